@@ -1,0 +1,1 @@
+//! DXIL import for wavecheck.

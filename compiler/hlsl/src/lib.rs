@@ -1,0 +1,1 @@
+//! wavecheck's HLSL front end.

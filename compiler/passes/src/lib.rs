@@ -1,0 +1,1 @@
+//! wavecheck's optimiser, shader flags and planted faults.

@@ -1,0 +1,1 @@
+//! SPIR-V import and emission for wavecheck.

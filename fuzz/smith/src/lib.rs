@@ -1,0 +1,1 @@
+//! wavecheck's program generators and reducer.

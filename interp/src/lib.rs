@@ -1,0 +1,1 @@
+//! wavecheck's wave model, pipeline files and oracle.

@@ -1,0 +1,1 @@
+//! Catches shader compilers changing what a shader does.
