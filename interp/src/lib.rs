@@ -1,1 +1,3 @@
 //! wavecheck's wave model, pipeline files and oracle.
+
+pub mod image;
