@@ -1,0 +1,279 @@
+//! Functions: arenas of values, instructions and regions.
+//!
+//! An instruction belongs to the function while a region under the body lists it. Removing it from that list
+//! deletes it; [`Function::compact`] reclaims the space.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{Constant, FuncId, GlobalId, Imm, Marks, Op, Props, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "%");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Inst(u32);
+entity_impl!(Inst, "^");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Region(u32);
+entity_impl!(Region, "region");
+
+/// A list of values. Four fit in the space of a heap pointer and length.
+pub type Args = SmallVec<[Value; 4]>;
+
+/// A place in the source. Line 0 is unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Loc {
+    pub file: u16,
+    pub line: u32,
+    pub column: u16,
+}
+
+/// The instruction, of the module as first read, that this one is a clone or a rewrite of. 0 is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Origin(pub u32);
+
+/// Where a value comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Def {
+    Result(Inst, u32),
+    Param(Region, u32),
+    Const(Constant),
+    /// The address of a global.
+    Global(GlobalId),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct InstData {
+    pub op: Op,
+    pub imm: Imm,
+    pub args: Args,
+    pub results: Args,
+    pub regions: SmallVec<[Region; 4]>,
+    pub marks: Marks,
+    pub loc: Loc,
+    pub origin: Origin,
+}
+
+impl InstData {
+    /// An instruction with no results, regions or marks yet.
+    pub fn new(op: Op, imm: Imm, args: &[Value]) -> Self {
+        let (results, regions) = Default::default();
+        Self {
+            op,
+            imm,
+            args: args.into(),
+            results,
+            regions,
+            marks: Marks::empty(),
+            loc: Loc::default(),
+            origin: Origin(0),
+        }
+    }
+
+    /// The op's properties, or an opaque op's own. Those of a construct's regions and of a callee are not included.
+    pub fn props(&self) -> Props {
+        if let Imm::Opaque(opaque) = &self.imm { opaque.props } else { self.op.info().props }
+    }
+
+    /// The construct that an `exit` or `repeat` names.
+    pub fn label(&self) -> Option<Inst> {
+        if let Imm::Label(label) = self.imm { Some(label) } else { None }
+    }
+
+    pub fn callee(&self) -> Option<FuncId> {
+        if let Imm::Function(callee) = self.imm { Some(callee) } else { None }
+    }
+
+    /// The immediate of `extract`, `insert`, `quad_swap`, `spec_constant` or `[unroll(n)]`.
+    pub fn index(&self) -> Option<u32> {
+        if let Imm::Index(index) = self.imm { Some(index) } else { None }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RegionData {
+    /// Only a function's body and a loop's have any.
+    pub params: Args,
+    pub insts: Vec<Inst>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub marks: Marks,
+    pub result_types: Vec<Type>,
+    pub body: Region,
+    pub(crate) values: PrimaryMap<Value, (Type, Def)>,
+    pub(crate) insts: PrimaryMap<Inst, InstData>,
+    pub(crate) regions: PrimaryMap<Region, RegionData>,
+    /// Constants and addresses of globals, so that equal ones are one value.
+    interned: FxHashMap<(Type, Def), Value>,
+}
+
+impl Function {
+    pub fn new(name: &str, params: &[Type], results: &[Type]) -> Self {
+        let mut regions = PrimaryMap::new();
+        let body = regions.push(RegionData::default());
+        let (marks, values, insts, interned) = Default::default();
+        let mut function =
+            Self { name: name.into(), marks, result_types: results.into(), body, values, insts, regions, interned };
+        for &ty in params {
+            function.add_param(body, ty);
+        }
+        function
+    }
+
+    pub fn params(&self) -> &[Value] {
+        &self[self.body].params
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value].0
+    }
+
+    pub fn def(&self, value: Value) -> &Def {
+        &self.values[value].1
+    }
+
+    /// The instruction of which `value` is a result.
+    pub fn def_inst(&self, value: Value) -> Option<Inst> {
+        if let Def::Result(inst, _) = self.def(value) { Some(*inst) } else { None }
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<&Constant> {
+        if let Def::Const(constant) = self.def(value) { Some(constant) } else { None }
+    }
+
+    /// The bits of a constant scalar, or of every component of a constant whose components are equal.
+    pub fn as_bits(&self, value: Value) -> Option<u64> {
+        if let Def::Const(Constant::Splat(bits)) = self.def(value) { Some(*bits) } else { None }
+    }
+
+    /// The number of value ids handed out, live or not.
+    pub fn value_bound(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The number of instruction ids handed out, live or not.
+    pub fn inst_bound(&self) -> usize {
+        self.insts.len()
+    }
+
+    pub fn constant(&mut self, ty: Type, constant: Constant) -> Value {
+        self.intern(ty, Def::Const(constant))
+    }
+
+    /// A constant whose every scalar has these bits, cut to the type's width.
+    pub fn splat(&mut self, ty: Type, bits: u64) -> Value {
+        self.constant(ty, Constant::Splat(bits & ty.scalar().map_or(u64::MAX, |scalar| scalar.mask())))
+    }
+
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.constant(ty, Constant::Undef)
+    }
+
+    /// The address of a global. `pointer` is the type of that address.
+    pub fn global(&mut self, global: GlobalId, pointer: Type) -> Value {
+        self.intern(pointer, Def::Global(global))
+    }
+
+    pub(crate) fn intern(&mut self, ty: Type, def: Def) -> Value {
+        *self.interned.entry((ty, def)).or_insert_with_key(|key| self.values.push(key.clone()))
+    }
+
+    pub fn new_region(&mut self) -> Region {
+        self.regions.push(RegionData::default())
+    }
+
+    /// Makes an instruction, with fresh results in place of any in `data`. No region lists it yet.
+    pub fn new_inst(&mut self, mut data: InstData, results: &[Type]) -> Inst {
+        let inst = self.insts.next_key();
+        data.results = results.iter().zip(0..).map(|(&ty, i)| self.values.push((ty, Def::Result(inst, i)))).collect();
+        self.insts.push(data)
+    }
+
+    pub fn add_param(&mut self, region: Region, ty: Type) -> Value {
+        let value = self.values.push((ty, Def::Param(region, self.regions[region].params.len() as u32)));
+        self.regions[region].params.push(value);
+        value
+    }
+
+    pub fn add_result(&mut self, inst: Inst, ty: Type) -> Value {
+        let value = self.values.push((ty, Def::Result(inst, self.insts[inst].results.len() as u32)));
+        self.insts[inst].results.push(value);
+        value
+    }
+
+    /// Makes existing values the results of `inst`: to drop some, or to take them over from another instruction.
+    pub fn set_results(&mut self, inst: Inst, results: Args) {
+        results.iter().zip(0..).for_each(|(&value, i)| self.values[value].1 = Def::Result(inst, i));
+        self.insts[inst].results = results;
+    }
+
+    /// As [`Function::set_results`], for a region's parameters.
+    pub fn set_params(&mut self, region: Region, params: Args) {
+        params.iter().zip(0..).for_each(|(&value, i)| self.values[value].1 = Def::Param(region, i));
+        self.regions[region].params = params;
+    }
+
+    /// Changes the type of a result or parameter.
+    pub fn set_type(&mut self, value: Value, ty: Type) {
+        self.values[value].0 = ty;
+    }
+
+    /// The first result of an instruction that has one.
+    pub fn result(&self, inst: Inst) -> Value {
+        self[inst].results[0]
+    }
+
+    /// A region's last instruction, if that is a terminator.
+    pub fn terminator(&self, region: Region) -> Option<Inst> {
+        self[region].insts.last().copied().filter(|&last| self[last].op.has(Props::TERMINATOR))
+    }
+
+    /// Visits the instructions under `region` in program order, each construct before its contents.
+    pub fn walk(&self, region: Region, visit: &mut impl FnMut(Inst)) {
+        for &inst in &self[region].insts {
+            visit(inst);
+            self[inst].regions.iter().for_each(|&nested| self.walk(nested, visit));
+        }
+    }
+
+    /// All instructions, in the order of [`Function::walk`].
+    pub fn all_insts(&self) -> Vec<Inst> {
+        let mut insts = Vec::with_capacity(self.insts.len());
+        self.walk(self.body, &mut |inst| insts.push(inst));
+        insts
+    }
+
+    pub fn inst_count(&self) -> usize {
+        let mut count = 0;
+        self.walk(self.body, &mut |_| count += 1);
+        count
+    }
+}
+
+macro_rules! arenas {
+    ($($field:ident: $key:ty => $data:ty),*) => {$(
+        impl Index<$key> for Function {
+            type Output = $data;
+            fn index(&self, key: $key) -> &$data {
+                &self.$field[key]
+            }
+        }
+
+        impl IndexMut<$key> for Function {
+            fn index_mut(&mut self, key: $key) -> &mut $data {
+                &mut self.$field[key]
+            }
+        }
+    )*};
+}
+
+arenas!(insts: Inst => InstData, regions: Region => RegionData);

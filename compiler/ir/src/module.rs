@@ -1,0 +1,298 @@
+//! A module: one entry point, and everything that it can reach.
+
+use std::fmt;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use strum::{EnumString, IntoStaticStr};
+
+use crate::{
+    Builder, Constant, Function, Imm, Loc, Marks, Origin, Resource, ResourceId, ShaderFlags, Space, Type, Types,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FuncId(u32);
+entity_impl!(FuncId);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct GlobalId(u32);
+entity_impl!(GlobalId);
+
+/// The first five run. The others are imported only for their shader flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Stage {
+    Compute,
+    Vertex,
+    Pixel,
+    Mesh,
+    Amplification,
+    Hull,
+    Domain,
+    Geometry,
+    RayTracing,
+    Node,
+    Library,
+}
+
+impl Stage {
+    /// Whether its threads come in groups.
+    pub const fn has_groups(self) -> bool {
+        matches!(self, Self::Compute | Self::Mesh | Self::Amplification)
+    }
+}
+
+/// A shader model or validator version: major, minor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Version(pub u8, pub u8);
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}
+
+/// Whose bindings and layouts a module uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Api {
+    Direct3D,
+    Vulkan,
+}
+
+/// What a module was read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Language {
+    Hlsl,
+    Ir,
+    Spirv,
+    Dxil,
+}
+
+/// What 32-bit arithmetic does with denormals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Denorm {
+    Any,
+    Preserve,
+    Flush,
+}
+
+/// How far [`Marks::PRECISE`] reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Precision {
+    /// Marks are roots, and whatever computes a root is precise too, marked or not: through operands, memory,
+    /// calls and the branches that choose a value. On a `var` or global the roots are the values stored to it; on a
+    /// `store` or `return`, its value; on anything else, the instruction. No pass may drop a root, even an unused
+    /// one, or rewrite floats.
+    Pending,
+    /// Exactly the marked instructions are precise.
+    Propagated,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub language: Language,
+    pub api: Api,
+    pub shader_model: Version,
+    pub validator: Version,
+    pub denorm: Denorm,
+    /// The shader flags that come from options and attributes, not from the code.
+    pub options: ShaderFlags,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self {
+            language: Language::Ir,
+            api: Api::Direct3D,
+            shader_model: Version(6, 8),
+            validator: Version(1, 10),
+            denorm: Denorm::Any,
+            options: ShaderFlags::empty(),
+        }
+    }
+}
+
+/// `[WaveSize]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WaveSizes {
+    pub min: u32,
+    pub max: u32,
+    pub preferred: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Topology {
+    Point,
+    Line,
+    Triangle,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct EntryFlags: u8 {
+        /// `[WaveOpsIncludeHelperLanes]`.
+        const WAVE_OPS_INCLUDE_HELPERS = 1 << 0;
+        /// A SPIR-V module that asks for maximal reconvergence.
+        const MAXIMAL_RECONVERGENCE = 1 << 1;
+        /// The source had no merge markers, and the importer had a choice of where lanes rejoin.
+        const INFERRED_RECONVERGENCE = 1 << 2;
+        /// Resources may alias (`-res-may-alias`).
+        const RESOURCES_MAY_ALIAS = 1 << 3;
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    /// It has no parameters and no results.
+    pub function: FuncId,
+    pub stage: Stage,
+    /// `[numthreads]`; all 1 in a stage without groups.
+    pub threads: [u32; 3],
+    pub wave_sizes: Option<WaveSizes>,
+    /// A mesh shader's `[outputtopology]`.
+    pub topology: Option<Topology>,
+    pub flags: EntryFlags,
+}
+
+/// How many of an interface variable there are. All but `Thread` wrap its type in one more array.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Rate {
+    #[default]
+    Thread,
+    /// A mesh shader's vertex output, or a pixel input read with `GetAttributeAtVertex`.
+    Vertex,
+    /// A mesh shader's primitive output, [`Interface::INDICES`] included.
+    Primitive,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Interpolation {
+    #[default]
+    Perspective,
+    NoPerspective,
+    Flat,
+}
+
+/// One signature element. Its type is a scalar or vector, or an array of them that takes consecutive semantic
+/// indices and locations. Every system value but the thread and group ids is one too.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Interface {
+    /// Upper case, without the index; empty where SPIR-V gives only a location.
+    pub semantic: String,
+    pub index: u32,
+    pub location: Option<u32>,
+    pub rate: Rate,
+    pub interpolation: Interpolation,
+}
+
+impl Interface {
+    /// The semantic given to a mesh shader's `out indices`.
+    pub const INDICES: &str = "SV_INDICES";
+}
+
+/// A variable in [`Space::Private`], [`Space::Shared`], [`Space::Input`] or [`Space::Output`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Global {
+    pub name: String,
+    pub space: Space,
+    pub ty: Type,
+    pub initial: Constant,
+    pub marks: Marks,
+    /// Present exactly on inputs and outputs.
+    pub interface: Option<Interface>,
+    pub loc: Loc,
+}
+
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub target: Target,
+    pub entry: Entry,
+    pub precision: Precision,
+    /// The raw shader flags that the module claims, if it has got as far as claiming any.
+    pub declared_flags: Option<ShaderFlags>,
+    /// The names that [`Loc::file`] indexes.
+    pub files: Vec<String>,
+    pub types: Types,
+    pub resources: PrimaryMap<ResourceId, Resource>,
+    pub globals: PrimaryMap<GlobalId, Global>,
+    pub functions: PrimaryMap<FuncId, Function>,
+}
+
+impl Module {
+    /// A module whose entry function has no instructions yet.
+    pub fn new(stage: Stage, entry_name: &str) -> Self {
+        let mut functions = PrimaryMap::new();
+        let function = functions.push(Function::new(entry_name, &[], &[]));
+        let flags = EntryFlags::empty();
+        Self {
+            target: Target::default(),
+            entry: Entry { function, stage, threads: [1; 3], wave_sizes: None, topology: None, flags },
+            precision: Precision::Propagated,
+            declared_flags: None,
+            files: Vec::new(),
+            types: Types::default(),
+            resources: PrimaryMap::new(),
+            globals: PrimaryMap::new(),
+            functions,
+        }
+    }
+
+    /// A builder at the end of a function's body.
+    pub fn builder(&mut self, function: FuncId) -> Builder<'_> {
+        Builder::new(&mut self.functions[function], &mut self.types)
+    }
+
+    /// The number of instructions in the region trees of all functions.
+    pub fn inst_count(&self) -> usize {
+        self.functions.values().map(Function::inst_count).sum()
+    }
+
+    /// The functions that the entry can reach, callees before their callers.
+    pub fn reachable_functions(&self) -> Vec<FuncId> {
+        let mut order = Vec::new();
+        let mut seen = SecondaryMap::<FuncId, bool>::new();
+        let mut stack = vec![(self.entry.function, false)];
+        while let Some((id, callees_done)) = stack.pop() {
+            if callees_done {
+                order.push(id);
+            } else if !std::mem::replace(&mut seen[id], true) {
+                stack.push((id, true));
+                let function = &self.functions[id];
+                function.walk(function.body, &mut |inst| stack.extend(function[inst].callee().map(|id| (id, false))));
+            }
+        }
+        order
+    }
+
+    /// Removes the functions that the entry cannot reach, which renumbers the rest. Says whether there were any.
+    pub fn remove_unreachable_functions(&mut self) -> bool {
+        let mut kept = self.reachable_functions();
+        if kept.len() == self.functions.len() {
+            return false;
+        }
+        kept.sort_unstable();
+        let renumbered = |id: FuncId| kept.binary_search(&id).ok().map(|index| FuncId(index as u32));
+        let functions = std::mem::take(&mut self.functions).into_iter();
+        self.functions = functions.filter_map(|(id, function)| renumbered(id).map(|_| function)).collect();
+        let insts = self.functions.values_mut().flat_map(|function| function.insts.values_mut());
+        for imm in insts.map(|inst| &mut inst.imm) {
+            if let Imm::Function(id) = imm {
+                *id = renumbered(*id).unwrap_or(*id);
+            }
+        }
+        self.entry.function = renumbered(self.entry.function).unwrap_or(self.entry.function);
+        true
+    }
+
+    /// Gives every instruction an origin of its own. Done once, before the first pass.
+    pub fn number_origins(&mut self) {
+        let insts = self.functions.values_mut().flat_map(|function| function.insts.values_mut());
+        insts.zip(1..).for_each(|(inst, number)| inst.origin = Origin(number));
+    }
+}

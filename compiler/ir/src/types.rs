@@ -1,0 +1,368 @@
+//! Types and buffer layouts, and the table that interns them.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use strum::{EnumString, IntoStaticStr, VariantArray};
+
+use crate::HandleType;
+
+/// A component type. Integers have no sign: ops do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Scalar {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    F16,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    pub const fn bits(self) -> u32 {
+        match self {
+            Self::Bool => 1,
+            Self::I8 => 8,
+            Self::I16 | Self::F16 => 16,
+            Self::I32 | Self::F32 => 32,
+            Self::I64 | Self::F64 => 64,
+        }
+    }
+
+    /// Size in a buffer, where a `bool` is a 32-bit word that is true unless zero.
+    pub const fn bytes(self) -> u32 {
+        if matches!(self, Self::Bool) { 4 } else { self.bits() / 8 }
+    }
+
+    /// All of the type's bits set.
+    pub const fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits())
+    }
+
+    /// The bits read as a two's-complement number.
+    pub const fn signed(self, bits: u64) -> i64 {
+        let unused = 64 - self.bits();
+        ((bits << unused) as i64) >> unused
+    }
+
+    pub const fn is_int(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+
+    /// The integer type of this many bits.
+    pub const fn int(bits: u32) -> Option<Self> {
+        match bits {
+            8 => Some(Self::I8),
+            16 => Some(Self::I16),
+            32 => Some(Self::I32),
+            64 => Some(Self::I64),
+            _ => None,
+        }
+    }
+}
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+        entity_impl!($name);
+    )*};
+}
+
+ids! {
+    AggregateId;
+    PointerId;
+    HandleId;
+    /// An interned [`LayoutData`].
+    Layout;
+}
+
+/// The type of a value. Within one module, equal types are `==`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Type {
+    /// A scalar (width 1) or a vector up to [`Type::MAX_WIDTH`] wide.
+    Num(Scalar, u16),
+    Aggregate(AggregateId),
+    Pointer(PointerId),
+    Handle(HandleId),
+}
+
+impl Type {
+    pub const MAX_WIDTH: u16 = 1024;
+    pub const BOOL: Self = Self::Num(Scalar::Bool, 1);
+    pub const I16: Self = Self::Num(Scalar::I16, 1);
+    pub const I32: Self = Self::Num(Scalar::I32, 1);
+    pub const I64: Self = Self::Num(Scalar::I64, 1);
+    pub const F16: Self = Self::Num(Scalar::F16, 1);
+    pub const F32: Self = Self::Num(Scalar::F32, 1);
+    pub const F64: Self = Self::Num(Scalar::F64, 1);
+
+    /// The component type of a scalar or vector.
+    pub const fn scalar(self) -> Option<Scalar> {
+        if let Self::Num(scalar, _) = self { Some(scalar) } else { None }
+    }
+
+    /// The number of components of a vector; 1 for any other type.
+    pub const fn width(self) -> u16 {
+        if let Self::Num(_, width) = self { width } else { 1 }
+    }
+
+    pub const fn with_scalar(self, scalar: Scalar) -> Self {
+        Self::Num(scalar, self.width())
+    }
+
+    pub const fn is_vector(self) -> bool {
+        self.width() > 1
+    }
+
+    pub fn is_float(self) -> bool {
+        self.scalar().is_some_and(Scalar::is_float)
+    }
+
+    pub fn is_int(self) -> bool {
+        self.scalar().is_some_and(Scalar::is_int)
+    }
+}
+
+impl From<Scalar> for Type {
+    fn from(scalar: Scalar) -> Self {
+        Self::Num(scalar, 1)
+    }
+}
+
+/// Arrays and structs may hold numbers, aggregates and handles, but no pointers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Aggregate {
+    /// Length 0 is an array as long as its buffer; only a buffer pointer can point at one.
+    Array(Type, u32),
+    Struct(Arc<[Type]>),
+}
+
+/// Where a pointer points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Space {
+    /// A `var`.
+    Local,
+    /// A global of which each thread has its own.
+    Private,
+    /// Groupshared.
+    Shared,
+    /// Read-only stage input.
+    Input,
+    /// Stage output.
+    Output,
+    /// The read-only payload of a mesh shader.
+    Payload,
+    /// A constant, structured or raw buffer.
+    Buffer,
+    /// One texel, for atomics only.
+    Texel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pointer {
+    pub space: Space,
+    pub pointee: Type,
+    /// Present exactly in [`Space::Buffer`].
+    pub layout: Option<Layout>,
+}
+
+/// Where the scalars of a value lie in a buffer, in bytes.
+///
+/// A column-major matrix is an array of rows whose stride is one scalar, each row a vector whose stride is a column.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum LayoutData {
+    Num {
+        scalar: Scalar,
+        width: u16,
+        stride: u32,
+    },
+    Array {
+        element: Layout,
+        len: u32,
+        stride: u32,
+    },
+    /// Each member with its offset.
+    Struct(Arc<[(u32, Layout)]>),
+}
+
+#[derive(Clone, Debug)]
+struct Interner<K: EntityRef, V> {
+    values: PrimaryMap<K, V>,
+    ids: FxHashMap<V, K>,
+}
+
+impl<K: EntityRef, V> Default for Interner<K, V> {
+    fn default() -> Self {
+        Self { values: PrimaryMap::new(), ids: FxHashMap::default() }
+    }
+}
+
+impl<K: EntityRef, V: Clone + Eq + Hash> Interner<K, V> {
+    fn intern(&mut self, value: V) -> K {
+        *self.ids.entry(value).or_insert_with_key(|value| self.values.push(value.clone()))
+    }
+}
+
+/// A module's types.
+#[derive(Clone, Debug, Default)]
+pub struct Types {
+    /// Each with its number of leaves.
+    aggregates: Interner<AggregateId, (Aggregate, u64)>,
+    pointers: Interner<PointerId, Pointer>,
+    handles: Interner<HandleId, HandleType>,
+    /// Each with the type of the value it lays out.
+    layouts: Interner<Layout, (LayoutData, Type)>,
+}
+
+impl Types {
+    pub fn array(&mut self, element: Type, len: u32) -> Type {
+        let leaves = self.leaf_count(element).saturating_mul(len.into());
+        Type::Aggregate(self.aggregates.intern((Aggregate::Array(element, len), leaves)))
+    }
+
+    pub fn structure(&mut self, members: &[Type]) -> Type {
+        let leaves = members.iter().fold(0u64, |sum, &member| sum.saturating_add(self.leaf_count(member)));
+        Type::Aggregate(self.aggregates.intern((Aggregate::Struct(members.into()), leaves)))
+    }
+
+    /// A pointer into any space but [`Space::Buffer`].
+    pub fn pointer(&mut self, space: Space, pointee: Type) -> Type {
+        Type::Pointer(self.pointers.intern(Pointer { space, pointee, layout: None }))
+    }
+
+    pub fn buffer_pointer(&mut self, layout: Layout) -> Type {
+        let pointer = Pointer { space: Space::Buffer, pointee: self.layout_type(layout), layout: Some(layout) };
+        Type::Pointer(self.pointers.intern(pointer))
+    }
+
+    pub fn handle(&mut self, handle: HandleType) -> Type {
+        Type::Handle(self.handles.intern(handle))
+    }
+
+    pub fn layout(&mut self, data: LayoutData) -> Layout {
+        let ty = match data {
+            LayoutData::Num { scalar, width, .. } => Type::Num(scalar, width),
+            LayoutData::Array { element, len, .. } => self.array(self.layout_type(element), len),
+            LayoutData::Struct(ref members) => {
+                let members: Vec<Type> = members.iter().map(|&(_, member)| self.layout_type(member)).collect();
+                self.structure(&members)
+            }
+        };
+        let data = match data {
+            LayoutData::Num { scalar, width: 1, .. } => LayoutData::Num { scalar, width: 1, stride: scalar.bytes() },
+            other => other,
+        };
+        self.layouts.intern((data, ty))
+    }
+
+    /// The layout of a scalar or vector with no gaps.
+    pub fn packed(&mut self, scalar: Scalar, width: u16) -> Layout {
+        self.layout(LayoutData::Num { scalar, width, stride: scalar.bytes() })
+    }
+
+    pub fn as_aggregate(&self, ty: Type) -> Option<&Aggregate> {
+        if let Type::Aggregate(id) = ty { Some(&self.aggregates.values[id].0) } else { None }
+    }
+
+    pub fn as_pointer(&self, ty: Type) -> Option<Pointer> {
+        if let Type::Pointer(id) = ty { Some(self.pointers.values[id]) } else { None }
+    }
+
+    pub fn as_handle(&self, ty: Type) -> Option<HandleType> {
+        if let Type::Handle(id) = ty { Some(self.handles.values[id]) } else { None }
+    }
+
+    pub fn layout_data(&self, layout: Layout) -> &LayoutData {
+        &self.layouts.values[layout].0
+    }
+
+    /// The type of the value that a layout places.
+    pub fn layout_type(&self, layout: Layout) -> Type {
+        self.layouts.values[layout].1
+    }
+
+    /// The number of components, elements or members of a vector or aggregate.
+    pub fn member_count(&self, ty: Type) -> Option<u32> {
+        match self.as_aggregate(ty) {
+            Some(Aggregate::Array(_, len)) => Some(*len),
+            Some(Aggregate::Struct(members)) => Some(members.len() as u32),
+            None => ty.is_vector().then(|| ty.width().into()),
+        }
+    }
+
+    /// The type of a component, element or member. Only a struct's index is checked.
+    pub fn member(&self, ty: Type, index: u32) -> Option<Type> {
+        match self.as_aggregate(ty) {
+            Some(Aggregate::Array(element, _)) => Some(*element),
+            Some(Aggregate::Struct(members)) => members.get(index as usize).copied(),
+            None => ty.scalar().filter(|_| ty.is_vector()).map(Type::from),
+        }
+    }
+
+    /// The type of a pointer to a member of what `pointer` points at.
+    pub fn member_pointer(&mut self, pointer: Type, index: u32) -> Option<Type> {
+        let Pointer { space, pointee, layout } = self.as_pointer(pointer)?;
+        let member = self.member(pointee, index)?;
+        let Some(layout) = layout else { return Some(self.pointer(space, member)) };
+        let layout = match *self.layout_data(layout) {
+            LayoutData::Num { scalar, .. } => self.packed(scalar, 1),
+            LayoutData::Array { element, .. } => element,
+            LayoutData::Struct(ref members) => members[index as usize].1,
+        };
+        Some(self.buffer_pointer(layout))
+    }
+
+    /// How many scalars and handles a value of this type holds, saturating.
+    pub fn leaf_count(&self, ty: Type) -> u64 {
+        if let Type::Aggregate(id) = ty { self.aggregates.values[id].1 } else { ty.width().into() }
+    }
+
+    /// Calls `visit` with the type of each scalar and handle in a value, in order.
+    pub fn for_each_leaf(&self, ty: Type, visit: &mut impl FnMut(Type)) {
+        match self.as_aggregate(ty) {
+            _ if self.leaf_count(ty) == 0 => {}
+            Some(Aggregate::Array(element, len)) => (0..*len).for_each(|_| self.for_each_leaf(*element, visit)),
+            Some(Aggregate::Struct(members)) => members.iter().for_each(|&member| self.for_each_leaf(member, visit)),
+            None => (0..ty.width()).for_each(|_| visit(ty.scalar().map_or(ty, Type::from))),
+        }
+    }
+
+    /// Calls `visit` with the byte offset and type of each scalar that a layout places, in order.
+    pub fn for_each_offset(&self, layout: Layout, base: u32, visit: &mut impl FnMut(u32, Scalar)) {
+        let at = |index: u32, stride: u32| base.wrapping_add(index.wrapping_mul(stride));
+        match *self.layout_data(layout) {
+            _ if self.leaf_count(self.layout_type(layout)) == 0 => {}
+            LayoutData::Num { scalar, width, stride } => (0..width.into()).for_each(|i| visit(at(i, stride), scalar)),
+            LayoutData::Array { element, len, stride } => {
+                (0..len).for_each(|i| self.for_each_offset(element, at(i, stride), visit));
+            }
+            LayoutData::Struct(ref members) => {
+                members.iter().for_each(|&(offset, member)| self.for_each_offset(member, at(1, offset), visit));
+            }
+        }
+    }
+
+    /// The offset just past the last byte that a layout places, saturating.
+    pub fn extent(&self, layout: Layout) -> u32 {
+        let last = |count: u32, stride: u32| count.saturating_sub(1).saturating_mul(stride);
+        match *self.layout_data(layout) {
+            LayoutData::Num { scalar, width, stride } => last(width.into(), stride).saturating_add(scalar.bytes()),
+            LayoutData::Array { element, len, stride } => last(len, stride).saturating_add(self.extent(element)),
+            LayoutData::Struct(ref members) => {
+                members.iter().map(|&(offset, member)| offset.saturating_add(self.extent(member))).max().unwrap_or(0)
+            }
+        }
+    }
+}
