@@ -1,3 +1,4 @@
 //! wavecheck's wave model, pipeline files and oracle.
 
 pub mod image;
+pub mod pipeline;
