@@ -25,8 +25,10 @@ mod module;
 mod op;
 mod resource;
 mod scoping;
+mod text;
 mod types;
 mod typing;
+mod verify;
 
 pub use builder::Builder;
 pub use constant::Constant;
@@ -47,4 +49,6 @@ pub use resource::{
     Access, Binding, Coherence, HandleType, Register, RegisterClass, Resource, ResourceId, Shape, VulkanBinding,
 };
 pub use scoping::close_scopes;
+pub use text::{ParseError, Style, is_ir_text, parse};
 pub use types::{Aggregate, Layout, LayoutData, Pointer, Scalar, Space, Type, Types};
+pub use verify::{MAX_GROUP_THREADS, MAX_LEAVES, MAX_NESTING, VerifyError, verify};

@@ -1,0 +1,21 @@
+//! The text form, `.wir`. Printing a valid module and parsing the text gives a module that prints the same.
+
+mod lex;
+mod parse_body;
+mod parse_module;
+mod parse_type;
+mod print;
+mod print_type;
+
+pub use lex::ParseError;
+pub use parse_module::parse;
+pub use print::Style;
+
+/// The number after `wir` on the first line.
+const FORMAT_VERSION: u32 = 1;
+
+/// Whether `text` starts, comments aside, as IR text does.
+pub fn is_ir_text(text: &str) -> bool {
+    let mut code = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"));
+    code.next().is_some_and(|line| line.split_whitespace().next() == Some("wir"))
+}
