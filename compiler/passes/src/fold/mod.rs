@@ -1,0 +1,129 @@
+//! `fold`: an engine of small rules. Each instruction, and each one that a rule builds, is simplified until no rule
+//! applies. Operands come before their users, so one walk reaches the fixed point.
+//!
+//! Legality: a rule gives the same value or a more defined one. A rule that holds only over the reals needs every
+//! instruction that it reads to be free of `precise`. What a rule builds is relaxed only if all that it read was.
+
+mod arithmetic;
+mod composite;
+mod constant;
+mod float;
+mod integer;
+
+use std::sync::LazyLock;
+
+use wavecheck_ir::{Args, Imm, Marks, Op, Props, Scalar, Type, Value};
+
+pub(crate) use constant::{evaluate, evaluate_with};
+
+use crate::editor::{Edit, Editor};
+
+/// How deep rules may build on what other rules built.
+const MAX_DEPTH: u32 = 16;
+
+/// Gives a value that can stand for the node, or declines without building anything.
+type Rule = fn(&mut Folder, &Node) -> Option<Value>;
+/// Rules, each with the ops that it applies to.
+type Rules = &'static [(&'static [Op], Rule)];
+
+static RULES_BY_OP: LazyLock<Vec<Vec<Rule>>> = LazyLock::new(|| {
+    let rules = [integer::RULES, float::RULES, composite::RULES].concat();
+    let rules_for = |op| rules.iter().filter(|(ops, _)| ops.contains(op)).map(|&(_, rule)| rule).collect();
+    Op::ALL.iter().map(rules_for).collect()
+});
+
+pub(crate) fn run(e: &mut Editor) {
+    e.rewrite(|e, inst| {
+        let data = &e.b.func[inst];
+        let &[result] = &data.results[..] else { return Edit::Keep };
+        if data.props().intersects(Props::CONSTRUCT | Props::WRITES | Props::UNIQUE) || data.args.is_empty() {
+            return Edit::Keep;
+        }
+        let mut node = Node { op: data.op, imm: data.imm.clone(), args: e.args(inst), ty: e.b.ty(result), marks: data.marks };
+        let mut folder = Folder { e, depth: 0 };
+        if folder.order_operands(&mut node) {
+            folder.e.b.func[inst].args.swap(0, 1);
+            folder.e.changed = true;
+        }
+        folder.simplify(&node).map_or(Edit::Keep, |value| e.replace_inst(inst, value))
+    });
+}
+
+/// An instruction with one result, which need not exist yet.
+pub(crate) struct Node {
+    pub op: Op,
+    pub imm: Imm,
+    pub args: Args,
+    pub ty: Type,
+    pub marks: Marks,
+}
+
+impl Node {
+    fn is_fast(&self) -> bool {
+        !self.marks.contains(Marks::PRECISE)
+    }
+
+    fn scalar(&self) -> Scalar {
+        self.ty.scalar().unwrap_or(Scalar::I32)
+    }
+}
+
+struct Folder<'e, 'a> {
+    e: &'e mut Editor<'a>,
+    depth: u32,
+}
+
+impl Folder<'_, '_> {
+    /// Puts a commutative op's constant second, and says whether that took a swap.
+    fn order_operands(&self, node: &mut Node) -> bool {
+        let is_constant = |index: usize| self.e.b.func.as_constant(node.args[index]).is_some();
+        let swap = node.op.has(Props::COMMUTATIVE) && is_constant(0) && !is_constant(1);
+        if swap {
+            node.args.swap(0, 1);
+        }
+        swap
+    }
+
+    fn simplify(&mut self, node: &Node) -> Option<Value> {
+        evaluate(self.e, node).or_else(|| RULES_BY_OP[node.op as usize].iter().find_map(|rule| rule(self, node)))
+    }
+
+    /// Builds an instruction, or something simpler that equals it.
+    fn build(&mut self, op: Op, imm: Imm, args: &[Value], ty: Type) -> Value {
+        let mut node = Node { op, imm, args: args.into(), ty, marks: self.e.b.marks };
+        self.order_operands(&mut node);
+        self.depth += 1;
+        let simpler = if self.depth < MAX_DEPTH { self.simplify(&node) } else { None };
+        self.depth -= 1;
+        simpler.unwrap_or_else(|| self.e.b.typed(op, node.imm, &node.args, ty))
+    }
+
+    /// As [`Folder::build`], for an op whose result has the type of its first operand.
+    fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        self.build(op, Imm::None, args, self.ty(args[0]))
+    }
+
+    fn ty(&self, value: Value) -> Type {
+        self.e.b.ty(value)
+    }
+
+    fn bits(&self, value: Value) -> Option<u64> {
+        self.e.b.func.as_bits(value)
+    }
+
+    fn splat(&mut self, ty: Type, bits: u64) -> Value {
+        self.e.b.func.splat(ty, bits)
+    }
+
+    /// The instruction that computes `value`, if it is one of `ops`, for a rule to look through.
+    fn feeder(&mut self, value: Value, ops: &[Op]) -> Option<Node> {
+        let data = &self.e.b.func[self.e.b.func.def_inst(value)?];
+        if !ops.contains(&data.op) {
+            return None;
+        }
+        let (op, marks) = (data.op, data.marks);
+        let node = Node { op, imm: data.imm.clone(), args: Args::from_slice(&data.args), ty: self.ty(value), marks };
+        self.e.b.marks &= marks | !Marks::RELAXED;
+        Some(node)
+    }
+}

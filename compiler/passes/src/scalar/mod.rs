@@ -1,0 +1,3 @@
+//! Passes over SSA values.
+
+pub(crate) mod dce;
