@@ -3,7 +3,7 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use wavecheck_ir::{
-    Args, Builder, Entry, EntityRef, Global, GlobalId, Imm, Inst, InstData, Marks, Module, Op, Origin, Precision,
+    Args, Builder, EntityRef, Entry, Global, GlobalId, Imm, Inst, InstData, Marks, Module, Op, Origin, Precision,
     PrimaryMap, Props, Region, Resource, ResourceId, SecondaryMap, Stage, Target, Type, Value,
 };
 
@@ -20,7 +20,7 @@ pub(crate) struct Env<'a> {
     /// Whether marks of `precise` are still roots.
     pub pending: bool,
     pub is_entry: bool,
-    fault: Option<Fault>,
+    pub context: &'a Context,
 }
 
 impl Env<'_> {
@@ -53,7 +53,7 @@ pub(crate) fn edit_functions(module: &mut Module, context: &Context, mut edit: i
     let mut changed = false;
     for (id, function) in functions.iter_mut() {
         let (pending, is_entry) = (*precision == Precision::Pending, id == entry.function);
-        let env = Env { target, entry, globals, resources, pending, is_entry, fault: context.fault };
+        let env = Env { target, entry, globals, resources, pending, is_entry, context };
         let b = Builder::new(function, types);
         let mut editor = Editor { b, env, changed: false, replaced: SecondaryMap::new(), uses: None };
         edit(&mut editor);
@@ -65,7 +65,12 @@ pub(crate) fn edit_functions(module: &mut Module, context: &Context, mut edit: i
 impl Editor<'_> {
     /// Whether a planted fault is switched on.
     pub fn fault(&self, fault: Fault) -> bool {
-        self.env.fault == Some(fault)
+        self.env.context.fault == Some(fault)
+    }
+
+    /// See [`Context::rule`].
+    pub fn rule(&self, name: &'static str) -> bool {
+        self.env.context.rule(name)
     }
 
     pub fn props(&self, inst: Inst) -> Props {

@@ -23,11 +23,7 @@ pub fn complete<'a>(passes: &[&'a dyn Pass]) -> Vec<&'a dyn Pass> {
 ///
 /// # Errors
 /// The first pass that gave up, and why. The module is valid.
-pub fn run<'a>(
-    passes: &[&'a dyn Pass],
-    module: &mut Module,
-    context: &Context,
-) -> Result<bool, (&'a str, PassError)> {
+pub fn run<'a>(passes: &[&'a dyn Pass], module: &mut Module, context: &Context) -> Result<bool, (&'a str, PassError)> {
     let mut changed = false;
     let mut idle = Vec::new();
     for pass in passes {

@@ -1,5 +1,7 @@
 //! What a pass is, what it is told, and how it fails.
 
+use std::cell::RefCell;
+
 use wavecheck_ir::Module;
 
 use crate::Fault;
@@ -43,12 +45,28 @@ bitflags::bitflags! {
 }
 
 /// The settings of one run of the passes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub struct Context {
     /// The fault that is switched on.
     pub fault: Option<Fault>,
     /// No pass may take the module's [`crate::id_count`] past this.
     pub max_id_bound: Option<u32>,
+    /// A kind of rewrite that no pass may make. The one whose absence cures a finding is its cause.
+    pub disabled_rule: Option<&'static str>,
+    /// The kinds of rewrite made since this was last emptied, each once.
+    pub rules_fired: RefCell<Vec<&'static str>>,
+}
+
+impl Context {
+    /// Whether a pass may make the kind of rewrite with this name. It asks when it is about to.
+    pub fn rule(&self, name: &'static str) -> bool {
+        let allowed = self.disabled_rule != Some(name);
+        let mut fired = self.rules_fired.borrow_mut();
+        if allowed && !fired.contains(&name) {
+            fired.push(name);
+        }
+        allowed
+    }
 }
 
 /// Why a pass gave up. Neither is a bug in the pass.

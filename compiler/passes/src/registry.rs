@@ -114,7 +114,8 @@ impl Pass for Builtin {
 }
 
 static PASSES: &[Builtin] = &[
-    Builtin::on_module("inline", calls::inline::run, "replaces calls by their callees, but for [noinline]").keeps_roots(),
+    Builtin::on_module("inline", calls::inline::run, "replaces calls by their callees, but for [noinline]")
+        .keeps_roots(),
     Builtin::on_module("sroa", memory::sroa::run, "splits struct and array variables into their members").keeps_roots(),
     Builtin::new("mem2reg", memory::mem2reg::run, "turns variables into SSA values").keeps_roots(),
     Builtin::on_module("propagate-precise", precision::propagate::run, "marks whatever computes a precise value")

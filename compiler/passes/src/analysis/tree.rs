@@ -34,7 +34,8 @@ impl Tree {
     fn number(&mut self, function: &Function, region: Region) {
         for &inst in &function[region].insts {
             let data = &function[inst];
-            let jump = data.label().and_then(|label| std::mem::replace(&mut self.nodes[label].jump, inst.into()).expand());
+            let jump =
+                data.label().and_then(|label| std::mem::replace(&mut self.nodes[label].jump, inst.into()).expand());
             let time = self.order.len() as u32;
             self.nodes[inst] = Node { time, end: time + 1, region: region.into(), jump: jump.into() };
             self.order.push(inst);

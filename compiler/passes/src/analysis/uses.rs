@@ -55,6 +55,7 @@ impl Users {
     /// Each user, with the value's position among its operands, in program order.
     pub fn of(&self, value: Value) -> impl Iterator<Item = (Inst, usize)> {
         let follow = |link: u32| link.checked_sub(1).map(|index| self.links[index as usize]);
-        std::iter::successors(follow(self.first[value]), move |link| follow(link.2)).map(|link| (link.0, link.1 as usize))
+        std::iter::successors(follow(self.first[value]), move |link| follow(link.2))
+            .map(|link| (link.0, link.1 as usize))
     }
 }

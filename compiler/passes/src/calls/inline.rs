@@ -56,7 +56,10 @@ fn check_limits(module: &Module) -> Result<(), PassError> {
         let function = &module.functions[id];
         let mut extent = measure(function, function.body, &inlined);
         if extent.size > MAX_INSTRUCTIONS {
-            return Err(PassError::Limit { what: "the number of instructions after inlining", limit: MAX_INSTRUCTIONS });
+            return Err(PassError::Limit {
+                what: "the number of instructions after inlining",
+                limit: MAX_INSTRUCTIONS,
+            });
         }
         if extent.depth > MAX_DEPTH {
             return Err(PassError::Limit { what: "the nesting after inlining", limit: MAX_DEPTH });

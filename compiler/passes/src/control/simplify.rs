@@ -156,7 +156,9 @@ impl Simplifier {
             e.resolve_region(body);
         }
         let is_nested = |&repeat: &Inst| e.b.func.terminator(body) != Some(repeat);
-        if repeats.is_empty() || e.fault(Fault::DeadBranchRemovesBackEdge) && repeats.iter().all(is_nested) {
+        let runs_once =
+            repeats.is_empty() || e.fault(Fault::DeadBranchRemovesBackEdge) && repeats.iter().all(is_nested);
+        if runs_once && e.rule("loop-to-scope") {
             e.make_scope(the_loop, body);
         }
     }
@@ -183,9 +185,13 @@ impl Simplifier {
 
     fn is_empty_branch(&self, e: &Editor, branch: Inst) -> bool {
         let data = &e.b.func[branch];
-        let only_leaves = |&arm: &Region| matches!(e.b.func[arm].insts[..], [it] if e.b.func[it].label() == Some(branch));
+        let only_leaves =
+            |&arm: &Region| matches!(e.b.func[arm].insts[..], [it] if e.b.func[it].label() == Some(branch));
         let hinted = data.marks.contains(Marks::BRANCH);
-        matches!(data.op, Op::If | Op::Switch) && data.results.is_empty() && !hinted && data.regions.iter().all(only_leaves)
+        matches!(data.op, Op::If | Op::Switch)
+            && data.results.is_empty()
+            && !hinted
+            && data.regions.iter().all(only_leaves)
     }
 
     /// Moves the work just before a loop's only exit to just after the loop, which `region` now ends with.
@@ -194,7 +200,9 @@ impl Simplifier {
         let len = e.b.func[block].insts.len() - 1;
         let mut pinned = Props::CONSTRUCT | Props::CONVERGENT;
         pinned.set(Props::CONVERGENT, !e.fault(Fault::BreakBlockLeavesWaveLoop));
-        if !(1..=MAX_BREAK_BLOCK).contains(&len) || e.b.func[block].insts.iter().any(|&it| e.props(it).intersects(pinned)) {
+        if !(1..=MAX_BREAK_BLOCK).contains(&len)
+            || e.b.func[block].insts.iter().any(|&it| e.props(it).intersects(pinned))
+        {
             return;
         }
         let insts = e.b.func[block].insts.clone();
@@ -203,7 +211,7 @@ impl Simplifier {
         let mut needed: Args = operands.filter(|&arg| !self.is_outside(e, arg, start) && !in_block(arg)).collect();
         needed.sort_unstable();
         needed.dedup();
-        if !needed.iter().all(|&value| is_data(e.b.ty(value))) {
+        if !needed.iter().all(|&value| is_data(e.b.ty(value))) || !e.rule("move-break-block") {
             return;
         }
         let results = e.results(the_loop);
@@ -236,6 +244,9 @@ impl Simplifier {
         if e.b.func[owner].op != Op::Scope || e.b.func[scope].op != Op::Scope || e.b.func[exit].label() != Some(owner) {
             return;
         }
+        if !e.rule("absorb-scope") {
+            return;
+        }
         self.forward_exits(e, scope, exit, owner);
         let forwarded = std::mem::take(&mut self.exits[scope]);
         self.exits[owner].pop();
@@ -262,7 +273,7 @@ impl Simplifier {
             _ => return None,
         };
         let types = e.types_of(&e.results(owner));
-        if !types.iter().all(|&ty| is_data(ty)) {
+        if !types.iter().all(|&ty| is_data(ty)) || !e.rule("early-exit-to-arm") {
             return None;
         }
         let rest = e.b.func[region].insts.split_off(position + 1);
@@ -278,7 +289,8 @@ impl Simplifier {
             self.exits[owner].retain(|exit| exit.1 != last);
         }
         let arms = e.regions(branch);
-        let (early, others) = self.exits[owner].iter().partition::<SmallVec<[Jump; 2]>, _>(|exit| arms.contains(&exit.0));
+        let (early, others) =
+            self.exits[owner].iter().copied().partition::<SmallVec<[Jump; 2]>, _>(|exit| arms.contains(&exit.0));
         early.iter().for_each(|&(_, exit)| e.b.func[exit].imm = Imm::Label(branch));
         self.exits[branch].extend(early);
         self.exits[owner] = others;

@@ -57,6 +57,7 @@ fn absorb_tail(e: &mut Editor, tree: &Tree, construct: Inst, rest: &[Inst]) -> O
         args.iter().any(|&arg| is_chosen(arg)) && args.iter().all(|&arg| is_chosen(arg) || is_constant(arg))
     };
     let tail = &rest[..=rest.iter().take(MAX_TAIL).take_while(movable).position(folds)?];
+    e.rule("duplicate-tail").then_some(())?;
 
     let defined: Args = tail.iter().flat_map(|&inst| e.results(inst)).collect();
     let mut results = e.results(construct);

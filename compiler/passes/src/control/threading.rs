@@ -76,7 +76,11 @@ impl Threader {
             !props.intersects(pinned) || props.contains(Props::NO_DUPLICATE) && e.fault(Fault::ThreadNoduplicate)
         };
         let data = &function[branch];
-        if data.op != Op::If || data.marks.intersects(Marks::HINTS) || run.len() > MAX_COPIED || !run.iter().all(clonable) {
+        if data.op != Op::If
+            || data.marks.intersects(Marks::HINTS)
+            || run.len() > MAX_COPIED
+            || !run.iter().all(clonable)
+        {
             return None;
         }
         let decide = |exit: Inst| {
@@ -87,7 +91,8 @@ impl Threader {
         if decided.is_empty() || decided.len() * run.len() > MAX_COPIED || function.as_bits(data.args[0]).is_some() {
             return None;
         }
-        let local_uses = |value| run.iter().chain([&branch]).flat_map(|&it| &function[it].args).filter(move |&&it| it == value);
+        let local_uses =
+            |value| run.iter().chain([&branch]).flat_map(|&it| &function[it].args).filter(move |&&it| it == value);
         let defined = before.iter().flat_map(|&inst| e.results(inst));
         let carried: Args = defined.filter(|&value| self.uses.of(value) as usize > local_uses(value).count()).collect();
         let thread = Thread { construct, run: run.to_vec(), branch, decided, carried };
@@ -103,7 +108,8 @@ impl Threader {
         let path = std::iter::once(exit).chain(self.tree.ancestors(exit)).take_while(|&inst| inst != construct);
         let tested = |inner: Inst| {
             let outer = &function[self.tree.parent(inner)?];
-            (outer.op == Op::If && outer.args[0] == value).then(|| (self.tree.region(inner) == Some(outer.regions[0])).into())
+            (outer.op == Op::If && outer.args[0] == value)
+                .then(|| (self.tree.region(inner) == Some(outer.regions[0])).into())
         };
         function.as_bits(value).or_else(|| path.into_iter().find_map(tested))
     }

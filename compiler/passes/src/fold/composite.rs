@@ -1,10 +1,12 @@
 //! Rules for the ops that only move values: copies, selects, casts, and the parts of vectors and aggregates.
 
 use smallvec::SmallVec;
-use wavecheck_ir::Op::{Bitcast, Construct, Copy, Extract, ExtractDynamic, Insert, InsertDynamic, Not, Select, Shuffle};
+use wavecheck_ir::Op::{
+    Bitcast, Construct, Copy, Extract, ExtractDynamic, Insert, InsertDynamic, Not, Select, Shuffle,
+};
 use wavecheck_ir::{Args, Constant, Imm, Scalar, Type, Value};
 
-use super::{Folder, Node, Rules};
+use super::{Folder, Node};
 use crate::Fault;
 
 /// The widest vector whose components the rules trace one by one.
@@ -12,18 +14,23 @@ const MAX_TRACED: u16 = 16;
 /// How many inserts and shuffles a component is traced through.
 const MAX_STEPS: usize = 64;
 
-pub(super) const RULES: Rules = &[
-    (&[Copy], |_, n| Some(n.args[0])),
-    (&[Select], select),
-    (&[Bitcast], bitcast),
-    (&[ExtractDynamic, InsertDynamic], constant_index),
-    (&[Extract], extract),
-    (&[Construct], rebuild_aggregate),
-    (&[Construct, Insert, Shuffle], gather),
-];
+rules! {
+    "composite",
+    copy: Copy;
+    select: Select;
+    bitcast: Bitcast;
+    constant_index: ExtractDynamic InsertDynamic;
+    extract: Extract;
+    rebuild_aggregate: Construct;
+    gather: Construct Insert Shuffle;
+}
 
 fn is_undef(f: &Folder, value: Value) -> bool {
     f.e.b.func.as_constant(value) == Some(&Constant::Undef)
+}
+
+fn copy(_: &mut Folder, n: &Node) -> Option<Value> {
+    n.args.first().copied()
 }
 
 fn select(f: &mut Folder, n: &Node) -> Option<Value> {
@@ -100,7 +107,8 @@ impl Folder<'_, '_> {
     fn trace(&mut self, mut source: Source) -> Source {
         for _ in 0..MAX_STEPS {
             let Source::Member(whole, index) = source else { break };
-            let Some(earlier) = self.feeder(whole, &[Construct, Insert, Shuffle]).and_then(|n| self.step(&n, index)) else {
+            let Some(earlier) = self.feeder(whole, &[Construct, Insert, Shuffle]).and_then(|n| self.step(&n, index))
+            else {
                 break;
             };
             source = earlier;

@@ -71,7 +71,8 @@ fn member(types: &Types, function: &Function, node: &Node) -> Option<Constant> {
 
 /// The ops that only move scalars about.
 fn rearrange(types: &Types, function: &Function, node: &Node) -> Option<Leaves> {
-    let moves = matches!(node.op, Op::Construct | Op::Insert | Op::Shuffle | Op::Select | Op::Bitcast | Op::All | Op::Any);
+    let moves =
+        matches!(node.op, Op::Construct | Op::Insert | Op::Shuffle | Op::Select | Op::Bitcast | Op::All | Op::Any);
     if !moves || types.leaf_count(node.ty) > MAX_LEAVES {
         return None;
     }
@@ -88,7 +89,9 @@ fn rearrange(types: &Types, function: &Function, node: &Node) -> Option<Leaves> 
             all[..width].into()
         }
         (Op::Shuffle, Imm::Components(components)) => components.iter().map(|&index| all[usize::from(index)]).collect(),
-        (Op::Select, _) if width > 1 => (0..width).map(|i| all[i + if all[i] == 0 { 2 * width } else { width }]).collect(),
+        (Op::Select, _) if width > 1 => {
+            (0..width).map(|i| all[i + if all[i] == 0 { 2 * width } else { width }]).collect()
+        }
         (Op::Bitcast, _) => bitcast(&all, first.scalar()?, node.ty.scalar()?),
         (Op::All, _) => smallvec::smallvec![all.iter().all(|&bit| bit != 0).into()],
         (Op::Any, _) => smallvec::smallvec![all.iter().any(|&bit| bit != 0).into()],
@@ -98,7 +101,8 @@ fn rearrange(types: &Types, function: &Function, node: &Node) -> Option<Leaves> 
 }
 
 fn bitcast(leaves: &[u64], from: Scalar, to: Scalar) -> Leaves {
-    let bytes: Vec<u8> = leaves.iter().flat_map(|leaf| leaf.to_le_bytes().into_iter().take(from.bytes() as usize)).collect();
+    let bytes: Vec<u8> =
+        leaves.iter().flat_map(|leaf| leaf.to_le_bytes().into_iter().take(from.bytes() as usize)).collect();
     let join = |chunk: &[u8]| chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
     bytes.chunks(to.bytes() as usize).map(join).collect()
 }

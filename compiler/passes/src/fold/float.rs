@@ -1,22 +1,25 @@
 //! Rules for floats. Most are identities over the reals, which `precise` forbids.
 
-use wavecheck_ir::Op::{Ceil, FAbs, FAdd, FConvert, FDiv, FMax, FMin, FMul, FNeg, FSub, FTrunc, Floor, Mad, Round, Saturate};
+use wavecheck_ir::Op::{
+    Ceil, FAbs, FAdd, FConvert, FDiv, FMax, FMin, FMul, FNeg, FSub, FTrunc, Floor, Mad, Round, Saturate,
+};
 use wavecheck_ir::{Op, Value};
 
-use super::{Folder, Node, Rules, arithmetic};
+use super::{Folder, Node, arithmetic};
 use crate::Fault;
 
-pub(super) const RULES: Rules = &[
-    (&[FAdd, FSub, FMul, FDiv], special_constant),
-    (&[FSub, FMin, FMax], same_operands),
-    (&[FAdd, FMul], merge_constants),
-    (&[FDiv], reciprocal),
-    (&[FAdd, FSub], absorb_negation),
-    (&[Mad], trivial_mad),
-    (&[FNeg], double_negation),
-    (&[FAbs, Saturate, Floor, Ceil, FTrunc, Round], idempotent),
-    (&[FConvert], widen_and_narrow),
-];
+rules! {
+    "float",
+    special_constant: FAdd FSub FMul FDiv;
+    same_operands: FSub FMin FMax;
+    merge_constants: FAdd FMul;
+    reciprocal: FDiv;
+    absorb_negation: FAdd FSub;
+    trivial_mad: Mad;
+    double_negation: FNeg;
+    idempotent: FAbs Saturate Floor Ceil FTrunc Round;
+    widen_and_narrow: FConvert;
+}
 
 impl Folder<'_, '_> {
     /// The value of a constant that is finite and no denormal.

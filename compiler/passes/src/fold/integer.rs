@@ -6,27 +6,28 @@ use wavecheck_ir::Op::{
 };
 use wavecheck_ir::{Function, Imm, Marks, Op, Scalar, Value};
 
-use super::{Folder, Node, Rules};
+use super::{Folder, Node};
 use crate::Fault;
 
-pub(super) const RULES: Rules = &[
-    (&[IAdd, ISub, IMul, SDiv, UDiv, SRem, URem, And, Or, Xor, Shl, LShr, AShr, UMin, UMax], special_constant),
-    (&[ISub, And, Or, Xor, SMin, SMax, UMin, UMax, IEq, INe, SLt, SLe, ULt, ULe], same_operands),
-    (&[IAdd, IMul, And, Or, Xor, SMin, SMax, UMin, UMax], merge_constants),
-    (&[ISub], subtract),
-    (&[IAdd], add),
-    (&[INeg, Not], involution),
-    (&[INeg], negate_quotient),
-    (&[IMul], undo_division),
-    (&[IMul, UDiv, URem], power_of_two),
-    (&[Shl, LShr, AShr], merge_shifts),
-    (&[Shl, LShr, AShr], unmask_count),
-    (&[And], redundant_mask),
-    (&[Not], invert_comparison),
-    (&[IEq, INe], compare_boolean),
-    (&[ULt, ULe], compare_range),
-    (&[Trunc, ZExt, SExt], merge_casts),
-];
+rules! {
+    "integer",
+    special_constant: IAdd ISub IMul SDiv UDiv SRem URem And Or Xor Shl LShr AShr UMin UMax;
+    same_operands: ISub And Or Xor SMin SMax UMin UMax IEq INe SLt SLe ULt ULe;
+    merge_constants: IAdd IMul And Or Xor SMin SMax UMin UMax;
+    subtract: ISub;
+    add: IAdd;
+    involution: INeg Not;
+    negate_quotient: INeg;
+    undo_division: IMul;
+    power_of_two: IMul UDiv URem;
+    merge_shifts: Shl LShr AShr;
+    unmask_count: Shl LShr AShr;
+    redundant_mask: And;
+    invert_comparison: Not;
+    compare_boolean: IEq INe;
+    compare_range: ULt ULe;
+    merge_casts: Trunc ZExt SExt;
+}
 
 /// `x + 0`, `x * 1`, `x & 0`, `x ^ ~0` and the like.
 fn special_constant(f: &mut Folder, n: &Node) -> Option<Value> {
@@ -78,7 +79,9 @@ fn subtract(f: &mut Folder, n: &Node) -> Option<Value> {
 
 /// `(x - y) + y` is `x`.
 fn add(f: &mut Folder, n: &Node) -> Option<Value> {
-    (0..2).find_map(|side| f.feeder(n.args[side], &[ISub]).filter(|it| it.args[1] == n.args[1 - side])).map(|it| it.args[0])
+    (0..2)
+        .find_map(|side| f.feeder(n.args[side], &[ISub]).filter(|it| it.args[1] == n.args[1 - side]))
+        .map(|it| it.args[0])
 }
 
 fn involution(f: &mut Folder, n: &Node) -> Option<Value> {

@@ -4,6 +4,14 @@
 //! Legality: a rule gives the same value or a more defined one. A rule that holds only over the reals needs every
 //! instruction that it reads to be free of `precise`. What a rule builds is relaxed only if all that it read was.
 
+/// Declares a module's `RULES`. A row is `function: ops that it applies to;`.
+macro_rules! rules {
+    ($family:literal, $($apply:ident: $($op:ident)*;)*) => {
+        pub(super) const RULES: &[super::Rule] =
+            &[$(super::Rule { name: concat!($family, "/", stringify!($apply)), ops: &[$($op),*], apply: $apply }),*];
+    };
+}
+
 mod arithmetic;
 mod composite;
 mod constant;
@@ -21,15 +29,16 @@ use crate::editor::{Edit, Editor};
 /// How deep rules may build on what other rules built.
 const MAX_DEPTH: u32 = 16;
 
-/// Gives a value that can stand for the node, or declines without building anything.
-type Rule = fn(&mut Folder, &Node) -> Option<Value>;
-/// Rules, each with the ops that it applies to.
-type Rules = &'static [(&'static [Op], Rule)];
+struct Rule {
+    name: &'static str,
+    ops: &'static [Op],
+    /// Gives a value that can stand for the node, or declines without building anything.
+    apply: fn(&mut Folder, &Node) -> Option<Value>,
+}
 
-static RULES_BY_OP: LazyLock<Vec<Vec<Rule>>> = LazyLock::new(|| {
-    let rules = [integer::RULES, float::RULES, composite::RULES].concat();
-    let rules_for = |op| rules.iter().filter(|(ops, _)| ops.contains(op)).map(|&(_, rule)| rule).collect();
-    Op::ALL.iter().map(rules_for).collect()
+static RULES_BY_OP: LazyLock<Vec<Vec<&Rule>>> = LazyLock::new(|| {
+    let rules = || [integer::RULES, float::RULES, composite::RULES].into_iter().flatten();
+    Op::ALL.iter().map(|op| rules().filter(|rule| rule.ops.contains(op)).collect()).collect()
 });
 
 pub(crate) fn run(e: &mut Editor) {
@@ -39,7 +48,8 @@ pub(crate) fn run(e: &mut Editor) {
         if data.props().intersects(Props::CONSTRUCT | Props::WRITES | Props::UNIQUE) || data.args.is_empty() {
             return Edit::Keep;
         }
-        let mut node = Node { op: data.op, imm: data.imm.clone(), args: e.args(inst), ty: e.b.ty(result), marks: data.marks };
+        let mut node =
+            Node { op: data.op, imm: data.imm.clone(), args: e.args(inst), ty: e.b.ty(result), marks: data.marks };
         let mut folder = Folder { e, depth: 0 };
         if folder.order_operands(&mut node) {
             folder.e.b.func[inst].args.swap(0, 1);
@@ -85,7 +95,12 @@ impl Folder<'_, '_> {
     }
 
     fn simplify(&mut self, node: &Node) -> Option<Value> {
-        evaluate(self.e, node).or_else(|| RULES_BY_OP[node.op as usize].iter().find_map(|rule| rule(self, node)))
+        let context = self.e.env.context;
+        evaluate(self.e, node).filter(|_| context.rule("constant")).or_else(|| {
+            let mut enabled =
+                RULES_BY_OP[node.op as usize].iter().filter(|rule| context.disabled_rule != Some(rule.name));
+            enabled.find_map(|rule| (rule.apply)(self, node).filter(|_| context.rule(rule.name)))
+        })
     }
 
     /// Builds an instruction, or something simpler that equals it.

@@ -106,7 +106,8 @@ fn candidates(e: &Editor) -> Option<SecondaryMap<Value, Option<u32>>> {
                 count += 1;
             }
         } else if count > 0 {
-            let whole = matches!(data.op, Op::Load | Op::Store | Op::CopyMemory) && !data.marks.contains(Marks::VOLATILE);
+            let whole =
+                matches!(data.op, Op::Load | Op::Store | Op::CopyMemory) && !data.marks.contains(Marks::VOLATILE);
             for &arg in &data.args {
                 let var = if data.op == Op::PointerCast { root_pointer(function, arg) } else { arg };
                 let Some(len) = members[var] else { continue };

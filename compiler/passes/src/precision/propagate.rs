@@ -56,7 +56,8 @@ fn rounds(data: &InstData) -> bool {
 
 fn roots(module: &Module) -> Vec<Need> {
     let globals = module.globals.iter().filter(|(_, global)| global.marks.contains(Marks::PRECISE));
-    let mut roots: Vec<Need> = globals.map(|(id, global)| Need::Memory((None, Object::Global(id, global.space)))).collect();
+    let mut roots: Vec<Need> =
+        globals.map(|(id, global)| Need::Memory((None, Object::Global(id, global.space)))).collect();
     for (id, function) in &module.functions {
         function.walk(function.body, &mut |inst| {
             let data = &function[inst];
@@ -142,12 +143,14 @@ impl<'a> Slice<'a> {
                     self.operands(site);
                 }
                 Need::Control((id, inst)) => {
-                    self.work.push(self.trees[id].parent(inst).map_or(Need::Function(id), |it| Need::Construct((id, it))));
+                    self.work
+                        .push(self.trees[id].parent(inst).map_or(Need::Function(id), |it| Need::Construct((id, it))));
                 }
                 Need::Construct((id, construct)) => {
                     let data = &self.module.functions[id][construct];
                     self.work.extend(data.args.first().filter(|_| data.op != Op::Loop).map(|&it| Need::Value(id, it)));
-                    self.work.extend(self.trees[id].jumps(construct).chain([construct]).map(|it| Need::Control((id, it))));
+                    self.work
+                        .extend(self.trees[id].jumps(construct).chain([construct]).map(|it| Need::Control((id, it))));
                 }
                 Need::Function(id) => {
                     let returns = self.returns[id].iter().map(|&inst| (id, inst));
@@ -171,7 +174,8 @@ impl<'a> Slice<'a> {
         }
         match *function.def(value) {
             Def::Param(_, position) => {
-                let passed = |&(caller, call): &Site| Need::Value(caller, functions[caller][call].args[position as usize]);
+                let passed =
+                    |&(caller, call): &Site| Need::Value(caller, functions[caller][call].args[position as usize]);
                 self.work.extend(self.calls[id].iter().map(passed));
             }
             Def::Result(inst, _) => self.work.push(Need::Inst((id, inst))),
