@@ -1,0 +1,154 @@
+//! Reads the entry point's signatures into input and output globals.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use wavecheck_ir::{
+    Constant, Global, GlobalId, Interface, Interpolation, Loc, Marks, Module, PrimaryMap, Rate, Space, Stage, Topology,
+    Type,
+};
+
+use super::entry::{entry_point, mesh_state};
+use super::locations::Locations;
+use super::resources::ComponentType;
+use super::types::TypeMap;
+use super::{Unit, entry};
+use crate::error::Result;
+use crate::llvm::{self, Node};
+use crate::ops::ATTRIBUTE_AT_VERTEX;
+
+/// The most vertices or primitives of a mesh shader.
+const MAX_MESH_OUTPUTS: u32 = 256;
+
+/// Which of an entry point's signatures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Side {
+    Input,
+    Output,
+    Primitive,
+}
+
+#[derive(Clone)]
+pub(crate) struct Element {
+    /// One global, or one for each row where the rows' semantic indices are not consecutive.
+    pub globals: Vec<GlobalId>,
+    pub rows: u32,
+    pub is_signed: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Signatures {
+    elements: FxHashMap<(Side, u32), Element>,
+    /// The inputs that an op of their own reads.
+    system_values: FxHashMap<&'static str, GlobalId>,
+    /// A mesh shader's `out indices`.
+    pub indices: Option<GlobalId>,
+}
+
+impl Signatures {
+    pub(super) fn read<'a>(
+        source: &'a llvm::Module<'a>,
+        type_map: &TypeMap<'a>,
+        module: &mut Module,
+        globals: &mut PrimaryMap<GlobalId, Global>,
+    ) -> Result<Self> {
+        let calls = source.functions.iter().flat_map(llvm::Function::operations);
+        let argument = |call: &llvm::Operation<'_>, index: usize| call.operands.get(index)?.int();
+        let at_vertex = calls.filter(|c| c.callee.starts_with("dx.op.") && argument(c, 0) == Some(ATTRIBUTE_AT_VERTEX));
+        let per_vertex: FxHashSet<u32> = at_vertex.filter_map(|call| argument(call, 1)).collect();
+        let is_mesh = module.entry.stage == Stage::Mesh;
+        let most = |index| mesh_state(source).get(index).int().unwrap_or(0).clamp(1, MAX_MESH_OUTPUTS);
+
+        let mut signatures = Self::default();
+        let mut reader = Reader { type_map, module, globals };
+        for (side, list) in
+            [Side::Input, Side::Output, Side::Primitive].into_iter().zip(entry_point(source).get(2).items())
+        {
+            for node in list.items() {
+                let number = node.require(0, "a signature element's number")?;
+                let copies = match side {
+                    Side::Input if per_vertex.contains(&number) => (Rate::Vertex, 3),
+                    Side::Output if is_mesh => (Rate::Vertex, most(1)),
+                    Side::Primitive if is_mesh => (Rate::Primitive, most(2)),
+                    // Patch constants set no flag, and their stages do not run.
+                    Side::Primitive => continue,
+                    Side::Input | Side::Output => (Rate::Thread, 1),
+                };
+                signatures.elements.insert((side, number), reader.element(node, side, copies)?);
+            }
+        }
+        if is_mesh {
+            let corners = if module.entry.topology == Some(Topology::Line) { 2 } else { 3 };
+            let ty = module.types.array(Type::Num(wavecheck_ir::Scalar::I32, corners), most(2));
+            let interface = Interface { semantic: Interface::INDICES.into(), rate: Rate::Primitive, ..flat() };
+            let loc = Locations::in_text(entry::mesh_state(source).at);
+            signatures.indices = Some(globals.push(variable(Space::Output, ty, interface, loc)));
+        }
+        Ok(signatures)
+    }
+
+    pub fn element(&self, side: Side, number: u32) -> Option<&Element> {
+        self.elements.get(&(side, number))
+    }
+}
+
+impl Unit<'_> {
+    /// The input for a system value that an op reads, which the signature may list too.
+    pub fn system_value(&mut self, semantic: &'static str, loc: Loc) -> GlobalId {
+        *self.signatures.system_values.entry(semantic).or_insert_with(|| {
+            let has_semantic = |global: &Global| global.interface.as_ref().is_some_and(|i| i.semantic == semantic);
+            let listed = self.globals.iter().find(|(_, global)| global.space == Space::Input && has_semantic(global));
+            listed.map(|(id, _)| id).unwrap_or_else(|| {
+                let interface = Interface { semantic: semantic.into(), ..flat() };
+                self.globals.push(variable(Space::Input, Type::I32, interface, loc))
+            })
+        })
+    }
+}
+
+fn flat() -> Interface {
+    Interface { interpolation: Interpolation::Flat, ..Interface::default() }
+}
+
+fn variable(space: Space, ty: Type, interface: Interface, loc: Loc) -> Global {
+    let name = format!("{}.{}{}", <&str>::from(space), interface.semantic, interface.index);
+    Global { name, space, ty, initial: Constant::Undef, marks: Marks::empty(), interface: Some(interface), loc }
+}
+
+struct Reader<'r, 'a> {
+    type_map: &'r TypeMap<'a>,
+    module: &'r mut Module,
+    globals: &'r mut PrimaryMap<GlobalId, Global>,
+}
+
+impl Reader<'_, '_> {
+    /// The node holds: number, semantic, component type, kind, semantic indices, interpolation, rows, columns.
+    fn element(&mut self, node: Node<'_>, side: Side, (rate, copies): (Rate, u32)) -> Result<Element> {
+        let component = ComponentType(node.require(2, "a component type")?);
+        let indices: Vec<u32> = node.get(4).items().filter_map(Node::int).collect();
+        let (rows, columns) = (node.require(6, "a number of rows")?, node.require(7, "a number of columns")?);
+        let scalar = self.type_map.scalar(&component.ty());
+        let Some(scalar) = scalar.filter(|_| rows > 0 && indices.len() == rows as usize && (1..=4).contains(&columns))
+        else {
+            return Err(node.at.error("a signature element needs 1 to 4 columns, and a semantic index for each row"));
+        };
+        let is_whole = indices.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
+        let mut ty = Type::Num(scalar, columns as u16);
+        if is_whole && rows > 1 {
+            ty = self.module.types.array(ty, rows);
+        }
+        if rate != Rate::Thread {
+            ty = self.module.types.array(ty, copies);
+        }
+        let interpolation = match node.get(5).int() {
+            Some(1) => Interpolation::Flat,
+            Some(4 | 5 | 7) => Interpolation::NoPerspective,
+            _ => Interpolation::Perspective,
+        };
+        let semantic = node.get(1).text().unwrap_or_default().to_uppercase();
+        let space = if side == Side::Input { Space::Input } else { Space::Output };
+        let globals = indices[..if is_whole { 1 } else { indices.len() }].iter().map(|&index| {
+            let interface = Interface { semantic: semantic.clone(), index, location: None, rate, interpolation };
+            self.globals.push(variable(space, ty, interface, Locations::in_text(node.at)))
+        });
+        Ok(Element { globals: globals.collect(), rows, is_signed: component.is_signed() })
+    }
+}
