@@ -20,8 +20,14 @@ pub struct Buffer {
 #[derive(Clone, Debug)]
 pub enum Descriptor {
     /// A constant, structured or raw buffer. A counter is a buffer of four bytes.
-    Buffer { buffer: BufferIndex, counter: Option<BufferIndex> },
-    Image { buffer: BufferIndex, desc: ImageDesc },
+    Buffer {
+        buffer: BufferIndex,
+        counter: Option<BufferIndex>,
+    },
+    Image {
+        buffer: BufferIndex,
+        desc: ImageDesc,
+    },
     Sampler(SamplerDesc),
 }
 

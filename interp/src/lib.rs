@@ -1,5 +1,8 @@
 //! wavecheck's wave model, pipeline files and oracle.
 
+pub mod bind;
 pub mod image;
-pub mod pipeline;
 pub mod inputs;
+pub mod invent;
+pub mod pipeline;
+mod raster;

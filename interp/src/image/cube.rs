@@ -33,11 +33,7 @@ pub(super) fn project(face: usize, direction: [Interval; 3]) -> [Interval; 2] {
 }
 
 /// How fast [`project`] moves when `direction` moves by `gradient`.
-pub(super) fn project_gradient(
-    face: usize,
-    direction: [Interval; 3],
-    gradient: [Interval; 3],
-) -> [Interval; 2] {
+pub(super) fn project_gradient(face: usize, direction: [Interval; 3], gradient: [Interval; 3]) -> [Interval; 2] {
     let (major, major_gradient) = (direction[face / 2], gradient[face / 2]);
     FACE_AXES[face].map(|(axis, _)| {
         let across = (direction[axis] / major * major_gradient).scale(-1.0);

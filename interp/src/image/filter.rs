@@ -29,8 +29,7 @@ impl Surface<'_> {
             if axis >= self.image.desc.shape.axes() {
                 return Interval::point(0.0);
             }
-            let texels =
-                coord[axis].map(|at| if at.is_nan() { 0.0 } else { at * f64::from(size[axis]) });
+            let texels = coord[axis].map(|at| if at.is_nan() { 0.0 } else { at * f64::from(size[axis]) });
             let shifted = texels.shift(f64::from(self.offset[axis]) - centre);
             shifted.map(|at| at.clamp(-FARTHEST_TEXEL, FARTHEST_TEXEL))
         })
@@ -62,8 +61,7 @@ impl Surface<'_> {
         let Some(reference) = self.reference else { return channels.map(Interval::point) };
         // The outcome can only change where the reference crosses the texel.
         let nearest = channels[0].max(reference.low).min(reference.high);
-        let outcome =
-            |at| Interval::point(u8::from(self.sampler.compare.holds(at, channels[0])).into());
+        let outcome = |at| Interval::point(u8::from(self.sampler.compare.holds(at, channels[0])).into());
         let mut outcomes = outcome(reference.low);
         if !reference.is_point() {
             outcomes = outcomes.hull(outcome(nearest)).hull(outcome(reference.high));
@@ -121,7 +119,6 @@ pub(super) fn widen(range: Option<[Interval; 4]>, more: [Interval; 4]) -> [Inter
 
 pub(super) fn weighted_sum(terms: impl Iterator<Item = ([Interval; 4], f64)>) -> [Interval; 4] {
     // Starting from -0 keeps the sign of a lone zero texel.
-    terms.fold([Interval::point(-0.0); 4], |sum, (term, weight)| {
-        std::array::from_fn(|i| sum[i] + term[i].scale(weight))
-    })
+    terms
+        .fold([Interval::point(-0.0); 4], |sum, (term, weight)| std::array::from_fn(|i| sum[i] + term[i].scale(weight)))
 }

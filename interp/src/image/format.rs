@@ -66,8 +66,7 @@ impl Component {
     pub fn encode(self, value: u64, bytes: &mut [u8]) {
         use Component::*;
         let float = f32::from_bits(value as u32);
-        let normalised =
-            |low: f32, scale: f32| (float.clamp(low, 1.0) * scale).round() as i64 as u64;
+        let normalised = |low: f32, scale: f32| (float.clamp(low, 1.0) * scale).round() as i64 as u64;
         let raw = match self {
             U32 | U64 | I32 | I64 | F32 | F64 => value,
             U8 => (value as u32).min(u8::MAX.into()).into(),

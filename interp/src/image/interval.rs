@@ -78,8 +78,7 @@ impl Add for Interval {
 
     fn add(self, other: Self) -> Self {
         let sum = Self { low: self.low + other.low, high: self.high + other.high };
-        let lost =
-            !(self.is_point() && other.is_point()) && (sum.low.is_nan() || sum.high.is_nan());
+        let lost = !(self.is_point() && other.is_point()) && (sum.low.is_nan() || sum.high.is_nan());
         if lost { Self::ANYTHING } else { sum }
     }
 }

@@ -26,12 +26,7 @@ pub(super) type MipBlend = [(u32, f64); 2];
 
 impl Image<'_> {
     /// `CalculateLevelOfDetail` and `CalculateLevelOfDetailUnclamped`, in that order.
-    pub fn query_lod(
-        &self,
-        sampler: &SamplerDesc,
-        coord: [Approx; 3],
-        gradients: Gradients,
-    ) -> [Approx; 2] {
+    pub fn query_lod(&self, sampler: &SamplerDesc, coord: [Approx; 3], gradients: Gradients) -> [Approx; 2] {
         let lod = Lod::Gradients { gradients, bias: Approx::default() };
         let both = |widen: Widen| {
             let unclamped = self.biased_lod(sampler, coord, lod, widen);
@@ -39,17 +34,10 @@ impl Image<'_> {
             [clamped.map(|lod| lod.clamp(0.0, self.last_mip())), unclamped]
         };
         let (values, bounds) = (both(Approx::centre), both(Approx::bounds));
-        [0, 1]
-            .map(|i| Approx { value: values[i].low as f32, error: bounds[i].reach(values[i].low) })
+        [0, 1].map(|i| Approx { value: values[i].low as f32, error: bounds[i].reach(values[i].low) })
     }
 
-    pub(super) fn biased_lod(
-        &self,
-        sampler: &SamplerDesc,
-        coord: [Approx; 3],
-        lod: Lod,
-        widen: Widen,
-    ) -> Interval {
+    pub(super) fn biased_lod(&self, sampler: &SamplerDesc, coord: [Approx; 3], lod: Lod, widen: Widen) -> Interval {
         let shader_lod = match lod {
             Lod::Level(level) => widen(level),
             Lod::Gradients { gradients, bias } => {
@@ -61,12 +49,7 @@ impl Image<'_> {
         shader_lod.shift(sampler.lod_bias.into())
     }
 
-    fn texels_per_pixel(
-        &self,
-        coord: [Approx; 3],
-        mut gradient: [Interval; 3],
-        widen: Widen,
-    ) -> Interval {
+    fn texels_per_pixel(&self, coord: [Approx; 3], mut gradient: [Interval; 3], widen: Widen) -> Interval {
         if self.desc.shape == Shape::Cube {
             let face = cube::face(coord.map(|c| c.value.into()));
             [gradient[0], gradient[1]] = cube::project_gradient(face, coord.map(widen), gradient);

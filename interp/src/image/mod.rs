@@ -104,18 +104,11 @@ impl ImageDesc {
     pub fn offset(&self, at: TexelAddress) -> Option<usize> {
         let [width, height, depth] = self.mip_size(at.mip);
         let [x, y, z] = at.coord;
-        let digits = [
-            (at.layer, self.layers),
-            (z, depth),
-            (y, height),
-            (x, width),
-            (at.sample, self.samples),
-        ];
+        let digits = [(at.layer, self.layers), (z, depth), (y, height), (x, width), (at.sample, self.samples)];
         if at.mip >= self.mips || digits.iter().any(|(index, count)| index >= count) {
             return None;
         }
-        let within =
-            digits.iter().fold(0, |sum, &(index, count)| sum * count as usize + index as usize);
+        let within = digits.iter().fold(0, |sum, &(index, count)| sum * count as usize + index as usize);
         Some((self.texels_before(at.mip) as usize + within) * self.format.byte_len())
     }
 
@@ -125,8 +118,7 @@ impl ImageDesc {
 
     fn texels_before(&self, mip: u32) -> u64 {
         let per_texel = u64::from(self.layers) * u64::from(self.samples);
-        let texels =
-            |mip| self.mip_size(mip).iter().fold(per_texel, |n, &s| n.saturating_mul(s.into()));
+        let texels = |mip| self.mip_size(mip).iter().fold(per_texel, |n, &s| n.saturating_mul(s.into()));
         (0..mip).map(texels).fold(0, u64::saturating_add)
     }
 }

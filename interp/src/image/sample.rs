@@ -28,9 +28,7 @@ impl Approx {
         let (value, error) = (f64::from(self.value), f64::from(self.error));
         match error {
             0.0 => Interval::point(value),
-            _ if (value + error).is_finite() => {
-                Interval { low: value - error, high: value + error }
-            }
+            _ if (value + error).is_finite() => Interval { low: value - error, high: value + error },
             _ => Interval::ANYTHING,
         }
     }
@@ -68,24 +66,13 @@ struct Place {
 impl Image<'_> {
     /// `Sample` and all its variants. `least_lod` is the shader's own clamp.
     /// Integer formats are not filtered: they give the nearest texel.
-    pub fn sample(
-        &self,
-        sampler: &SamplerDesc,
-        lookup: &Lookup,
-        lod: Lod,
-        least_lod: Option<Approx>,
-    ) -> Sampled {
-        let lods = |widen: Widen| {
-            clamp_lod(
-                sampler,
-                self.biased_lod(sampler, lookup.coord, lod, widen),
-                least_lod.map(widen),
-            )
-        };
+    pub fn sample(&self, sampler: &SamplerDesc, lookup: &Lookup, lod: Lod, least_lod: Option<Approx>) -> Sampled {
+        let lods =
+            |widen: Widen| clamp_lod(sampler, self.biased_lod(sampler, lookup.coord, lod, widen), least_lod.map(widen));
         let (lod, lod_bounds) = (lods(Approx::centre), lods(Approx::bounds));
         if !self.desc.format.component.reads_as_f32() && lookup.reference.is_none() {
-            let [mip, low, high] = [lod.low, lod_bounds.low, lod_bounds.high]
-                .map(|lod| self.mip_blend(sampler, lod)[0].0);
+            let [mip, low, high] =
+                [lod.low, lod_bounds.low, lod_bounds.high].map(|lod| self.mip_blend(sampler, lod)[0].0);
             let (surface, first, settled) = self.footprint(sampler, lookup, mip, Filter::Nearest);
             let error = if settled && low == high { 0.0 } else { f32::INFINITY };
             return Sampled { texel: surface.fetch(first), error: [error; 4] };
@@ -95,8 +82,7 @@ impl Image<'_> {
         let mut error = [0.0; 4];
         if !(lookup.is_exact() && lod_bounds.is_point()) {
             let bounds = self.filtered(sampler, lookup, lod_bounds, Approx::bounds);
-            error =
-                std::array::from_fn(|i| bounds.map_or(f32::INFINITY, |b| b[i].reach(values[i])));
+            error = std::array::from_fn(|i| bounds.map_or(f32::INFINITY, |b| b[i].reach(values[i])));
         }
         Sampled { texel: values.map(|value| (value as f32).to_bits().into()), error }
     }
@@ -107,8 +93,7 @@ impl Image<'_> {
         let (surface, [x, y, z], settled) = self.footprint(sampler, lookup, 0, Filter::Linear);
         let indices = [[x, y + 1, z], [x + 1, y + 1, z], [x + 1, y, z], [x, y, z]];
         let unsure = Surface { reference: lookup.reference.map(Approx::bounds), ..surface };
-        let is_sure =
-            |index| settled && (lookup.reference.is_none() || unsure.tap(index)[0].is_point());
+        let is_sure = |index| settled && (lookup.reference.is_none() || unsure.tap(index)[0].is_point());
         Sampled {
             texel: indices.map(|index| match lookup.reference {
                 Some(_) => (surface.tap(index)[0].low as f32).to_bits().into(),
@@ -161,8 +146,7 @@ impl Image<'_> {
         }
         let face = cube::face(lookup.coord.map(|c| c.value.into()));
         // Just short of 1, so that the nearest texel is on this face.
-        let [u, v] =
-            cube::project(face, coord).map(|at| at.map(|at| at.clamp(0.0, 1f64.next_down())));
+        let [u, v] = cube::project(face, coord).map(|at| at.map(|at| at.clamp(0.0, 1f64.next_down())));
         let layer = low * 6 + face as u32;
         let place = Place { layers: layer..=layer, coord: [u, v, Interval::point(0.0)] };
         (place, low == high && cube::stays_on(face, coord))
@@ -181,12 +165,9 @@ impl Image<'_> {
         let lods = turning_points(lod.map(|lod| lod.clamp(0.0, self.last_mip())))?;
         let mut range = None;
         for (_, filter) in filters.into_iter().filter(|(applies, _)| *applies) {
-            for (layer, &lod) in
-                place.layers.clone().flat_map(|at| lods.iter().map(move |l| (at, l)))
-            {
+            for (layer, &lod) in place.layers.clone().flat_map(|at| lods.iter().map(move |l| (at, l))) {
                 let mut mips = SmallVec::<[_; 2]>::new();
-                for (mip, weight) in self.mip_blend(sampler, lod).into_iter().filter(|m| m.1 > 0.0)
-                {
+                for (mip, weight) in self.mip_blend(sampler, lod).into_iter().filter(|m| m.1 > 0.0) {
                     let surface = self.surface(sampler, lookup, layer, mip, widen_operand);
                     mips.push((surface.filter(filter, place.coord)?, weight));
                 }
@@ -199,10 +180,6 @@ impl Image<'_> {
 
 impl Lookup {
     fn is_exact(&self) -> bool {
-        self.coord
-            .iter()
-            .chain([&self.layer])
-            .chain(&self.reference)
-            .all(|operand| operand.error == 0.0)
+        self.coord.iter().chain([&self.layer]).chain(&self.reference).all(|operand| operand.error == 0.0)
     }
 }

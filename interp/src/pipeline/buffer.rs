@@ -41,16 +41,7 @@ impl Buffer {
     /// A plain buffer of one block.
     pub fn new(name: impl Into<String>, format: DataFormat, bytes: Vec<u8>) -> Self {
         let (name, data) = (name.into(), vec![bytes]);
-        Self {
-            name,
-            format,
-            channels: 1,
-            stride: 0,
-            data,
-            counters: Vec::new(),
-            extent: None,
-            line: 0,
-        }
+        Self { name, format, channels: 1, stride: 0, data, counters: Vec::new(), extent: None, line: 0 }
     }
 
     /// The bytes in one structure or texel.
@@ -68,18 +59,12 @@ impl Buffer {
 
     /// Each block as a typed buffer or a texture. Without `OutputProps` it is one row.
     pub fn image(&self, shape: Shape) -> ImageDesc {
-        let format = TexelFormat {
-            component: self.format.component(),
-            channels: self.channels.min(4) as u8,
-        };
+        let format = TexelFormat { component: self.format.component(), channels: self.channels.min(4) as u8 };
         match self.extent {
             Some(Extent { size, mips, layers, samples }) if shape != Shape::Buffer => {
                 ImageDesc { format, shape, size, layers, mips, samples }
             }
-            _ => ImageDesc {
-                shape,
-                ..ImageDesc::buffer(format, (self.byte_len() / format.byte_len()) as u32)
-            },
+            _ => ImageDesc { shape, ..ImageDesc::buffer(format, (self.byte_len() / format.byte_len()) as u32) },
         }
     }
 }
@@ -128,34 +113,21 @@ impl BufferReader<'_, '_> {
         Ok(bytes)
     }
 
-    fn blocks(
-        &mut self,
-        fields: &Fields,
-        format: DataFormat,
-        count: usize,
-    ) -> Result<Vec<Vec<u8>>> {
+    fn blocks(&mut self, fields: &Fields, format: DataFormat, count: usize) -> Result<Vec<Vec<u8>>> {
         let error = |message| Err(PipelineError::new(fields.line, message));
-        match ["Data", "DataFile", "FillSize"]
-            .map(|key| fields.entry(key).map(|entry| &entry.value))
-        {
-            [_, _, None] if fields.entry("FillValue").is_some() => {
-                error("`FillValue` needs `FillSize`")
-            }
+        match ["Data", "DataFile", "FillSize"].map(|key| fields.entry(key).map(|entry| &entry.value)) {
+            [_, _, None] if fields.entry("FillValue").is_some() => error("`FillValue` needs `FillSize`"),
             [Some(data), None, None] if count == 1 => Ok(vec![self.numbers(data, format)?]),
-            [Some(data), None, None] => {
-                data.items()?.iter().map(|list| self.numbers(list, format)).collect()
-            }
+            [Some(data), None, None] => data.items()?.iter().map(|list| self.numbers(list, format)).collect(),
             [None, Some(paths), None] => match &paths.value {
                 Value::List(paths) => paths.iter().map(|path| self.file(path)).collect(),
                 _ => Ok(vec![self.file(paths)?]),
             },
             [None, None, Some(size)] => {
-                let length =
-                    usize::try_from(size.number(DataFormat::UInt64)?).unwrap_or(usize::MAX);
+                let length = usize::try_from(size.number(DataFormat::UInt64)?).unwrap_or(usize::MAX);
                 self.reserve(size.line, length.saturating_mul(count))?;
                 let value = fields.or("FillValue", 0, |value| value.number(format))?.to_le_bytes();
-                let mut block =
-                    value[..format.byte_len()].repeat(length.div_ceil(format.byte_len()));
+                let mut block = value[..format.byte_len()].repeat(length.div_ceil(format.byte_len()));
                 block.truncate(length);
                 Ok(vec![block; count])
             }
@@ -165,8 +137,7 @@ impl BufferReader<'_, '_> {
 
     fn file(&mut self, node: &Node) -> Result<Vec<u8>> {
         let path = node.text()?;
-        let bytes = (self.read_file)(path)
-            .map_err(|why| node.error(format!("cannot read `{path}`: {why}")))?;
+        let bytes = (self.read_file)(path).map_err(|why| node.error(format!("cannot read `{path}`: {why}")))?;
         self.reserve(node.line, bytes.len())?;
         Ok(bytes)
     }
@@ -205,10 +176,7 @@ fn problem(buffer: &Buffer, blocks: usize) -> Option<String> {
         return Some("has array elements of different sizes".into());
     }
     if ![0, blocks].contains(&buffer.counters.len()) {
-        return Some(format!(
-            "has an `ArraySize` of {blocks}, but {} counters",
-            buffer.counters.len()
-        ));
+        return Some(format!("has an `ArraySize` of {blocks}, but {} counters", buffer.counters.len()));
     }
     if buffer.stride != 0 && buffer.channels != 1 {
         return Some("has both a `Stride` and `Channels`".into());

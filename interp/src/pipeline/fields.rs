@@ -57,8 +57,7 @@ impl<'a> Node<'a> {
     pub fn count(&self, most: u32) -> Result<u32> {
         let count = self.u32()?;
         let fits = (1..=most).contains(&count);
-        fits.then_some(count)
-            .ok_or_else(|| self.error(format!("{count} is outside the limit of 1 to {most}")))
+        fits.then_some(count).ok_or_else(|| self.error(format!("{count} is outside the limit of 1 to {most}")))
     }
 
     pub fn f32(&self) -> Result<f32> {
@@ -120,29 +119,16 @@ impl<'n, 'a> Fields<'n, 'a> {
         self.entry(key).map(|entry| &entry.value).ok_or_else(missing)
     }
 
-    pub fn optional<T>(
-        &self,
-        key: &str,
-        read: impl FnOnce(&'n Node<'a>) -> Result<T>,
-    ) -> Result<Option<T>> {
+    pub fn optional<T>(&self, key: &str, read: impl FnOnce(&'n Node<'a>) -> Result<T>) -> Result<Option<T>> {
         self.entry(key).map(|entry| read(&entry.value)).transpose()
     }
 
-    pub fn or<T>(
-        &self,
-        key: &str,
-        default: T,
-        read: impl FnOnce(&'n Node<'a>) -> Result<T>,
-    ) -> Result<T> {
+    pub fn or<T>(&self, key: &str, default: T, read: impl FnOnce(&'n Node<'a>) -> Result<T>) -> Result<T> {
         Ok(self.optional(key, read)?.unwrap_or(default))
     }
 
     /// Each item of an optional list.
-    pub fn list<T>(
-        &self,
-        key: &str,
-        read: impl FnMut(&'n Node<'a>) -> Result<T>,
-    ) -> Result<Vec<T>> {
+    pub fn list<T>(&self, key: &str, read: impl FnMut(&'n Node<'a>) -> Result<T>) -> Result<Vec<T>> {
         self.or(key, Vec::new(), |list| list.items()?.iter().map(read).collect())
     }
 }

@@ -65,8 +65,7 @@ impl DataFormat {
 
     /// The bits of each whole number in `bytes`.
     pub fn numbers(self, bytes: &[u8]) -> impl Iterator<Item = u64> {
-        let little_endian =
-            |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let little_endian = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
         bytes.chunks_exact(self.byte_len()).map(little_endian)
     }
 
@@ -95,13 +94,11 @@ impl DataFormat {
         match self.component() {
             _ if self == DataFormat::Bool && text.eq_ignore_ascii_case("true") => Some(1),
             _ if self == DataFormat::Bool && text.eq_ignore_ascii_case("false") => Some(0),
-            Component::F32 | Component::F64 => Some(
-                self.parse_magnitude(&digits.to_ascii_lowercase())?
-                    | if negative { sign } else { 0 },
-            ),
+            Component::F32 | Component::F64 => {
+                Some(self.parse_magnitude(&digits.to_ascii_lowercase())? | if negative { sign } else { 0 })
+            }
             Component::I16 | Component::I32 | Component::I64 => {
-                let magnitude =
-                    parse_unsigned(digits).filter(|&n| n < sign + u64::from(negative))?;
+                let magnitude = parse_unsigned(digits).filter(|&n| n < sign + u64::from(negative))?;
                 Some(if negative { magnitude.wrapping_neg() & all } else { magnitude })
             }
             _ => parse_unsigned(digits).filter(|&n| n <= all && !negative),
@@ -114,26 +111,19 @@ impl DataFormat {
             if self.byte_len() == 4 { (value as f32).to_bits().into() } else { value.to_bits() }
         };
         if let Some(payload) = text.strip_prefix("nan(").and_then(|rest| rest.strip_suffix(')')) {
-            let mantissa =
-                parse_unsigned(payload).filter(|n| (1..=self.mantissa_mask()).contains(n))?;
+            let mantissa = parse_unsigned(payload).filter(|n| (1..=self.mantissa_mask()).contains(n))?;
             return Some(narrow(f64::INFINITY) | mantissa);
         }
         match text.strip_prefix("0x") {
             Some(hex) => parse_hex_float(hex).map(narrow),
             None if text.starts_with(['+', '-']) => None,
-            None if self.byte_len() == 4 => {
-                text.parse::<f32>().ok().map(|value| value.to_bits().into())
-            }
+            None if self.byte_len() == 4 => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
             None => text.parse().ok().map(f64::to_bits),
         }
     }
 
     fn mantissa_mask(self) -> u64 {
-        (1 << if self.byte_len() == 4 {
-            f32::MANTISSA_DIGITS - 1
-        } else {
-            f64::MANTISSA_DIGITS - 1
-        }) - 1
+        (1 << if self.byte_len() == 4 { f32::MANTISSA_DIGITS - 1 } else { f64::MANTISSA_DIGITS - 1 }) - 1
     }
 
     pub(super) fn spell(self, bits: u64, digits: Digits) -> String {
@@ -183,8 +173,7 @@ fn parse_hex_float(text: &str) -> Option<f64> {
     let (digits, exponent) = text.split_once('p').unwrap_or((text, "0"));
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     let mantissa = u128::from_str_radix(&[whole, fraction].concat(), 16).ok()?;
-    let exponent =
-        i32::from(exponent.parse::<i16>().ok()?) - 4 * i32::try_from(fraction.len()).ok()?;
+    let exponent = i32::from(exponent.parse::<i16>().ok()?) - 4 * i32::try_from(fraction.len()).ok()?;
     // In two steps, because the whole power of two may be out of range when the result is not.
     Some(mantissa as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
 }

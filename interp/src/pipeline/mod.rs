@@ -23,6 +23,9 @@ use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use crate::image::SamplerDesc;
 
+/// The descriptors in a heap, as in D3D.
+pub const HEAP_SIZE: u32 = 1_000_000;
+
 /// A mistake in a pipeline file, or a mismatch between it and a shader.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}{message}", if *line == 0 { String::new() } else { format!("line {line}: ") })]
@@ -73,9 +76,11 @@ impl Pipeline {
         self.shaders.iter().find(|shader| shader.stage == stage)
     }
 
-    /// Every resource of every set, with the set's number.
+    /// Every resource, root parameters included, with the number of its Vulkan set.
     pub fn resources(&self) -> impl Iterator<Item = (u32, &Resource)> {
-        (0..).zip(&self.sets).flat_map(|(set, resources)| resources.iter().map(move |r| (set, r)))
+        let listed = (0..).zip(&self.sets).flat_map(|(set, resources)| resources.iter().map(move |r| (set, r)));
+        let roots = self.root_parameters.iter().filter_map(RootParameter::resource).map(|root| (0, root));
+        listed.chain(roots).map(|(set, resource)| (resource.vulkan.and_then(|at| at.set).unwrap_or(set), resource))
     }
 
     /// The bytes of the push constants that `stage` sees.
@@ -141,6 +146,8 @@ pub struct DirectXBinding {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct VulkanBinding {
+    /// Overrides the number of the set that lists the resource.
+    pub set: Option<u32>,
     pub binding: u32,
     pub counter: Option<u32>,
 }
@@ -157,9 +164,7 @@ pub enum RootParameter {
 impl RootParameter {
     pub fn resource(&self) -> Option<&Resource> {
         match self {
-            RootParameter::Constant(resource) | RootParameter::Descriptor(resource) => {
-                Some(resource)
-            }
+            RootParameter::Constant(resource) | RootParameter::Descriptor(resource) => Some(resource),
             RootParameter::Table => None,
         }
     }
@@ -210,7 +215,9 @@ impl VertexAttribute {
 /// A buffer with one element for each thread.
 #[derive(Clone, Debug)]
 pub struct StageInput {
+    /// Empty where only the location is known.
     pub semantic: String,
+    pub location: Option<u32>,
     pub buffer: String,
 }
 
@@ -236,12 +243,6 @@ pub struct Dispatch {
 
 impl Default for Dispatch {
     fn default() -> Self {
-        Self {
-            groups: [1; 3],
-            vertex_count: None,
-            pixel_count: None,
-            helper_lanes: Vec::new(),
-            line: 0,
-        }
+        Self { groups: [1; 3], vertex_count: None, pixel_count: None, helper_lanes: Vec::new(), line: 0 }
     }
 }

@@ -28,18 +28,11 @@ impl Pipeline {
             shaders: fields.list("Shaders", shader)?,
             buffers: fields.list("Buffers", |node| reader.buffer(node))?,
             samplers: fields.list("Samplers", sampler)?,
-            sets: fields.list("DescriptorSets", |set| {
-                set.fields(&["Resources"])?.list("Resources", resource)
-            })?,
+            sets: fields.list("DescriptorSets", |set| set.fields(&["Resources"])?.list("Resources", resource))?,
             sets_line: fields.entry("DescriptorSets").map_or(root.line, |entry| entry.line),
             root_parameters: fields.or("RuntimeSettings", Vec::new(), root_parameters)?,
-            push_constants: fields
-                .list("PushConstants", |node| push_constants(node, &mut reader))?,
-            bindings: fields.or(
-                "Bindings",
-                Bindings { line: root.line, ..Default::default() },
-                bindings,
-            )?,
+            push_constants: fields.list("PushConstants", |node| push_constants(node, &mut reader))?,
+            bindings: fields.or("Bindings", Bindings { line: root.line, ..Default::default() }, bindings)?,
             dispatch: fields.or("DispatchParameters", Dispatch::default(), dispatch)?,
             results: fields.list("Results", expectation)?,
         };
@@ -88,26 +81,16 @@ fn sampler(node: &Node) -> Result<Sampler> {
         lod_bias: fields.or("MipLODBias", default.lod_bias, Node::f32)?,
         compare: fields.or("ComparisonOp", default.compare, Node::variant)?,
     };
-    let compares =
-        fields.or("Kind", SamplerKind::Sampler, Node::variant)? == SamplerKind::SamplerComparison;
+    let compares = fields.or("Kind", SamplerKind::Sampler, Node::variant)? == SamplerKind::SamplerComparison;
     if compares == (desc.compare == CompareOp::Never) {
-        return Err(node.error(
-            "`Kind: SamplerComparison` and a `ComparisonOp` other than `Never` go together",
-        ));
+        return Err(node.error("`Kind: SamplerComparison` and a `ComparisonOp` other than `Never` go together"));
     }
     Ok(Sampler { name: fields.required("Name")?.string()?, desc })
 }
 
 fn resource(node: &Node) -> Result<Resource> {
-    let fields = node.fields(&[
-        "Name",
-        "Kind",
-        "HasCounter",
-        "DirectXBinding",
-        "VulkanBinding",
-        "HeapIndex",
-        "IsReserved",
-    ])?;
+    let fields =
+        node.fields(&["Name", "Kind", "HasCounter", "DirectXBinding", "VulkanBinding", "HeapIndex", "IsReserved"])?;
     // A reserved resource with every tile mapped behaves like any other.
     fields.optional("IsReserved", Node::bool)?;
     let resource = Resource {
@@ -118,17 +101,22 @@ fn resource(node: &Node) -> Result<Resource> {
             Ok(DirectXBinding { register, space: fields.or("Space", 0, Node::u32)? })
         })?,
         vulkan: fields.optional("VulkanBinding", |node| {
-            let fields = node.fields(&["Binding", "CounterBinding"])?;
+            let fields = node.fields(&["Binding", "CounterBinding", "Set"])?;
             let binding = fields.required("Binding")?.u32()?;
-            Ok(VulkanBinding { binding, counter: fields.optional("CounterBinding", Node::u32)? })
+            Ok(VulkanBinding {
+                set: fields.optional("Set", Node::u32)?,
+                binding,
+                counter: fields.optional("CounterBinding", Node::u32)?,
+            })
         })?,
-        heap_index: fields.optional("HeapIndex", Node::u32)?,
+        heap_index: fields.optional("HeapIndex", |node| match node.u32()? {
+            index @ ..HEAP_SIZE => Ok(index),
+            _ => Err(node.error(format!("`HeapIndex` exceeds the limit of {HEAP_SIZE} descriptors"))),
+        })?,
         ..unbound(&fields, fields.required("Kind")?.variant()?)?
     };
     let problem = match (resource.directx, resource.vulkan, resource.heap_index) {
-        (None, None, None) => {
-            "has no binding: give it a `DirectXBinding`, a `VulkanBinding` or a `HeapIndex`"
-        }
+        (None, None, None) => "has no binding: give it a `DirectXBinding`, a `VulkanBinding` or a `HeapIndex`",
         (Some(_), _, Some(_)) => "has both a `DirectXBinding` and a `HeapIndex`",
         _ => return Ok(resource),
     };
@@ -137,15 +125,7 @@ fn resource(node: &Node) -> Result<Resource> {
 
 fn unbound(fields: &Fields, kind: ResourceKind) -> Result<Resource> {
     let (name, line) = (fields.required("Name")?.string()?, fields.line);
-    Ok(Resource {
-        name,
-        kind,
-        has_counter: false,
-        directx: None,
-        vulkan: None,
-        heap_index: None,
-        line,
-    })
+    Ok(Resource { name, kind, has_counter: false, directx: None, vulkan: None, heap_index: None, line })
 }
 
 #[derive(EnumString, VariantNames)]
@@ -159,9 +139,7 @@ fn root_parameters(settings: &Node) -> Result<Vec<RootParameter>> {
     let parameter = |node: &Node| {
         let fields = node.fields(&["Kind", "Name", "Resource"])?;
         Ok(match fields.required("Kind")?.variant()? {
-            RootKind::Constant => {
-                RootParameter::Constant(unbound(&fields, ResourceKind::ConstantBuffer)?)
-            }
+            RootKind::Constant => RootParameter::Constant(unbound(&fields, ResourceKind::ConstantBuffer)?),
             RootKind::DescriptorTable => RootParameter::Table,
             RootKind::RootDescriptor => {
                 let fields = fields.required("Resource")?.fields(&["Name", "Kind"])?;
@@ -169,21 +147,18 @@ fn root_parameters(settings: &Node) -> Result<Vec<RootParameter>> {
             }
         })
     };
-    settings.fields(&["DirectX"])?.or("DirectX", Vec::new(), |directx| {
-        directx.fields(&["RootParameters"])?.list("RootParameters", parameter)
-    })
+    settings
+        .fields(&["DirectX"])?
+        .or("DirectX", Vec::new(), |directx| directx.fields(&["RootParameters"])?.list("RootParameters", parameter))
 }
 
 fn push_constants(node: &Node, reader: &mut BufferReader) -> Result<PushConstants> {
     let fields = node.fields(&["Stage", "Values"])?;
     let values = fields.list("Values", |node| {
         let fields = node.fields(&["Format", "Offset", "Data"])?;
-        let (format, offset) =
-            (fields.required("Format")?.variant()?, fields.required("Offset")?.u32()?);
+        let (format, offset) = (fields.required("Format")?.variant()?, fields.required("Offset")?.u32()?);
         if offset > MAX_PUSH_CONSTANT_OFFSET {
-            return Err(
-                node.error(format!("`Offset` exceeds the limit of {MAX_PUSH_CONSTANT_OFFSET}"))
-            );
+            return Err(node.error(format!("`Offset` exceeds the limit of {MAX_PUSH_CONSTANT_OFFSET}")));
         }
         Ok(PushValue { format, offset, bytes: reader.numbers(fields.required("Data")?, format)? })
     })?;
@@ -191,23 +166,21 @@ fn push_constants(node: &Node, reader: &mut BufferReader) -> Result<PushConstant
 }
 
 fn bindings(node: &Node) -> Result<Bindings> {
-    let fields = node.fields(&[
-        "VertexBuffer",
-        "VertexAttributes",
-        "RenderTarget",
-        "Topology",
-        "StageInputs",
-        "Payload",
-    ])?;
+    let fields =
+        node.fields(&["VertexBuffer", "VertexAttributes", "RenderTarget", "Topology", "StageInputs", "Payload"])?;
     Ok(Bindings {
         vertex_buffer: fields.optional("VertexBuffer", Node::string)?,
         vertex_attributes: fields.list("VertexAttributes", vertex_attribute)?,
         render_target: fields.optional("RenderTarget", Node::string)?,
         topology: fields.or("Topology", Topology::default(), Node::variant)?,
         stage_inputs: fields.list("StageInputs", |node| {
-            let fields = node.fields(&["Semantic", "Buffer"])?;
-            let semantic = fields.required("Semantic")?.string()?;
-            Ok(StageInput { semantic, buffer: fields.required("Buffer")?.string()? })
+            let fields = node.fields(&["Semantic", "Location", "Buffer"])?;
+            let location = fields.optional("Location", Node::u32)?;
+            let semantic = match location {
+                Some(_) => fields.or("Semantic", String::new(), Node::string)?,
+                None => fields.required("Semantic")?.string()?,
+            };
+            Ok(StageInput { semantic, location, buffer: fields.required("Buffer")?.string()? })
         })?,
         payload: fields.optional("Payload", Node::string)?,
         line: node.line,
@@ -225,8 +198,7 @@ fn vertex_attribute(node: &Node) -> Result<VertexAttribute> {
 }
 
 fn dispatch(node: &Node) -> Result<Dispatch> {
-    let fields =
-        node.fields(&["DispatchGroupCount", "VertexCount", "PixelCount", "HelperLanes"])?;
+    let fields = node.fields(&["DispatchGroupCount", "VertexCount", "PixelCount", "HelperLanes"])?;
     let groups = fields.or("DispatchGroupCount", [1; 3], |list| match list.items()? {
         [x, y, z] => Ok([x.u32()?, y.u32()?, z.u32()?]),
         _ => Err(list.error("`DispatchGroupCount` needs three numbers")),
@@ -251,16 +223,8 @@ enum RuleName {
 }
 
 fn expectation(node: &Node) -> Result<Expectation> {
-    let fields = node.fields(&[
-        "Result",
-        "Rule",
-        "Actual",
-        "Expected",
-        "ULPT",
-        "Epsilon",
-        "ZeroTolerance",
-        "DenormMode",
-    ])?;
+    let fields =
+        node.fields(&["Result", "Rule", "Actual", "Expected", "ULPT", "Epsilon", "ZeroTolerance", "DenormMode"])?;
     let rule = match fields.required("Rule")?.variant()? {
         RuleName::Exact => Rule::Exact,
         RuleName::Ulp => Rule::Ulp {

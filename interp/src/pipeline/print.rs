@@ -29,9 +29,7 @@ impl Pipeline {
         out.list("Shaders", &self.shaders, Printer::shader);
         if !self.root_parameters.is_empty() {
             out.map("RuntimeSettings", |out| {
-                out.map("DirectX", |out| {
-                    out.list("RootParameters", &self.root_parameters, Printer::root)
-                });
+                out.map("DirectX", |out| out.list("RootParameters", &self.root_parameters, Printer::root));
             });
         }
         out.required_list("Buffers", &self.buffers, Printer::buffer);
@@ -108,8 +106,7 @@ impl Printer {
     fn data(&mut self, buffer: &Buffer) {
         let format = buffer.format;
         let first = buffer.data[0].iter().take(format.byte_len()).cycle();
-        let filled =
-            buffer.data.iter().all(|block| block.iter().zip(first.clone()).all(|(a, b)| a == b));
+        let filled = buffer.data.iter().all(|block| block.iter().zip(first.clone()).all(|(a, b)| a == b));
         if self.digits == Digits::Exact && filled && buffer.byte_len() > format.byte_len() {
             self.value("FillSize", buffer.byte_len());
             let value = format.numbers(&buffer.data[0]).next().filter(|&bits| bits != 0);
@@ -127,21 +124,12 @@ impl Printer {
 
     fn sampler(&mut self, Sampler { name, desc }: &Sampler) {
         self.name("Name", name);
-        self.value(
-            "Kind",
-            if desc.compare == CompareOp::Never { "Sampler" } else { "SamplerComparison" },
-        );
+        self.value("Kind", if desc.compare == CompareOp::Never { "Sampler" } else { "SamplerComparison" });
         self.variant("MinFilter", desc.min_filter);
         self.variant("MagFilter", desc.mag_filter);
-        self.unless(
-            "MipFilter",
-            <&str>::from(desc.mip_filter),
-            SamplerDesc::default().mip_filter.into(),
-        );
+        self.unless("MipFilter", <&str>::from(desc.mip_filter), SamplerDesc::default().mip_filter.into());
         self.variant("Address", desc.address);
-        for (key, value) in
-            [("MinLOD", desc.min_lod), ("MaxLOD", desc.max_lod), ("MipLODBias", desc.lod_bias)]
-        {
+        for (key, value) in [("MinLOD", desc.min_lod), ("MaxLOD", desc.max_lod), ("MipLODBias", desc.lod_bias)] {
             self.value(key, DataFormat::Float32.spell(value.to_bits().into(), self.digits));
         }
         self.variant("ComparisonOp", desc.compare);
@@ -151,13 +139,10 @@ impl Printer {
         self.name("Result", &result.name);
         let (rule, tolerances) = match result.rule {
             Rule::Exact => ("BufferExact", vec![]),
-            Rule::Epsilon(epsilon) => {
-                ("BufferFloatEpsilon", vec![("Epsilon", format!("{epsilon:?}"))])
+            Rule::Epsilon(epsilon) => ("BufferFloatEpsilon", vec![("Epsilon", format!("{epsilon:?}"))]),
+            Rule::Ulp { ulps, zero_tolerance } => {
+                ("BufferFloatULP", vec![("ULPT", ulps.to_string()), ("ZeroTolerance", format!("{zero_tolerance:?}"))])
             }
-            Rule::Ulp { ulps, zero_tolerance } => (
-                "BufferFloatULP",
-                vec![("ULPT", ulps.to_string()), ("ZeroTolerance", format!("{zero_tolerance:?}"))],
-            ),
         };
         self.value("Rule", rule);
         self.name("Actual", &result.actual);
@@ -176,8 +161,9 @@ impl Printer {
                 out.value("Space", space);
             });
         }
-        if let Some(VulkanBinding { binding, counter }) = resource.vulkan {
+        if let Some(VulkanBinding { set, binding, counter }) = resource.vulkan {
             self.map("VulkanBinding", |out| {
+                out.optional("Set", set);
                 out.value("Binding", binding);
                 out.optional("CounterBinding", counter);
             });
@@ -196,7 +182,8 @@ impl Printer {
         self.optional("RenderTarget", bindings.render_target.as_deref().map(quoted));
         self.unless("Topology", <&str>::from(bindings.topology), Topology::default().into());
         self.list("StageInputs", &bindings.stage_inputs, |out, input| {
-            out.name("Semantic", &input.semantic);
+            out.unless("Semantic", quoted(&input.semantic), quoted(""));
+            out.optional("Location", input.location);
             out.name("Buffer", &input.buffer);
         });
         self.optional("Payload", bindings.payload.as_deref().map(quoted));
@@ -316,9 +303,5 @@ impl Printer {
 fn quoted(name: &str) -> String {
     let plain = name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
         && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-    if plain {
-        name.to_owned()
-    } else {
-        format!("'{}'", name.replace('\'', "''").replace('\n', " "))
-    }
+    if plain { name.to_owned() } else { format!("'{}'", name.replace('\'', "''").replace('\n', " ")) }
 }

@@ -64,11 +64,7 @@ impl Pipeline {
                 (Some(actual), Some(expected)) => result.differences(actual, expected),
                 _ => vec![format!("`{}` or `{}` is not a buffer", result.actual, result.expected)],
             };
-            (!details.is_empty()).then(|| Mismatch {
-                result: result.name.clone(),
-                line: result.line,
-                details,
-            })
+            (!details.is_empty()).then(|| Mismatch { result: result.name.clone(), line: result.line, details })
         };
         self.results.iter().filter_map(check).collect()
     }
@@ -79,23 +75,14 @@ impl Expectation {
         let [got, wanted] = [actual, expected].map(|buffer| (buffer.data.len(), buffer.byte_len()));
         if got != wanted {
             let size = |(blocks, bytes)| format!("{blocks} x {bytes} bytes");
-            return vec![format!(
-                "{} has {}, and {} has {}",
-                actual.name,
-                size(got),
-                expected.name,
-                size(wanted)
-            )];
+            return vec![format!("{} has {}, and {} has {}", actual.name, size(got), expected.name, size(wanted))];
         }
         let whole = actual.byte_len().is_multiple_of(expected.format.byte_len());
-        let format =
-            if whole || self.rule != Rule::Exact { expected.format } else { DataFormat::Hex8 };
+        let format = if whole || self.rule != Rule::Exact { expected.format } else { DataFormat::Hex8 };
         let blocks = actual.data.iter().zip(&expected.data).enumerate();
         let mut wrong = blocks.flat_map(|(block, (got, wanted))| {
             let pairs = format.numbers(got).zip(format.numbers(wanted)).enumerate();
-            pairs
-                .filter(|&(_, (got, wanted))| !self.accepts(format, got, wanted))
-                .map(move |p| (block, p))
+            pairs.filter(|&(_, (got, wanted))| !self.accepts(format, got, wanted)).map(move |p| (block, p))
         });
         let describe = |(block, (index, (got, wanted)))| {
             let block = if actual.data.len() > 1 { format!("[{block}]") } else { String::new() };
@@ -103,9 +90,7 @@ impl Expectation {
             format!("{}{block}[{index}] is {got}, expected {wanted}", actual.name)
         };
         let mut details: Vec<_> = wrong.by_ref().take(SHOWN_DIFFERENCES).map(describe).collect();
-        details.extend(
-            Some(wrong.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")),
-        );
+        details.extend(Some(wrong.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")));
         details
     }
 
@@ -131,8 +116,7 @@ impl Expectation {
             _ if got == wanted || (flushed && self.denormals == DenormMode::Any) => true,
             Rule::Epsilon(epsilon) => distance < narrow(epsilon),
             Rule::Ulp { zero_tolerance, .. }
-                if zero_tolerance > 0.0
-                    && got.abs().min(wanted.abs()) <= narrow(zero_tolerance) =>
+                if zero_tolerance > 0.0 && got.abs().min(wanted.abs()) <= narrow(zero_tolerance) =>
             {
                 distance <= narrow(zero_tolerance)
             }

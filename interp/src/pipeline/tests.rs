@@ -37,7 +37,7 @@ RuntimeSettings:
 DescriptorSets:
   - Resources:
     - { Name: Array, Kind: RWStructuredBuffer, HasCounter: true,
-        DirectXBinding: { Register: 1, Space: 2 }, VulkanBinding: { Binding: 0, CounterBinding: 4 } }
+        DirectXBinding: { Register: 1, Space: 2 }, VulkanBinding: { Binding: 0, CounterBinding: 4, Set: 9 } }
     - { Name: Cube, Kind: TextureCube, HeapIndex: 5 }
 PushConstants:
   - Stage: Pixel
@@ -45,7 +45,7 @@ PushConstants:
 Bindings:
   VertexBuffer: In
   VertexAttributes: [ { Name: POSITION, Format: Float32, Channels: 2, Offset: 0 } ]
-  StageInputs: [ { Semantic: COLOR1, Buffer: Copy } ]
+  StageInputs: [ { Semantic: COLOR1, Buffer: Copy }, { Location: 2, Buffer: In } ]
   Topology: PointList
 DispatchParameters: { VertexCount: 2 }
 Results:
@@ -125,16 +125,8 @@ fn damaged_text_is_refused_with_a_line_or_read() {
 
 #[test]
 fn prints_as_the_offloader_does() {
-    let floats = [
-        (0.1f32, "0.1"),
-        (100000.0, "100000"),
-        (1e6, "1e+06"),
-        (-0.0, "-0"),
-        (1.234567e-5, "1.23457e-05"),
-    ];
-    for (value, text) in
-        floats.into_iter().chain([(f32::NEG_INFINITY, "-inf"), (999999.9, "1e+06")])
-    {
+    let floats = [(0.1f32, "0.1"), (100000.0, "100000"), (1e6, "1e+06"), (-0.0, "-0"), (1.234567e-5, "1.23457e-05")];
+    for (value, text) in floats.into_iter().chain([(f32::NEG_INFINITY, "-inf"), (999999.9, "1e+06")]) {
         assert_eq!(DataFormat::Float32.spell(value.to_bits().into(), Digits::Six), text);
     }
     let buffers = vec![Buffer::new("B", DataFormat::Hex8, vec![0xab; 10])];
@@ -167,10 +159,6 @@ fn rules_accept_what_the_suite_accepts() {
 Buffers: [ {{ Name: A, Format: {format}, Data: [ {got} ] }}, {{ Name: B, Format: {format}, Data: [ {wanted} ] }} ]
 Results: [ {{ Result: R, Actual: A, Expected: B, Rule: {rule} }} ]"
         ));
-        assert_eq!(
-            pipeline.unwrap().check_results().is_empty(),
-            holds,
-            "{rule}: {got} for {wanted}"
-        );
+        assert_eq!(pipeline.unwrap().check_results().is_empty(), holds, "{rule}: {got} for {wanted}");
     }
 }

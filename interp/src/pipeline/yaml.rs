@@ -47,9 +47,7 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>> {
     let root = reader.block(0)?;
     match reader.next_column() {
         None => Ok(root),
-        Some(_) => {
-            Err(reader.error("this line is not indented like any key or list item before it"))
-        }
+        Some(_) => Err(reader.error("this line is not indented like any key or list item before it")),
     }
 }
 
@@ -194,9 +192,7 @@ impl<'a> Reader<'a> {
                 None | Some('\n') => {
                     return Err(self.error("this quoted text does not end on its line"));
                 }
-                Some('\'') if quote == '\'' && rest.as_str().starts_with('\'') => {
-                    text.extend(rest.next())
-                }
+                Some('\'') if quote == '\'' && rest.as_str().starts_with('\'') => text.extend(rest.next()),
                 Some('\\') if quote == '"' => text.extend(rest.next()),
                 Some(other) if other != quote => text.push(other),
                 Some(_) => break,
@@ -215,8 +211,7 @@ impl<'a> Reader<'a> {
 
     fn anchor_name(&mut self) -> &'a str {
         let rest = &self.text[self.at + 1..];
-        let length =
-            rest.find(|c: char| c.is_whitespace() || ",]}".contains(c)).unwrap_or(rest.len());
+        let length = rest.find(|c: char| c.is_whitespace() || ",]}".contains(c)).unwrap_or(rest.len());
         self.at += 1 + length;
         &rest[..length]
     }
@@ -242,13 +237,8 @@ impl<'a> Reader<'a> {
         loop {
             match self.peek(0) {
                 b' ' | b'\t' | b'\r' => self.at += 1,
-                b'#' => {
-                    self.at += self.text[self.at..].find('\n').unwrap_or(self.text.len() - self.at)
-                }
-                b'\n' => {
-                    (self.at, self.line, self.line_start) =
-                        (self.at + 1, self.line + 1, self.at + 1)
-                }
+                b'#' => self.at += self.text[self.at..].find('\n').unwrap_or(self.text.len() - self.at),
+                b'\n' => (self.at, self.line, self.line_start) = (self.at + 1, self.line + 1, self.at + 1),
                 _ => return,
             }
         }
