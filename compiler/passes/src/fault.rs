@@ -101,4 +101,10 @@ faults! {
         "`SetMeshOutputCounts`, `DispatchMesh` and `GetMeshPayload` may have only one call site.";
     BarrierClonedByBranchThreading "barrier-cloned-by-branch-threading" in "jump-threading" is "convergence"
         after "DXC PR 3181": "A barrier or wave op is not copied onto paths that its threads take apart.";
+    FlagsSwitchFallthrough "flags-switch-fallthrough" in "shader-flags" is "contract" after "DXC PR 4292":
+        "A handle from a descriptor heap needs the heap's flag, and not those of writable multisampled textures.";
+    UavCountIgnoresArrays "uav-count-ignores-arrays" in "shader-flags" is "contract" after "DXC PR 3470":
+        "An array of UAVs takes a slot for each element.";
+    SampleFlagOverwritten "sample-flag-overwritten" in "shader-flags" is "contract" after "DXC, DxilShaderFlags.cpp":
+        "A later sample does not clear the flag that `SampleCmpGrad` or `SampleCmpBias` set.";
 }

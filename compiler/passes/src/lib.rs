@@ -8,6 +8,7 @@ mod calls;
 mod control;
 mod editor;
 mod fault;
+pub mod flags;
 mod fold;
 mod manager;
 mod memory;

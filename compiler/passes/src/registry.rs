@@ -3,7 +3,7 @@
 use wavecheck_ir::{Module, Precision};
 
 use crate::editor::{Editor, edit_functions};
-use crate::{Context, Intent, Pass, PassError, calls, control, fold, memory, precision, scalar};
+use crate::{Context, Intent, Pass, PassError, calls, control, flags, fold, memory, precision, scalar};
 
 /// Every pass of ours.
 pub fn all() -> Vec<&'static dyn Pass> {
@@ -32,6 +32,7 @@ const PIPELINE: &[(u8, &str)] = &[
     (2, "jump-threading"),
     (2, "simplify-cfg"),
     (0, "dce"),
+    (0, flags::PASS),
 ];
 
 enum Body {
@@ -77,6 +78,9 @@ impl Builtin {
         };
         if changed {
             reclaim(module);
+            if self.name != flags::PASS && module.declared_flags.is_some() {
+                module.declared_flags = Some(flags::analyse(module).flags);
+            }
         }
         Ok(changed || spread)
     }
@@ -124,4 +128,5 @@ static PASSES: &[Builtin] = &[
     Builtin::on_module("dce", scalar::dce::run, "removes code that no effect depends on").keeps_roots(),
     Builtin::new("simplify-cfg", control::simplify::run, "folds branches, dissolves scopes and duplicates tails"),
     Builtin::new("jump-threading", control::threading::run, "skips a test on the paths that have decided it"),
+    Builtin::on_module(flags::PASS, flags::run, "declares the optional features that the code needs").keeps_roots(),
 ];
