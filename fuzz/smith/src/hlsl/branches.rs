@@ -1,0 +1,363 @@
+//! `if` and `switch`, jumps, and the related conditions and arms that control-flow passes seek.
+
+use super::statements::Statement;
+use super::target::Stage;
+use super::types::{BOOL, Scalar, UINT};
+use super::value::Expr;
+use super::variables::{Access, Grade, Home, Var};
+use super::{Effects, Generator};
+use crate::Features;
+
+/// A construct around the current statement. A `uniform` one has code that needs the whole group,
+/// or may yet have, so it may be left only by all threads at once.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Frame {
+    Loop {
+        uniform: bool,
+    },
+    Switch {
+        uniform: bool,
+    },
+    /// No jump may cross this.
+    Fence,
+}
+
+/// Statements that are tied to their place in the control flow.
+const ANCHORS: &[(u32, Statement)] = &[
+    (8, |g| g.declare_cross_lane()),
+    (4, |g| g.barrier()),
+    (3, |g| g.exchange()),
+    (12, |g| g.set_mesh_counts()),
+    (2, |g| g.call_statement()),
+    (2, |g| g.atomic()),
+    (3, |g| g.update()),
+];
+
+/// Statements that compute a value which could be computed later instead.
+const MOVABLE: &[(u32, Statement)] = &[
+    (5, |g| g.declare_copy()),
+    (4, |g| g.declare_cross_lane()),
+    (2, |g| g.declare_any()),
+    (3, |g| g.declare_load()),
+];
+
+impl Generator<'_, '_> {
+    pub(super) fn inside<T>(&mut self, frame: Frame, write: impl FnOnce(&mut Self) -> T) -> T {
+        let divergent =
+            matches!(frame, Frame::Loop { uniform: false } | Frame::Switch { uniform: false });
+        self.body.frames.push(frame);
+        let result = self.flow(!divergent, write);
+        self.body.frames.pop();
+        result
+    }
+
+    /// Runs `write` for code that, unless `uniform`, only some of the threads reach.
+    pub(super) fn flow<T>(&mut self, uniform: bool, write: impl FnOnce(&mut Self) -> T) -> T {
+        self.banning(if uniform { Effects::empty() } else { Effects::CONVERGED }, write)
+    }
+
+    /// Whether a jump from here may leave the frames from position `first` on.
+    pub(super) fn may_leave(&self, first: usize) -> bool {
+        let together = self.allows(Effects::CONVERGED);
+        self.body.frames[first..].iter().all(|frame| match *frame {
+            Frame::Loop { uniform } | Frame::Switch { uniform } => together || !uniform,
+            Frame::Fence => false,
+        })
+    }
+
+    /// Ends the block with `break`, `continue` or `return`, if the chosen one may stand here.
+    pub(super) fn jump(&mut self) -> Option<()> {
+        let frames = &self.body.frames;
+        let breaks = frames.len().checked_sub(1).map(|at| (at, "break;"));
+        let continues = frames
+            .iter()
+            .rposition(|frame| matches!(frame, Frame::Loop { .. }))
+            .map(|at| (at, "continue;"));
+        let returns = self.body.exit.is_common();
+        match self.choose.below(10) {
+            style @ 0..=7 if breaks.is_some() => {
+                let (target, text) = if style < 5 { breaks } else { continues }?;
+                self.may_leave(target).then(|| self.line(text))
+            }
+            style if (returns || style >= 8) && self.may_leave(0) => {
+                self.body.escaped |= !self.allows(Effects::CONVERGED);
+                self.write_return();
+                Some(())
+            }
+            _ => None,
+        }
+    }
+
+    fn arm(&mut self) {
+        let jumps = self.choose.percent(if self.body.frames.is_empty() { 25 } else { 42 });
+        let bare = jumps && self.choose.percent(40);
+        if bare && self.jump().is_some() {
+            return;
+        }
+        self.block(3);
+        if jumps {
+            self.jump();
+        }
+    }
+
+    fn if_head(&mut self, condition: &Expr) -> String {
+        let hint = if self.sometimes(Features::HINTS, 35) {
+            self.choose.pick(&["[branch] ", "[flatten] "])
+        } else {
+            ""
+        };
+        format!("{hint}if ({condition})")
+    }
+
+    /// Writes `if (condition) { … }`.
+    pub(super) fn when(&mut self, condition: &Expr, uniform: bool, write: impl FnOnce(&mut Self)) {
+        let head = self.if_head(condition);
+        self.flow(uniform, |g| g.braces(head, write));
+    }
+
+    fn otherwise(&mut self, uniform: bool, write: impl FnOnce(&mut Self)) {
+        self.flow(uniform, |g| g.braces("else", write));
+    }
+
+    pub(super) fn branch(&mut self) -> Option<()> {
+        let effectful = self.choose.percent(8).then(|| self.call_condition()).flatten();
+        let (condition, uniform) =
+            effectful.map_or_else(|| self.branch_condition(), |call| (call, false));
+        self.when(&condition, uniform, Self::arm);
+        if self.choose.percent(40) {
+            self.otherwise(uniform, Self::arm);
+        }
+        Some(())
+    }
+
+    /// Two branches of which the first tells something about the second, with little between.
+    pub(super) fn correlated_branches(&mut self) -> Option<()> {
+        let (condition, uniform) = self.branch_condition();
+        let (second, uniform_again) = if self.choose.percent(50) {
+            let name = self.fresh("c");
+            self.declare(Var { uniform, ..Var::new(name.clone(), BOOL) }, &condition.text);
+            let flag = Expr::atom(name, BOOL);
+            self.when(&flag, uniform, |g| g.block(1));
+            (self.correlate(flag), uniform)
+        } else {
+            (self.branch_setting_flag(&condition, uniform), false)
+        };
+        for _ in 0..self.choose.pick(&[1, 1, 1, 0, 2]) {
+            if self.choose.percent(70) {
+                self.attempt(ANCHORS, |g, write| write(g));
+            } else {
+                self.statement(false);
+            }
+        }
+        self.when(&second, uniform_again, Self::arm);
+        if self.choose.percent(30) {
+            self.otherwise(uniform_again, Self::arm);
+        }
+        Some(())
+    }
+
+    /// Writes a branch that leaves a constant in a new variable, and returns a test of it.
+    fn branch_setting_flag(&mut self, condition: &Expr, uniform: bool) -> Expr {
+        let (name, ty) = (self.fresh("c"), self.choose.pick(&[BOOL, BOOL, UINT]));
+        let first = self.choose.below(2) as u64;
+        let [mut before, after] =
+            [first, 1 - first].map(|value| Expr::from_pattern(ty.scalar, value));
+        if self.choose.percent(25) {
+            before = self.expr(ty, 0);
+        }
+        self.line(format!("{ty} {name} = {before};"));
+        self.when(condition, uniform, |g| {
+            g.block(1);
+            g.line(format!("{name} = {after};"));
+        });
+        self.vars.push(Var::new(name.clone(), ty));
+        let test = if ty == BOOL {
+            Expr::atom(name, BOOL)
+        } else {
+            Expr::loose(format!("{name} == 1u"), BOOL)
+        };
+        self.correlate(test)
+    }
+
+    /// Both arms hold the same statements, before or after ones of their own.
+    pub(super) fn twin_arms(&mut self) -> Option<()> {
+        let (condition, uniform) = self.branch_condition();
+        let outer = std::mem::take(&mut self.out);
+        self.depth += 1;
+        self.flow(uniform, |g| {
+            g.scoped(|g| {
+                let first = g.vars.len();
+                if g.choose.percent(50) {
+                    g.attempt(ANCHORS, |g, write| write(g));
+                }
+                g.statement(false);
+                g.observe_from(first);
+            });
+        });
+        self.depth -= 1;
+        let common = std::mem::replace(&mut self.out, outer);
+        let common_first = self.choose.percent(50);
+        let arm = |g: &mut Self| {
+            g.out += if common_first { &common } else { "" };
+            if g.choose.percent(75) {
+                g.inside(Frame::Fence, |g| g.block(1));
+            }
+            g.out += if common_first { "" } else { &common };
+        };
+        self.when(&condition, uniform, arm);
+        self.otherwise(uniform, arm);
+        Some(())
+    }
+
+    /// A division or an index that is safe only because of the branch around it.
+    pub(super) fn guarded(&mut self) -> Option<()> {
+        let (test, known) = self.guard()?;
+        self.when(&test, known.uniform, |g| {
+            g.use_knowledge(known);
+            if g.choose.percent(35) {
+                g.block(2);
+            }
+        });
+        Some(())
+    }
+
+    /// Brings a variable into scope with what is known of it, and relies on that at once.
+    pub(super) fn use_knowledge(&mut self, known: Var) {
+        let name = known.name.clone();
+        let len = known.max.map_or(u32::MAX, |max| max + 1);
+        let fits = |var: &Var| {
+            let plain = var.grade != Grade::Rounded && !matches!(var.home, Home::Owned { .. });
+            plain && var.bank.is_none() && var.home != Home::Input && var.ty.len() >= Some(len)
+        };
+        let value = if known.nonzero {
+            let operator = self.choose.pick(&["/", "%"]);
+            Some(Expr::loose(format!("{} {operator} {name}", self.expr(UINT, 0).operand()), UINT))
+        } else {
+            self.pick_var(Access::Read, fits).map(|at| {
+                let (path, ty) = self.vars[at].ty.leaves().swap_remove(0);
+                let text = format!("{}[{name}]{}", self.vars[at].name, &path["[0]".len()..]);
+                self.read(at, text, ty)
+            })
+        };
+        self.vars.push(known);
+        match value {
+            Some(value) => self.mix(value),
+            None => self.block(1),
+        }
+    }
+
+    /// A variable declared without a value, which only the paths that set it go on to read.
+    pub(super) fn late_initialisation(&mut self) -> Option<()> {
+        let flag = self.declare_known("c", |g| g.branch_condition().0);
+        self.touch(self.vars.len() - 1, Access::Read);
+        let condition = flag.as_expr()?;
+        let var = Var::mutable(self.fresh("v"), self.any_num());
+        self.line(format!("{};", var.ty.declare(&var.name)));
+        let set = |g: &mut Self| {
+            let depth = g.any_depth();
+            let value = g.initialiser(&var.ty, Grade::Exact, depth);
+            g.line(format!("{} = {value};", var.name));
+        };
+        self.when(&condition, flag.uniform, set);
+        if self.choose.percent(60) {
+            self.otherwise(flag.uniform, set);
+            self.vars.push(var);
+        } else {
+            self.statement(false);
+            self.when(&condition, flag.uniform, |g| {
+                g.vars.push(var);
+                g.observe(g.vars.len() - 1);
+            });
+        }
+        Some(())
+    }
+
+    /// A value whose only use is under a later branch, with a chance for its source to change.
+    pub(super) fn used_in_one_arm(&mut self) -> Option<()> {
+        let before = self.vars.len();
+        self.attempt(MOVABLE, |g, write| write(g))?;
+        let var = self.vars.drain(before..).next_back()?;
+        if self.choose.percent(55) {
+            self.disturb();
+        }
+        let (condition, uniform) = self.branch_condition();
+        self.when(&condition, uniform, |g| {
+            if g.choose.percent(25) {
+                g.disturb();
+            }
+            g.vars.push(var);
+            g.observe(g.vars.len() - 1);
+        });
+        Some(())
+    }
+
+    pub(super) fn switch(&mut self) -> Option<()> {
+        let max = self.choose.pick(&[3, 3, 4, 7, 2, 9]);
+        let ban = if self.choose.percent(30) { Effects::VARYING } else { Effects::empty() };
+        let (selector, effects) = self.tracking(|g| {
+            let depth = g.choose.pick(&[0, 0, 1]);
+            g.banning(ban, |g| g.small_uint(max, depth))
+        });
+        let selector = if self.sometimes(Features::SIGNED, 30) {
+            selector.cast(Scalar::I32.by(1))
+        } else {
+            selector
+        };
+        let uniform = !effects.contains(Effects::VARYING) && self.allows(Effects::CONVERGED);
+        let settled = uniform || self.has(Features::WAVES_IN_SWITCH);
+
+        let mut labels: Vec<String> = (0..=max).map(|value| format!("case {value}:")).collect();
+        labels.push("default:".into());
+        let cases = self.choose.between(1, 4);
+        let hint = if self.sometimes(Features::HINTS, 20) {
+            self.choose.pick(&["[branch] ", "[flatten] "])
+        } else {
+            ""
+        };
+        self.banning(if settled { Effects::empty() } else { Effects::WAVE }, |g| {
+            g.inside(Frame::Switch { uniform }, |g| {
+                g.braces(format!("{hint}switch ({selector})"), |g| {
+                    for case in 1..=cases {
+                        let count = g.choose.pick(&[1, 1, 1, 2, 3]).min(labels.len());
+                        let head: Vec<_> = (0..count)
+                            .map(|_| labels.remove(g.choose.below(labels.len())))
+                            .collect();
+                        let last = case == cases || labels.is_empty();
+                        g.braces(head.join(" "), |g| g.case(last));
+                        if last {
+                            break;
+                        }
+                    }
+                });
+            });
+        });
+        Some(())
+    }
+
+    fn case(&mut self, last: bool) {
+        match self.choose.below(10) {
+            0 => return self.line("break;"),
+            1..=3 if self.set_constant().is_some() => {}
+            _ => self.block(2),
+        }
+        let falls_through = !last && self.choose.percent(20);
+        if !falls_through && self.choose.percent(20).then(|| self.jump()).flatten().is_none() {
+            self.line("break;");
+        }
+    }
+
+    /// `discard` or `clip`, for a few of the pixels.
+    pub(super) fn discard(&mut self) -> Option<()> {
+        debug_assert_eq!(self.target.stage, Stage::Pixel);
+        self.perform(Effects::SIDE_EFFECT)?;
+        let key = self.small_uint(7, 1);
+        if self.sometimes(Features::FLOATS, 35) {
+            self.line(format!("clip({} - 1.0f);", key.cast(Scalar::F32.by(1))));
+        } else {
+            let condition =
+                Expr::loose(format!("{} == {}u", key.operand(), self.choose.between(1, 7)), BOOL);
+            self.when(&condition, false, |g| g.line("discard;"));
+        }
+        Some(())
+    }
+}

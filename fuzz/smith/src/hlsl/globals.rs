@@ -1,0 +1,202 @@
+//! The declarations at the top of a program: resources, constants, statics and shared memory.
+
+use super::Generator;
+use super::memory::SHARED_ATOMICS;
+use super::rounding::FLOAT_SLOTS;
+use super::types::{Scalar, Type, UINT};
+use super::value::{Expr, list};
+use super::variables::{Grade, Home, Space, Var};
+use crate::Features;
+
+/// Hands out registers. Numbers are not reused between letters, because Vulkan ignores the letter.
+#[derive(Default)]
+struct Registers(u32);
+
+impl Registers {
+    fn take(&mut self, letter: char, count: u32) -> String {
+        self.0 += count;
+        format!("register({letter}{})", self.0 - count)
+    }
+}
+
+impl Generator<'_, '_> {
+    pub(super) fn declare_globals(&mut self) {
+        self.choose.open();
+        for _ in 0..if self.has(Features::STRUCTS) { self.choose.between(1, 2) } else { 0 } {
+            self.invent_struct();
+        }
+        self.choose.open();
+        let registers = &mut Registers::default();
+        self.declare_constants(registers);
+        self.declare_inputs(registers);
+        self.choose.open();
+        self.declare_outputs(registers);
+        self.declare_statics();
+    }
+
+    /// A type for the elements of a buffer, which cannot be arrays.
+    fn element_type(&mut self) -> Type {
+        let mut ty = self.storable_type();
+        while let Type::Array(element, _) = ty {
+            ty = (*element).clone();
+        }
+        ty
+    }
+
+    fn declare_constants(&mut self, registers: &mut Registers) {
+        let constant = |name: String, ty| Var {
+            home: Home::Outer,
+            grade: Grade::Raw,
+            uniform: true,
+            ..Var::new(name, ty)
+        };
+        let mut members = vec![constant("Params".into(), Scalar::U32.by(4).into())];
+        for _ in 0..self.choose.below(3) {
+            members.push(constant(self.fresh("C"), self.storable_type()));
+        }
+        self.braces(format!("cbuffer Constants : {}", registers.take('b', 1)), |g| {
+            for member in &members {
+                let packing = g.packing(&member.ty);
+                g.line(format!("{packing}{};", member.ty.declare(&member.name)));
+            }
+        });
+        self.vars.extend(members);
+        if let Some(def) = self.choose.any(&self.structs).filter(|_| self.choose.percent(25)) {
+            self.line(format!("ConstantBuffer<{}> Block : {};", def.name, registers.take('b', 1)));
+            let fields = def
+                .fields
+                .iter()
+                .map(|field| constant(format!("Block.{}", field.name), field.ty.clone()));
+            self.vars.extend(fields);
+        }
+        if self.has(Features::CLASSES) {
+            let (first, macro_value) = (self.choose.below(4), self.choose.between(0, 7));
+            self.line(format!("enum Mode {{ First = {first}, Second }};"));
+            self.line(format!("#define LIMIT {macro_value}u"));
+            let named = |name, max| Var {
+                max: Some(max),
+                grade: Grade::Exact,
+                ..constant(String::from(name), UINT.into())
+            };
+            self.vars
+                .extend([named("uint(Second)", first as u32 + 1), named("(LIMIT)", macro_value)]);
+            if self.has(Features::MODERN) {
+                self.line("struct Packed { uint low : 5; int middle : 7; uint high : 12; };");
+            }
+        }
+    }
+
+    /// Declares a buffer, or at times an array of them, and brings its elements into scope.
+    fn buffer(&mut self, kind: &str, name: &str, ty: Type, home: Home, registers: &mut Registers) {
+        let writable = home != Home::Input;
+        let bank = (name != "In" && self.sometimes(Features::RESOURCE_ARRAYS, 50))
+            .then(|| self.choose.pick(&[2, 3, 9]));
+        let register = registers.take(if writable { 'u' } else { 't' }, bank.unwrap_or(1));
+        let length = bank.map_or(String::new(), |len| format!("[{len}]"));
+        self.line(format!("{kind}<{ty}> {name}{length} : {register};"));
+        self.vars.push(Var {
+            home,
+            bank,
+            writable,
+            uniform: !writable,
+            grade: Grade::Raw,
+            ..Var::new(name, ty)
+        });
+    }
+
+    fn declare_inputs(&mut self, registers: &mut Registers) {
+        if self.choose.percent(55) {
+            let ty = self.element_type();
+            self.buffer("StructuredBuffer", "Items", ty, Home::Input, registers);
+        }
+        if self.sometimes(Features::TEXTURES, 40) {
+            self.buffer("Buffer", "Texels", Scalar::U32.by(4).into(), Home::Input, registers);
+        }
+        self.buffer("StructuredBuffer", "In", UINT.into(), Home::Input, registers);
+        let others = [
+            (Features::BYTE_BUFFERS, "ByteAddressBuffer Bytes", 't'),
+            (Features::TEXTURES, "Texture2D<uint4> Grid", 't'),
+            (Features::TEXTURES | Features::ROUNDING, "Texture2D<float4> Image", 't'),
+            (Features::TEXTURES | Features::ROUNDING, "SamplerState Sampler", 's'),
+            (Features::ATOMICS, "RWStructuredBuffer<uint> Totals", 'u'),
+        ];
+        for (needs, declaration, letter) in others {
+            if self.has(needs) {
+                self.line(format!("{declaration} : {};", registers.take(letter, 1)));
+            }
+        }
+    }
+
+    fn declare_outputs(&mut self, registers: &mut Registers) {
+        if !self.target.stage.has_group() {
+            if self.has(Features::ROUNDING) {
+                self.line(format!("static float4 Floats[{FLOAT_SLOTS}];"));
+            }
+            return;
+        }
+        self.line(format!("RWStructuredBuffer<uint> Result : {};", registers.take('u', 1)));
+        if self.has(Features::ROUNDING) {
+            self.line(format!("RWStructuredBuffer<float4> Floats : {};", registers.take('u', 1)));
+        }
+        if self.has(Features::BYTE_BUFFERS) {
+            self.line(format!("RWByteAddressBuffer Words : {};", registers.take('u', 1)));
+        }
+        let mut owned = |g: &mut Self, kind: &str, name, ty| {
+            let home = Home::Owned { space: Space::Device, slots: g.choose.pick(&[1, 2, 2, 4]) };
+            let coherent =
+                if g.sometimes(Features::BARRIERS, 30) { "globallycoherent " } else { "" };
+            g.buffer(&format!("{coherent}{kind}"), name, ty, home, registers);
+        };
+        let kind =
+            if self.sometimes(Features::TEXTURES, 40) { "RWBuffer" } else { "RWStructuredBuffer" };
+        owned(self, kind, "Out", UINT.into());
+        if self.choose.percent(40) {
+            let ty = self.element_type();
+            owned(self, "RWStructuredBuffer", "Records", ty);
+        }
+        if self.has(Features::GROUPSHARED) {
+            let ty = if self.choose.percent(55) { UINT.into() } else { self.element_type() };
+            let slots = self.choose.pick(&[1, 1, 2]);
+            self.line(format!("groupshared {ty} Shared[{}];", slots * self.target.threads));
+            self.vars.push(Var {
+                home: Home::Owned { space: Space::Group, slots },
+                ..Var::mutable("Shared", ty)
+            });
+        }
+        if self.has_group_totals() {
+            self.line(format!("groupshared uint GroupTotals[{}];", SHARED_ATOMICS.len()));
+        }
+    }
+
+    fn declare_statics(&mut self) {
+        if !self.has(Features::STATICS) {
+            return;
+        }
+        self.line("static uint Checksum = 1u;");
+        self.vars.push(Var { home: Home::Outer, ..Var::mutable("Checksum", UINT) });
+        for _ in 0..self.choose.between(1, 2) {
+            let (name, ty, writable) = (self.fresh("G"), self.any_type(), self.choose.percent(65));
+            let parts: Vec<Expr> =
+                ty.leaves().into_iter().map(|(_, leaf)| self.constant(leaf)).collect();
+            let value =
+                if ty.num().is_some() { list(&parts) } else { format!("{{ {} }}", list(&parts)) };
+            // A static without an initialiser is zero.
+            let value = if writable && self.choose.percent(25) {
+                String::new()
+            } else {
+                format!(" = {value}")
+            };
+            self.line(format!(
+                "static {}{}{value};",
+                if writable { "" } else { "const " },
+                ty.declare(&name)
+            ));
+            self.vars.push(Var {
+                home: Home::Outer,
+                writable,
+                uniform: !writable,
+                ..Var::new(name, ty)
+            });
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Barriers, atomics, and the resources that are reached through methods.
+//!
+//! Threads write only their own slots. They read each other's only between two barriers, where
+//! nobody writes. A word that all threads update has one commutative atomic and no other access.
+
+use super::branches::Frame;
+use super::target::BUFFER_LEN;
+use super::types::{Num, Scalar, Type, UINT};
+use super::value::Expr;
+use super::variables::{Access, Grade, Home, Space, Var};
+use super::{Effects, Generator};
+use crate::Features;
+
+/// Word `i` of a table of totals is updated only by atomic `i`, so their order does not matter.
+pub(super) const SHARED_ATOMICS: [&str; 4] = ["Add", "Xor", "Max", "Or"];
+const OWN_ATOMICS: [&str; 7] = ["Add", "And", "Or", "Xor", "Min", "Max", "Exchange"];
+/// Each thread owns this many words of the writable byte-address buffer.
+const WORD_SLOTS: u32 = 4;
+
+/// The barriers that make threads wait, and the memory that each one orders.
+const SYNCS: [(&str, &[Space]); 3] = [
+    ("GroupMemoryBarrierWithGroupSync();", &[Space::Group]),
+    ("DeviceMemoryBarrierWithGroupSync();", &[Space::Device]),
+    ("AllMemoryBarrierWithGroupSync();", &[Space::Group, Space::Device]),
+];
+const FENCES: [&str; 3] =
+    ["GroupMemoryBarrier();", "DeviceMemoryBarrier();", "AllMemoryBarrier();"];
+
+impl Generator<'_, '_> {
+    pub(super) fn has_group_totals(&self) -> bool {
+        self.has(Features::GROUPSHARED | Features::ATOMICS | Features::BARRIERS)
+    }
+
+    /// Gives groupshared memory its first contents, which would be undefined otherwise.
+    pub(super) fn initialise_shared(&mut self) {
+        if let Some(at) = self
+            .vars
+            .iter()
+            .position(|var| matches!(var.home, Home::Owned { space: Space::Group, .. }))
+        {
+            let shared = self.vars.remove(at);
+            let Home::Owned { slots, .. } = shared.home else {
+                unreachable!("it was found by its home")
+            };
+            for slot in 0..slots {
+                let index =
+                    if slots == 1 { "tid".into() } else { format!("tid * {slots}u + {slot}") };
+                self.fill(&format!("Shared[{index}]"), &shared.ty, shared.grade);
+            }
+            self.vars.insert(at, shared);
+        }
+        if self.has_group_totals() {
+            self.line(format!("if (tid < {}u) GroupTotals[tid] = 0u;", SHARED_ATOMICS.len()));
+            self.line(SYNCS[0].0);
+        }
+    }
+
+    pub(super) fn barrier(&mut self) -> Option<()> {
+        self.has(Features::BARRIERS).then_some(())?;
+        self.perform(Effects::CONVERGED | Effects::SIDE_EFFECT)?;
+        let text = if self.choose.percent(20) {
+            self.choose.pick(&FENCES)
+        } else {
+            self.choose.pick(&SYNCS).0
+        };
+        self.line(text);
+        Some(())
+    }
+
+    /// A stretch between two barriers in which threads read what the others wrote before it.
+    pub(super) fn exchange(&mut self) -> Option<()> {
+        (self.has(Features::BARRIERS) && self.body.has_tid).then_some(())?;
+        self.perform(Effects::CONVERGED | Effects::SIDE_EFFECT)?;
+        let style = if self.has(Features::GROUPSHARED) {
+            self.choose.pick(&[0, 0, 0, 1, 2])
+        } else {
+            self.choose.pick(&[1, 2])
+        };
+        let (sync, spaces) = SYNCS[style];
+        let shared =
+            |var: &Var| matches!(var.home, Home::Owned { space, .. } if spaces.contains(&space));
+        if self.choose.percent(70) {
+            self.assign_where(shared);
+        }
+        self.line(sync);
+        let outer = self.banned;
+        for space in spaces {
+            self.banned = (self.banned - space.peek()) | (space.write() - Effects::SIDE_EFFECT);
+        }
+        self.inside(Frame::Fence, |g| {
+            g.declare_part_of(shared);
+            if g.has_group_totals() && g.choose.percent(50) && g.allows(Effects::GROUP_PEEK) {
+                let total = Expr::atom(
+                    format!("GroupTotals[{}]", g.choose.below(SHARED_ATOMICS.len())),
+                    UINT,
+                );
+                g.mix(total);
+            }
+            let count = g.choose.pick(&[0, 0, 1, 2]);
+            g.statements(count);
+        });
+        self.banned = outer;
+        // The barriers travel with the reads, so a caller need not provide any.
+        self.effects -= outer & (Effects::GROUP_PEEK | Effects::DEVICE_PEEK);
+        self.line(sync);
+        if self.choose.percent(40) {
+            self.assign_where(shared);
+        }
+        Some(())
+    }
+
+    /// A load from writable memory into a variable.
+    pub(super) fn declare_load(&mut self) -> Option<()> {
+        self.declare_part_of(|var| {
+            var.writable && (var.home != Home::Local || var.ty.num().is_none())
+        })
+    }
+
+    /// Something that may change memory, and so the value of an earlier load.
+    pub(super) fn disturb(&mut self) {
+        let done = match self.choose.below(8) {
+            0 => self.atomic(),
+            1 => self.call_statement(),
+            2 => self.exchange(),
+            _ => self.assign_where(|var| var.home != Home::Local || var.ty.num().is_none()),
+        };
+        if done.is_none() {
+            self.statement(false);
+        }
+    }
+
+    pub(super) fn atomic(&mut self) -> Option<()> {
+        self.has(Features::ATOMICS).then_some(())?;
+        if self.choose.percent(55) {
+            return self.own_atomic();
+        }
+        let in_group = self.has_group_totals() && self.choose.percent(60);
+        self.perform(if in_group { Space::Group.write() } else { Effects::SIDE_EFFECT })?;
+        let (word, value) = (self.choose.below(SHARED_ATOMICS.len()), self.expr(UINT, 1));
+        let table = if in_group { "GroupTotals" } else { "Totals" };
+        self.line(format!("Interlocked{}({table}[{word}], {value});", SHARED_ATOMICS[word]));
+        Some(())
+    }
+
+    /// An atomic on a word that no other thread touches, so that the old value is certain.
+    fn own_atomic(&mut self) -> Option<()> {
+        let at = self.pick_var(Access::Write, |var| {
+            matches!(var.home, Home::Owned { .. }) && var.ty == UINT.into()
+        })?;
+        let (place, value) = (self.root(at, Access::Write, 1).text, self.expr(UINT, 1));
+        let (name, old) = (self.choose.pick(&OWN_ATOMICS), self.fresh("v"));
+        if name != "Exchange" && self.choose.percent(40) {
+            self.line(format!("Interlocked{name}({place}, {value});"));
+            return Some(());
+        }
+        self.line(format!("uint {old};"));
+        if self.choose.percent(20) {
+            let expected =
+                if self.choose.percent(50) { place.clone() } else { self.expr(UINT, 0).text };
+            self.line(format!("InterlockedCompareExchange({place}, {expected}, {value}, {old});"));
+        } else {
+            self.line(format!("Interlocked{name}({place}, {value}, {old});"));
+        }
+        self.vars.push(Var::mutable(old, UINT));
+        Some(())
+    }
+
+    /// The byte address of `width` words among the thread's own.
+    fn own_address(&mut self, width: u32) -> Option<String> {
+        (self.has(Features::BYTE_BUFFERS) && self.body.has_tid && self.target.stage.has_group())
+            .then_some(())?;
+        self.perform(Effects::VARYING)?;
+        Some(format!(
+            "tid * {}u + ({}) * 4u",
+            WORD_SLOTS * 4,
+            self.index(WORD_SLOTS - width + 1, 1)
+        ))
+    }
+
+    pub(super) fn byte_store(&mut self) -> Option<()> {
+        let width = self.choose.pick(&[1, 1, 2, 3, 4]);
+        let address = self.own_address(width)?;
+        self.perform(Effects::SIDE_EFFECT)?;
+        let value = self.expr(Scalar::U32.by(width), 1);
+        self.line(format!("Words.Store{}({address}, {value});", width_suffix(width)));
+        Some(())
+    }
+
+    /// A load from a byte-address buffer or a texture.
+    pub(super) fn resource_load(&mut self, ty: Num, depth: u32) -> Option<Expr> {
+        let loaded = Scalar::U32.by(ty.width.min(4));
+        let suffix = width_suffix(loaded.width);
+        let value = match self.choose.below(4) {
+            0 if self.has(Features::TEXTURES) => {
+                let (x, y) = (self.index(4, depth + 1), self.index(4, depth));
+                Expr::atom(format!("Grid.Load(int3({x}, {y}, 0))"), Scalar::U32.by(4))
+            }
+            1 | 2 => Expr::atom(
+                format!("Words.Load{suffix}({})", self.own_address(loaded.width)?),
+                loaded,
+            ),
+            _ if !self.has(Features::BYTE_BUFFERS) => return None,
+            _ if ty.scalar.wraps() && ty.width <= 4 && self.sometimes(Features::MODERN, 50) => {
+                Expr::atom(
+                    format!("Bytes.Load<{ty}>(({}) * 8u)", self.index(BUFFER_LEN / 8, depth + 1)),
+                    ty,
+                )
+            }
+            _ => Expr::atom(
+                format!("Bytes.Load{suffix}(({}) * 4u)", self.index(BUFFER_LEN / 4, depth + 1)),
+                loaded,
+            ),
+        };
+        Some(self.convert(value, ty))
+    }
+
+    /// A second name for a buffer, or a buffer from the descriptor heap.
+    pub(super) fn local_resource(&mut self) -> Option<()> {
+        let name = self.fresh("view");
+        if self.sometimes(Features::HEAP, 70) {
+            let slot = self.choose.below(4);
+            self.line(format!("StructuredBuffer<uint> {name} = ResourceDescriptorHeap[{slot}];"));
+            let input = Var::new(name, Type::from(UINT));
+            self.vars.push(Var { home: Home::Input, uniform: true, grade: Grade::Raw, ..input });
+            return Some(());
+        }
+        self.has(Features::RESOURCE_ARRAYS).then_some(())?;
+        let at = self.pick_var(Access::Read, |var| {
+            var.bank.is_none() && matches!(&*var.name, "In" | "Items")
+        })?;
+        let source = self.vars[at].clone();
+        self.line(format!("StructuredBuffer<{}> {name} = {};", source.ty, source.name));
+        self.vars.push(Var { name, ..source });
+        Some(())
+    }
+}
+
+fn width_suffix(width: u32) -> String {
+    if width == 1 { String::new() } else { width.to_string() }
+}

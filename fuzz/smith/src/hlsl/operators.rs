@@ -1,0 +1,355 @@
+//! The table of operators and intrinsics on scalars and vectors, and how one is applied safely.
+
+use super::types::{Kind, Num, Scalar, UINT};
+use super::value::{Binding, Bound, Expr};
+use super::variables::Access;
+use super::{Effects, Generator};
+use crate::Features;
+
+/// How the bound of a result follows from those of the operands `a`, `b` and `c`.
+#[derive(Clone, Copy, PartialEq)]
+enum Rule {
+    Sum,
+    /// As `Sum`, but an unsigned result may wrap.
+    Difference,
+    Product,
+    MultiplyAdd,
+    /// One of the operands, or something nearer zero.
+    Widest,
+    And,
+    Bitwise,
+    /// Any bits.
+    Wraps,
+    /// A neighbouring whole number.
+    Round,
+    /// At most this, and no finer than the operands.
+    AtMost(u32),
+    /// A sum of this many operands.
+    SumOf(u32),
+}
+
+impl Rule {
+    /// `None` stands for any bits.
+    fn bound(self, kind: Kind, operands: &[Bound]) -> Option<Bound> {
+        let all = operands.iter().copied();
+        let widest = all.clone().fold(Bound::whole(0.0), Bound::union);
+        Some(match self {
+            Rule::Wraps => return None,
+            Rule::Difference if kind == Kind::Unsigned => return None,
+            Rule::Sum | Rule::Difference => all.fold(Bound::whole(0.0), Bound::plus),
+            Rule::Product => operands[0].times(operands[1]).union(widest),
+            Rule::MultiplyAdd => operands[0].times(operands[1]).plus(operands[2]).union(widest),
+            Rule::Widest => widest,
+            Rule::And if kind == Kind::Unsigned => {
+                Bound::whole(operands[0].max.min(operands[1].max))
+            }
+            Rule::And | Rule::Bitwise => {
+                let power = 2f64.powi(widest.max.max(1.0).log2().floor() as i32 + 1);
+                Bound::whole(if kind == Kind::Unsigned { power - 1.0 } else { power })
+            }
+            Rule::Round => Bound::whole(widest.max.ceil()),
+            Rule::AtMost(max) => Bound { max: max.into(), ..widest },
+            Rule::SumOf(count) => Bound { max: widest.max * f64::from(count), ..widest },
+        })
+    }
+
+    /// Whether DXC assumes that a signed result does not overflow.
+    fn may_overflow(self) -> bool {
+        matches!(self, Rule::Sum | Rule::Difference | Rule::Product | Rule::MultiplyAdd)
+    }
+}
+
+/// One operator or intrinsic.
+///
+/// In `text`, `$x` is an operand beside an infix operator, `@x` one after a prefix operator and `#x`
+/// an argument. `a`, `b` and `c` have the result's type; `d` is a divisor, `s` a shift count, `?`
+/// a condition, `u` any `uint`, `q` a lane of a quad and `T` the result's type.
+#[derive(Clone, Copy)]
+pub(super) struct Operator {
+    weight: u32,
+    text: &'static str,
+    accepts: fn(Num) -> bool,
+    rule: Rule,
+    needs: Features,
+    effects: Effects,
+    model: u32,
+}
+
+const fn op(weight: u32, text: &'static str, accepts: fn(Num) -> bool, rule: Rule) -> Operator {
+    Operator {
+        weight,
+        text,
+        accepts,
+        rule,
+        needs: Features::empty(),
+        effects: Effects::empty(),
+        model: 0,
+    }
+}
+
+impl Operator {
+    const fn needs(self, features: Features) -> Self {
+        Self { needs: self.needs.union(features), ..self }
+    }
+
+    const fn since(self, model: u32) -> Self {
+        Self { model, ..self }
+    }
+
+    const fn wave(self) -> Self {
+        Self { effects: Effects::WAVE.union(Effects::VARYING), ..self.needs(Features::WAVES) }
+    }
+
+    /// It reads other lanes, which must therefore be active.
+    const fn quad(self, features: Features) -> Self {
+        Self {
+            effects: Effects::WAVE.union(Effects::VARYING).union(Effects::CONVERGED),
+            ..self.needs(features)
+        }
+    }
+}
+
+fn number(_: Num) -> bool {
+    true
+}
+fn integer(ty: Num) -> bool {
+    !ty.scalar.is_float()
+}
+fn unsigned(ty: Num) -> bool {
+    ty.scalar.kind() == Kind::Unsigned
+}
+fn signed(ty: Num) -> bool {
+    ty.scalar.kind() == Kind::Signed
+}
+fn has_sign(ty: Num) -> bool {
+    !unsigned(ty)
+}
+fn float(ty: Num) -> bool {
+    ty.scalar.is_float() && ty.scalar != Scalar::F64
+}
+fn uints(ty: Num) -> bool {
+    ty.scalar == Scalar::U32
+}
+fn uint(ty: Num) -> bool {
+    ty == UINT
+}
+fn full(ty: Num) -> bool {
+    !ty.scalar.is_minimum()
+}
+fn summable(ty: Num) -> bool {
+    ty.scalar.wraps() || ty.scalar == Scalar::F32
+}
+fn bitset(ty: Num) -> bool {
+    unsigned(ty) && ty.scalar.bits() >= 32
+}
+
+use Rule::*;
+
+#[rustfmt::skip]
+pub(super) const ARITHMETIC: &[Operator] = &[
+    op(24, "$a + $b", number, Sum),
+    op(16, "$a - $b", number, Difference),
+    op(20, "$a * $b", number, Product),
+    op(12, "$a / $d", integer, Widest),
+    op(6, "$a % $d", unsigned, Widest),
+    op(6, "$a % $d", signed, Widest).needs(Features::NEGATIVE_REMAINDER),
+    op(9, "$a & $b", integer, And),
+    op(7, "$a | $b", integer, Bitwise),
+    op(11, "$a ^ $b", integer, Bitwise),
+    op(9, "$a << $s", integer, Wraps),
+    op(9, "$a >> $s", integer, Widest),
+    op(9, "-@a", number, Difference),
+    op(4, "~@a", integer, Wraps),
+    op(4, "min(#a, #b)", number, Widest),
+    op(4, "max(#a, #b)", number, Widest),
+    op(2, "clamp(#a, min(#b, #c), max(#b, #c))", number, Widest),
+    op(3, "abs(#a)", has_sign, Difference),
+    op(3, "mad(#a, #b, #c)", number, MultiplyAdd),
+    op(4, "$a * $b + $c", number, MultiplyAdd),
+    op(1, "((#T)sign(#a))", has_sign, AtMost(1)),
+    op(2, "floor(#a)", float, Round),
+    op(2, "ceil(#a)", float, Round),
+    op(2, "trunc(#a)", float, Round),
+    op(2, "round(#a)", float, Round),
+    op(4, "frac(#a)", float, AtMost(1)),
+    op(3, "saturate(#a)", float, AtMost(1)),
+    op(1, "step(#a, #b)", float, AtMost(1)),
+    op(2, "countbits(#a)", uints, AtMost(32)),
+    op(1, "reversebits(#a)", uints, Wraps),
+    op(2, "firstbithigh(#a)", uints, Wraps),
+    op(1, "firstbitlow(#a)", uints, Wraps),
+    op(1, "((uint)firstbithigh(asint(#a)))", uint, Wraps).needs(Features::SIGNED),
+    op(1, "dot4add_u8packed(#a, #b, #c)", uint, Wraps).since(4).needs(Features::PARTITIONS),
+];
+
+#[rustfmt::skip]
+pub(super) const CROSS_LANE: &[Operator] = &[
+    op(12, "WaveActiveSum(#a)", summable, SumOf(128)).wave(),
+    op(8, "WavePrefixSum(#a)", summable, SumOf(128)).wave(),
+    op(1, "WaveActiveProduct($a | (#T)1)", bitset, Wraps).wave(),
+    op(1, "WavePrefixProduct($a | (#T)1)", bitset, Wraps).wave(),
+    op(4, "WaveActiveMin(#a)", full, Widest).wave(),
+    op(4, "WaveActiveMax(#a)", full, Widest).wave(),
+    op(1, "WaveActiveBitAnd(#a)", bitset, Widest).wave(),
+    op(2, "WaveActiveBitOr(#a)", bitset, Bitwise).wave(),
+    op(3, "WaveActiveBitXor(#a)", bitset, Bitwise).wave(),
+    op(8, "WaveReadLaneFirst(#a)", full, Widest).wave(),
+    op(3, "WaveReadLaneAt(#a, WaveActiveMax(WaveGetLaneIndex()))", full, Widest).wave(),
+    op(4, "WaveActiveCountBits(true)", uint, AtMost(128)).wave(),
+    op(4, "WaveActiveCountBits(#?)", uint, AtMost(128)).wave(),
+    op(4, "WavePrefixCountBits(#?)", uint, AtMost(127)).wave(),
+    op(4, "WaveActiveBallot(#?).x", uint, Wraps).wave(),
+    op(3, "WaveGetLaneIndex()", uint, AtMost(127)).wave(),
+    op(1, "WaveGetLaneCount()", uint, AtMost(128)).wave(),
+    op(3, "WaveMatch($u & 3u).x", uint, Wraps).wave().needs(Features::PARTITIONS),
+    op(3, "WaveMultiPrefixSum(#a, WaveMatch($u & 1u))", bitset, Wraps).wave().needs(Features::PARTITIONS),
+    op(1, "WaveMultiPrefixBitXor(#a, WaveMatch($u & 1u))", bitset, Wraps).wave().needs(Features::PARTITIONS),
+    op(4, "WaveReadLaneAt(#a, WaveGetLaneIndex() ^ #q)", full, Widest).quad(Features::QUADS.union(Features::WAVES)),
+    op(5, "QuadReadAcrossX(#a)", full, Widest).quad(Features::QUADS),
+    op(5, "QuadReadAcrossY(#a)", full, Widest).quad(Features::QUADS),
+    op(4, "QuadReadAcrossDiagonal(#a)", full, Widest).quad(Features::QUADS),
+    op(4, "QuadReadLaneAt(#a, #q)", full, Widest).quad(Features::QUADS),
+    op(16, "ddx_fine(#a)", float, SumOf(2)).quad(Features::DERIVATIVES),
+    op(16, "ddy_fine(#a)", float, SumOf(2)).quad(Features::DERIVATIVES),
+    op(8, "ddx_coarse(#a)", float, SumOf(2)).quad(Features::DERIVATIVES),
+    op(8, "ddy_coarse(#a)", float, SumOf(2)).quad(Features::DERIVATIVES),
+];
+
+impl Generator<'_, '_> {
+    /// Applies an operator of `table` that yields a `ty`, if one may stand here.
+    pub(super) fn operate(&mut self, table: &[Operator], ty: Num, depth: u32) -> Option<Expr> {
+        let weights = table.iter().map(|op| {
+            let usable = self.has(op.needs)
+                && (op.accepts)(ty)
+                && self.allows(op.effects)
+                && self.target.model >= op.model
+                && (ty.scalar.wraps()
+                    || op.rule.bound(ty.scalar.kind(), &[ty.scalar.small(); 3]).is_some());
+            if usable { op.weight } else { 0 }
+        });
+        let weights: Vec<u32> = weights.collect();
+        let op = table[self.choose.weighted(weights.into_iter())?];
+        self.perform(op.effects)?;
+
+        let count = ["a", "b", "c"].iter().take_while(|name| mentions(op.text, name)).count();
+        let mut operands = self.operands(count, ty, depth);
+        let bound = |operands: &[Expr]| {
+            op.rule.bound(
+                ty.scalar.kind(),
+                &operands.iter().map(|operand| operand.bound).collect::<Vec<_>>(),
+            )
+        };
+        let must_fit = !ty.scalar.wraps()
+            || (signed(ty) && op.rule.may_overflow() && !self.has(Features::SIGNED_OVERFLOW));
+        if must_fit && !bound(&operands)?.fits(ty.scalar) {
+            operands =
+                operands.into_iter().map(|operand| self.fit(operand, ty.scalar.small())).collect();
+        }
+        let bound = bound(&operands).filter(|bound| bound.fits(ty.scalar));
+        if must_fit && bound.is_none() {
+            return None;
+        }
+        let text = fill(op.text, |name| match name {
+            'a'..='c' => operands[name as usize - 'a' as usize].clone(),
+            'd' => self.divisor(ty, depth),
+            's' => self.shift_count(ty, depth),
+            '?' => self.condition(depth),
+            'u' => self.expr(UINT, depth),
+            'q' => Expr::number(Scalar::U32, self.choose.below(4) as f64),
+            _ => Expr::atom(ty.to_string(), ty),
+        });
+        Some(Expr {
+            text,
+            ty,
+            bound: bound.unwrap_or(ty.scalar.resting()),
+            binding: binding_of(op.text),
+        })
+    }
+
+    /// Operands in the relations that algebraic rules look for: a constant beside a run-time value,
+    /// or the same value twice.
+    fn operands(&mut self, count: usize, ty: Num, depth: u32) -> Vec<Expr> {
+        let mut operands: Vec<Expr> = Vec::new();
+        for _ in 0..count {
+            let operand = match (operands.first(), self.choose.below(20)) {
+                (Some(_), 0..=7) | (None, 19) => self.constant(ty),
+                (Some(first), 8) => first.clone(),
+                (Some(_), 9..=14) => self.expr(ty, 0),
+                _ => self.expr(ty, depth),
+            };
+            operands.push(operand);
+        }
+        if count > 1 && self.choose.percent(22) {
+            operands.swap(0, 1);
+        }
+        operands
+    }
+
+    /// A value that is neither zero nor, if signed, minus one.
+    pub(super) fn divisor(&mut self, ty: Num, depth: u32) -> Expr {
+        if self.choose.percent(75)
+            && let Some(at) = self.pick_var(Access::Read, |var| var.nonzero && var.ty == ty.into())
+        {
+            return Expr::atom(self.vars[at].name.clone(), ty);
+        }
+        if self.choose.percent(65) {
+            return self.vector_of(ty, |g| {
+                let divisor = Expr::from_pattern(ty.scalar, g.pattern(ty.scalar.bits()));
+                let safe = divisor.bound.max > if signed(ty) { 1.0 } else { 0.0 };
+                if safe {
+                    divisor
+                } else {
+                    Expr::from_pattern(ty.scalar, g.choose.pick(&[3, 1, 2, 4]))
+                }
+            });
+        }
+        let (value, number) =
+            (self.expr(ty, depth).operand(), |value| Expr::number(ty.scalar, value));
+        let text = match (signed(ty), self.choose.percent(30)) {
+            (true, true) => format!("({value} & {}) - {}", number(7.0), number(9.0)),
+            (false, true) => format!("{value} | {}", number(1.0)),
+            _ => format!("({value} & {}) + {}", number(7.0), number(1.0)),
+        };
+        Expr::loose(text, ty)
+    }
+
+    pub(super) fn shift_count(&mut self, ty: Num, depth: u32) -> Expr {
+        let bits = ty.scalar.bits();
+        let wild = self.has(Features::WILD_SHIFTS) && ty.scalar.wraps();
+        if self.choose.percent(70) {
+            let count = self.pattern(bits) % u64::from(if wild { bits * 2 } else { bits });
+            return Expr::number(ty.scalar, count as f64);
+        }
+        let count = self.expr(ty, depth);
+        let mask = Expr::number(ty.scalar, f64::from(bits - 1));
+        if wild { count } else { Expr::loose(format!("{} & {mask}", count.operand()), ty) }
+    }
+}
+
+fn mentions(template: &str, name: &str) -> bool {
+    template.split(['$', '@', '#']).skip(1).any(|rest| rest.starts_with(name))
+}
+
+pub(super) fn binding_of(template: &str) -> Binding {
+    match template.as_bytes()[0] {
+        b'$' => Binding::Loose,
+        b'-' | b'~' => Binding::Prefix,
+        _ => Binding::Atom,
+    }
+}
+
+/// `template` with each placeholder replaced by `operand` of its letter.
+pub(super) fn fill(template: &str, mut operand: impl FnMut(char) -> Expr) -> String {
+    let mut text = String::new();
+    let mut chars = template.chars();
+    while let Some(c) = chars.next() {
+        let mut next = || operand(chars.next().expect("a letter follows each sigil"));
+        match c {
+            '$' => text += &next().operand(),
+            '@' => text += &next().tight(),
+            '#' => text += &next().text,
+            _ => text.push(c),
+        }
+    }
+    text
+}

@@ -1,0 +1,236 @@
+//! Float arithmetic that rounds, fast and precise. It stays finite and never decides a branch.
+
+use super::operators::{binding_of, fill};
+use super::target::Stage;
+use super::types::{Num, Scalar, Type};
+use super::value::{Bound, Expr};
+use super::variables::{Access, Grade, Var};
+use super::{Effects, Generator};
+use crate::Features;
+
+/// The largest magnitude that a rounded variable holds.
+pub(super) const RESTING_MAX: f64 = 64.0;
+/// Each thread has this many `float4` outputs for rounded values.
+pub(super) const FLOAT_SLOTS: u32 = 4;
+
+/// Weight, text as in the operator table (`1` is the constant one), and the largest result.
+type Operator = (u32, (&'static str, fn(f64, f64, f64) -> f64));
+
+/// Rounded once, to the nearest value.
+const BASIC: &[Operator] = &[
+    (8, ("$a + $b", |a, b, _| a + b)),
+    (5, ("$a - $b", |a, b, _| a + b)),
+    (8, ("$a * $b", |a, b, _| a * b)),
+    (5, ("$a * $b + $c", |a, b, c| a * b + c)),
+    (2, ("$c - $a * $b", |a, b, c| a * b + c)),
+    (2, ("-@a", |a, _, _| a)),
+    (1, ("abs(#a)", |a, _, _| a)),
+];
+
+/// Continuous and defined for every operand, but with a tolerance or a choice of formula.
+const TOLERANT: &[Operator] = &[
+    (6, ("mad(#a, #b, #c)", |a, b, c| a * b + c)),
+    (6, ("$a / (abs(#b) + $1)", |a, _, _| a)),
+    (4, ("$a / ($1 + $1 + $1)", |a, _, _| a)),
+    (2, ("min(#a, #b)", |a, b, _| a.max(b))),
+    (2, ("max(#a, #b)", |a, b, _| a.max(b))),
+    (1, ("saturate(#a)", |_, _, _| 1.0)),
+    (2, ("lerp(#a, #b, saturate(#c))", |a, b, _| 2.0 * a + b)),
+    (2, ("sqrt(abs(#a) + $1)", |a, _, _| a + 1.0)),
+    (1, ("rsqrt(abs(#a) + $1)", |_, _, _| 1.0)),
+    (1, ("rcp(abs(#a) + $1)", |_, _, _| 1.0)),
+    (1, ("log2(abs(#a) + $1)", |a, _, _| a + 1.0)),
+    (1, ("exp2(clamp(#a, -@1, #1))", |_, _, _| 2.0)),
+    (1, ("sin(clamp(#a, -@1, #1))", |_, _, _| 1.0)),
+    (1, ("cos(clamp(#a, -@1, #1))", |_, _, _| 1.0)),
+    (1, ("atan(#a)", |_, _, _| 2.0)),
+    (1, ("pow(saturate(#a) + $1, saturate(#b))", |_, _, _| 2.0)),
+];
+
+const CONSTANTS: [f64; 12] = [0.1, 0.3, 1.7, -0.7, 3.3, 1.1, 0.0, 1.0, -1.0, 2.0, 0.5, 7.9];
+
+impl Generator<'_, '_> {
+    /// A value for a rounded variable.
+    pub(super) fn rounded_value(&mut self, ty: Num, depth: u32) -> Expr {
+        let value = self.rounded(ty, depth);
+        self.limit(value)
+    }
+
+    fn limit(&mut self, value: Expr) -> Expr {
+        let max = value.bound.max;
+        if max <= RESTING_MAX || self.choose.percent(30) {
+            return self.fit(value.at_most(max), Bound::whole(RESTING_MAX));
+        }
+        // Scaling keeps the low bits, which a clamp would often lose.
+        let scale =
+            Expr::number(value.ty.scalar, 0.5f64.powi((max / RESTING_MAX).log2().ceil() as i32));
+        Expr::loose(format!("{} * {scale}", value.operand()), value.ty).at_most(RESTING_MAX)
+    }
+
+    fn rounded(&mut self, ty: Num, depth: u32) -> Expr {
+        let Some(depth) = depth.checked_sub(1) else { return self.rounded_leaf(ty) };
+        let special = match self.choose.below(20) {
+            0 | 1 => self.pure_call(ty, Grade::Rounded, depth),
+            2 if ty.width > 1 => Some(self.assemble(ty, |g, part| g.rounded(part, depth))),
+            2 | 3 if ty == Scalar::F32.by(1) && self.has(Features::VECTORS) => {
+                let vector = ty.scalar.by(self.choose.between(2, 4));
+                let (a, b) = (self.rounded_value(vector, 0), self.rounded_value(vector, 0));
+                Some(
+                    Expr::atom(format!("dot({a}, {b})"), ty)
+                        .at_most(4.0 * a.bound.max * b.bound.max),
+                )
+            }
+            4 => {
+                let condition = self.condition(0).operand();
+                let [yes, no] =
+                    [(); 2].map(|()| self.banning(Effects::CONVERGED, |g| g.rounded(ty, depth)));
+                let text = format!("{condition} ? {} : {}", yes.operand(), no.operand());
+                Some(Expr::loose(text, ty).within(yes.bound.union(no.bound)))
+            }
+            5 | 6 => self.sample(ty),
+            _ => None,
+        };
+        special.unwrap_or_else(|| {
+            let table =
+                if ty.scalar == Scalar::F32 && self.choose.percent(28) { TOLERANT } else { BASIC };
+            self.apply(table, ty, |g| {
+                let depth = g.choose.between(0, depth);
+                g.rounded_value(ty, depth)
+            })
+        })
+    }
+
+    fn apply(
+        &mut self,
+        table: &[Operator],
+        ty: Num,
+        mut operand: impl FnMut(&mut Self) -> Expr,
+    ) -> Expr {
+        let (template, max) = self.attempt(table, |_, op| Some(op)).expect("the table has weights");
+        let mut maxima = [0.0; 3];
+        let text = fill(template, |name| {
+            if name == '1' {
+                return Expr::number(ty.scalar, 1.0);
+            }
+            let value = operand(self);
+            maxima[name as usize - 'a' as usize] = value.bound.max;
+            value
+        });
+        Expr { binding: binding_of(template), ..Expr::atom(text, ty) }
+            .at_most(max(maxima[0], maxima[1], maxima[2]))
+    }
+
+    fn rounded_leaf(&mut self, ty: Num) -> Expr {
+        let alike = |part: &Type| part.num().is_some_and(|num| num.scalar == ty.scalar);
+        let style = self.choose.below(10);
+        if style < 5
+            && let Some(at) = self
+                .pick_var(Access::Read, |var| var.grade == Grade::Rounded && var.ty.holds(&alike))
+        {
+            let place = self.part(at, Access::Read, 1, &alike);
+            let value =
+                Expr::atom(place.text, place.ty.num().expect("the part is a scalar or vector"));
+            return self.resize(value.at_most(RESTING_MAX), ty.width);
+        }
+        match style {
+            5..=7 => self.rounded_constant(ty),
+            8 => self.storable(ty, Grade::Exact, 1),
+            _ => self.noise(ty),
+        }
+    }
+
+    fn rounded_constant(&mut self, ty: Num) -> Expr {
+        self.vector_of(ty, |g| Expr::number(ty.scalar, g.choose.pick(&CONSTANTS)))
+    }
+
+    /// A run-time number from 1 to 2 that uses every bit, so that any regrouping shows.
+    fn noise(&mut self, ty: Num) -> Expr {
+        let bits = self.expr(Scalar::U32.by(ty.width), 0).operand();
+        let text = format!("asfloat(({bits} * 0x9e3779b1u >> 9) | 0x3f800000u)");
+        let value = Expr::atom(text, Scalar::F32.by(ty.width)).at_most(2);
+        if ty.scalar == Scalar::F32 { value } else { value.cast(ty) }
+    }
+
+    fn sample(&mut self, ty: Num) -> Option<Expr> {
+        (self.has(Features::TEXTURES | Features::ROUNDING) && ty.scalar == Scalar::F32)
+            .then_some(())?;
+        let at = self.storable(Scalar::F32.by(2), Grade::Exact, 1).operand();
+        let implicit = Effects::CONVERGED | Effects::WAVE | Effects::VARYING;
+        let call = if self.sometimes(Features::DERIVATIVES, 70) && self.perform(implicit).is_some()
+        {
+            format!("Sample(Sampler, {at} * 0.0625f)")
+        } else {
+            format!("SampleLevel(Sampler, {at} * 0.0625f, 0.0f)")
+        };
+        let texel = Expr::atom(format!("saturate(Image.{call})"), Scalar::F32.by(4)).at_most(1);
+        Some(self.resize(texel, ty.width))
+    }
+
+    /// `precise`, for the declaration of a `ty`, or nothing.
+    pub(super) fn precision(&mut self, ty: &Type, grade: Grade) -> &'static str {
+        let chance = if grade == Grade::Rounded { 45 } else { 8 };
+        if self.sometimes(Features::PRECISE, chance) && ty.has_floats() { "precise " } else { "" }
+    }
+
+    pub(super) fn rounded_type(&mut self) -> Type {
+        let scalar =
+            Some(self.any_scalar()).filter(|scalar| matches!(scalar, Scalar::F16 | Scalar::F64));
+        let num = scalar.unwrap_or(Scalar::F32).by(self.any_num().width);
+        let ty = if self.choose.percent(50) { self.type_around(num) } else { num.into() };
+        if ty.has_floats() { ty } else { num.into() }
+    }
+
+    pub(super) fn declare_rounded(&mut self) -> Option<()> {
+        let ty = self.rounded_type();
+        let depth = self.choose.between(1, 3);
+        let value = self.initialiser(&ty, Grade::Rounded, depth);
+        let var = Var { grade: Grade::Rounded, ..Var::mutable(self.fresh("r"), ty) };
+        self.declare(var.clone(), &value);
+        // The same computation again, which may be precise where the first is not.
+        if self.choose.percent(20) {
+            let name = self.fresh("r");
+            self.declare(Var { name, ..var }, &value);
+        }
+        Some(())
+    }
+
+    /// A precise result whose very bits go on to decide branches and reach the checksum.
+    pub(super) fn declare_precise_bits(&mut self) -> Option<()> {
+        let ty = Scalar::F32.by(self.short_width());
+        let leaf = |g: &mut Self| {
+            let constant = Expr::number(Scalar::F32, g.choose.pick(&CONSTANTS[..6]));
+            if g.choose.percent(35) { g.resize(constant, ty.width) } else { g.noise(ty) }
+        };
+        let value = self.apply(BASIC, ty, |g| {
+            if g.choose.percent(50) { g.apply(BASIC, ty, leaf) } else { leaf(g) }
+        });
+        let name = self.fresh("p");
+        self.line(format!("precise {ty} {name} = {value};"));
+        self.vars.push(Var { grade: Grade::Raw, unread: true, ..Var::new(name, ty) });
+        Some(())
+    }
+
+    /// Stores a rounded value where the oracle can compare it within its error bound.
+    pub(super) fn output_float(&mut self, value: Expr) {
+        let value = if value.ty.width > 4 { self.resize(value, 4) } else { value };
+        let width = value.ty.width;
+        let value =
+            if value.ty.scalar == Scalar::F32 { value } else { value.cast(Scalar::F32.by(width)) };
+        if self.float_slots_used % 4 + width > 4 {
+            self.float_slots_used = self.float_slots_used.next_multiple_of(4);
+        }
+        let (slot, first) =
+            (self.float_slots_used / 4 % FLOAT_SLOTS, self.float_slots_used as usize % 4);
+        self.float_slots_used += width;
+        let components = &"xyzw"[first..first + width as usize];
+        self.effects |= Effects::SIDE_EFFECT;
+        match self.target.stage {
+            Stage::Vertex | Stage::Pixel => {
+                self.line(format!("Floats[{slot}].{components} = {value};"))
+            }
+            _ => {
+                self.line(format!("Floats[tid * {FLOAT_SLOTS}u + {slot}].{components} = {value};"))
+            }
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The entry point of each stage: its inputs, its outputs, and the calls that it must make once.
+
+use super::branches::Frame;
+use super::functions::Exit;
+use super::rounding::FLOAT_SLOTS;
+use super::target::Stage;
+use super::types::{BOOL, Scalar, UINT};
+use super::value::Expr;
+use super::variables::{Grade, Home, Space, Var};
+use super::{Body, Effects, Generator};
+use crate::Features;
+
+impl Generator<'_, '_> {
+    pub(super) fn thread_index(&self) -> Var {
+        Var { max: Some(self.target.threads - 1), ..Var::new("tid", UINT) }
+    }
+
+    pub(super) fn define_main(&mut self) {
+        self.choose.open();
+        let budget = self.choose.between(8, 26);
+        self.body = Body {
+            checksum: "h",
+            has_tid: true,
+            exit: Exit::Main,
+            budget,
+            repeats: 1,
+            ..Body::default()
+        };
+        // Mesh and amplification shaders have calls that every path must reach.
+        if matches!(self.target.stage, Stage::Mesh | Stage::Amplification) {
+            self.body.frames.push(Frame::Fence);
+        }
+        self.counts_pending = self.target.stage == Stage::Mesh;
+        self.line("");
+        let head = self.entry_head();
+        self.braces(head, |g| {
+            g.read_inputs();
+            g.initialise_shared();
+            g.statements(u32::MAX);
+            g.choose.open();
+            g.call_uncalled();
+            g.set_mesh_counts();
+            // What is in a buffer is an output already.
+            for var in &mut g.vars {
+                let in_buffer = matches!(var.home, Home::Owned { space: Space::Device, .. });
+                var.unread =
+                    !in_buffer && (var.unread || (var.writable && var.home != Home::Local));
+            }
+            g.observe_from(0);
+            g.write_outputs();
+        });
+    }
+
+    /// Writes the declarations and attributes that the entry point needs, and returns its signature.
+    fn entry_head(&mut self) -> String {
+        let (stage, threads) = (self.target.stage, self.target.threads);
+        let floats = |semantic: &str| {
+            let slots = 0..if self.has(Features::ROUNDING) { FLOAT_SLOTS } else { 0 };
+            slots
+                .map(|slot| format!(", out float4 shade{slot} : {semantic}{}", slot + 1))
+                .collect::<String>()
+        };
+        let params = match stage {
+            Stage::Vertex => format!(
+                "uint id : SV_VertexID, uint4 data : DATA, out float4 position : SV_Position, \
+                 out nointerpolation uint result : RESULT{}",
+                floats("SHADE")
+            ),
+            Stage::Pixel => format!(
+                "float4 position : SV_Position, nointerpolation uint4 data : DATA, out uint result : SV_Target0{}",
+                floats("SV_Target")
+            ),
+            Stage::Mesh => format!(
+                "uint tid : SV_GroupIndex, in payload Payload task, out vertices Vertex verts[{threads}], \
+                 out indices uint3 triangles[{threads}]"
+            ),
+            Stage::Compute | Stage::Amplification => "uint tid : SV_GroupIndex".into(),
+        };
+        if matches!(stage, Stage::Mesh | Stage::Amplification) {
+            self.line(format!("struct Payload {{ uint words[{threads}]; }};"));
+        }
+        match stage {
+            Stage::Amplification => self.line("groupshared Payload task;"),
+            Stage::Mesh => {
+                self.line(
+                    "struct Vertex { float4 position : SV_Position; uint result : RESULT; };",
+                );
+                self.line("[outputtopology(\"triangle\")]");
+            }
+            _ => {}
+        }
+        if stage.has_group() {
+            let square = threads % 4 == 0 && self.choose.percent(15) && !self.has(Features::QUADS);
+            self.line(if square {
+                format!("[numthreads({}, 2, 1)]", threads / 2)
+            } else {
+                format!("[numthreads({threads}, 1, 1)]")
+            });
+        }
+        format!("void main({params})")
+    }
+
+    fn read_inputs(&mut self) {
+        let threads = self.target.threads;
+        match self.target.stage {
+            Stage::Vertex => self.line(format!("uint tid = id % {threads}u;")),
+            Stage::Pixel => self.line(format!(
+                "uint tid = ((uint)position.x + (uint)position.y * 3u) % {threads}u;"
+            )),
+            Stage::Mesh => {
+                self.vars.push(Var { home: Home::Outer, ..Var::new("task.words[tid]", UINT) })
+            }
+            Stage::Compute | Stage::Amplification => {}
+        }
+        if !self.target.stage.has_group() {
+            self.vars.push(Var { grade: Grade::Raw, ..Var::new("data", Scalar::U32.by(4)) });
+        }
+        self.vars.push(self.thread_index());
+        self.declare(Var::mutable("h", UINT), "tid");
+        // Inputs may be all alike, so the thread index makes sure that lanes differ.
+        let input = self.choose.pick(&["In[tid] + tid", "In[tid]", "In[tid] ^ (tid * 5u)"]);
+        self.declare(Var::new("x", UINT), input);
+        self.declare_fixed();
+        self.declare_flag();
+        self.declare_any();
+    }
+
+    /// `SetMeshOutputCounts`, which needs one call site that the whole group reaches.
+    pub(super) fn set_mesh_counts(&mut self) -> Option<()> {
+        (self.counts_pending && self.depth == 1).then_some(())?;
+        self.counts_pending = false;
+        let threads = self.target.threads;
+        let [vertices, triangles] = [(); 2].map(|()| match self.choose.percent(50) {
+            true => format!("{threads}u"),
+            false => format!(
+                "{threads}u - {}",
+                self.banning(Effects::VARYING, |g| g.small_uint(3, 0)).operand()
+            ),
+        });
+        self.line(format!("uint vertexCount = {vertices}, triangleCount = {triangles};"));
+        self.line("SetMeshOutputCounts(vertexCount, triangleCount);");
+        Some(())
+    }
+
+    pub(super) fn write_outputs(&mut self) {
+        let stage = self.target.stage;
+        if stage.has_group() {
+            self.line("Result[tid] = h;");
+        } else {
+            self.line("result = h;");
+            for slot in 0..if self.has(Features::ROUNDING) { FLOAT_SLOTS } else { 0 } {
+                self.line(format!("shade{slot} = Floats[{slot}];"));
+            }
+        }
+        let position = "float4((float)(h & 3u), (float)(tid & 3u), 0.0f, 1.0f)";
+        match stage {
+            Stage::Vertex => self.line(format!("position = {position};")),
+            Stage::Mesh => {
+                self.when(&Expr::loose("tid < vertexCount".into(), BOOL), false, |g| {
+                    g.line(format!("verts[tid].position = {position};"));
+                    g.line("verts[tid].result = h;");
+                });
+                self.line("if (tid < triangleCount) triangles[tid] = uint3(tid, tid + 1u, h) % vertexCount;");
+            }
+            Stage::Amplification => {
+                self.line("task.words[tid] = h;");
+                if self.choose.percent(60) {
+                    self.branch();
+                }
+                let groups = self.banning(Effects::VARYING, |g| g.small_uint(3, 1));
+                self.line(format!("DispatchMesh({groups}, 1, 1, task);"));
+            }
+            Stage::Compute | Stage::Pixel => {}
+        }
+    }
+}

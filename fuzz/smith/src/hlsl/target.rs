@@ -1,0 +1,136 @@
+//! The stage, shader model and options of one program, made consistent with its features.
+
+use crate::choices::Choices;
+use crate::{Features, Profile};
+
+/// Every buffer is assumed to have this many elements.
+pub(super) const BUFFER_LEN: u32 = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    Compute,
+    Vertex,
+    Pixel,
+    Mesh,
+    Amplification,
+}
+
+impl Stage {
+    /// Whether threads come in a group, and so have indices, shared memory and barriers.
+    pub fn has_group(self) -> bool {
+        !matches!(self, Stage::Vertex | Stage::Pixel)
+    }
+
+    fn prefix(self) -> &'static str {
+        match self {
+            Stage::Compute => "cs",
+            Stage::Vertex => "vs",
+            Stage::Pixel => "ps",
+            Stage::Mesh => "ms",
+            Stage::Amplification => "as",
+        }
+    }
+}
+
+pub(super) struct Target {
+    pub features: Features,
+    pub stage: Stage,
+    /// The minor number of shader model 6.
+    pub model: u32,
+    /// Threads in the group, a multiple of four wherever quads matter. `tid` is below this.
+    pub threads: u32,
+    language: &'static str,
+    row_major: bool,
+}
+
+/// The first shader model that has each feature.
+const MODEL_NEEDED: [(Features, u32); 4] = [
+    (Features::BITS_16, 2),
+    (Features::PARTITIONS, 5),
+    (Features::HEAP, 6),
+    (Features::LONG_VECTORS, 9),
+];
+
+impl Target {
+    pub fn draw(profile: &Profile, choose: &mut Choices) -> Self {
+        let mut features = profile.draw(choose);
+        let stage = draw_stage(features, choose);
+        if stage == Stage::Pixel && choose.percent(70) {
+            features |= profile.features & Features::DERIVATIVES;
+        }
+        features -= unavailable(features, stage);
+        if features.intersects(Features::ROUNDING | Features::DERIVATIVES) {
+            features |= profile.features & Features::FLOATS;
+        }
+
+        let mut model = 0;
+        if features.contains(Features::NEW_MODELS) {
+            let needed = MODEL_NEEDED.iter().filter(|(feature, _)| features.contains(*feature));
+            model = needed
+                .map(|&(_, model)| model)
+                .fold(choose.pick(&[0, 2, 5, 6, 6, 7, 8, 9, 9]), u32::max);
+            if matches!(stage, Stage::Mesh | Stage::Amplification) {
+                model = model.max(5);
+            }
+            if stage.has_group() && features.intersects(Features::DERIVATIVES | Features::QUADS) {
+                model = model.max(6);
+            }
+        }
+        let needs_quads = features.intersects(Features::DERIVATIVES | Features::QUADS);
+        let threads = choose.pick(&[8, 8, 8, 8, 16, 16, 12, 12, 4, 32, 6, 11]);
+        let threads = if needs_quads { u32::next_multiple_of(threads, 4) } else { threads };
+        let modern = choose.pick(&["2021", "2021", "2021", "202x"]);
+        let language = if features.contains(Features::MODERN) { modern } else { "2018" };
+        let row_major =
+            choose.percent(25) && features.contains(Features::MATRICES | Features::NEW_MODELS);
+        Self { features, stage, model, threads, language, row_major }
+    }
+
+    pub fn args(&self) -> Vec<String> {
+        let profile = format!("{}_6_{}", self.stage.prefix(), self.model);
+        let switches = [
+            (self.features.contains(Features::BITS_16), "-enable-16bit-types"),
+            (self.features.contains(Features::STRICT_MATH), "-Gis"),
+            (self.row_major, "-Zpr"),
+        ];
+        let switches = switches.into_iter().filter_map(|(on, switch)| on.then_some(switch));
+        ["-T", &profile, "-HV", self.language]
+            .into_iter()
+            .chain(switches)
+            .map(String::from)
+            .collect()
+    }
+}
+
+fn draw_stage(features: Features, choose: &mut Choices) -> Stage {
+    let first = choose.percent(70);
+    if features.contains(Features::GRAPHICS_STAGES) {
+        if first { Stage::Pixel } else { Stage::Vertex }
+    } else if features.contains(Features::MESH_STAGES | Features::NEW_MODELS) {
+        if first { Stage::Mesh } else { Stage::Amplification }
+    } else {
+        Stage::Compute
+    }
+}
+
+/// The features that cannot be combined with the stage or with the others.
+fn unavailable(features: Features, stage: Stage) -> Features {
+    use Features as F;
+    let pixel = stage == Stage::Pixel;
+    let old_model = !features.contains(F::NEW_MODELS);
+    let quads = F::QUADS | F::DERIVATIVES;
+    let conflicts = [
+        (old_model, F::BITS_16 | F::PARTITIONS | F::HEAP | F::LONG_VECTORS),
+        (old_model && !pixel, quads),
+        (!stage.has_group(), F::GROUPSHARED | F::BARRIERS),
+        (stage == Stage::Vertex, quads),
+        (!pixel, F::DISCARD),
+        // A wave op's result is undefined in a helper lane, which a quad op could then read.
+        (pixel && features.intersects(quads), F::WAVES),
+        (pixel && features.contains(F::DISCARD) && !features.contains(F::DEMOTION), quads),
+        (features.contains(F::BITS_16), F::MIN_PRECISION),
+        // DXIL cannot mark a minimum-precision value as precise.
+        (features.contains(F::MIN_PRECISION), F::PRECISE | F::STRICT_MATH),
+    ];
+    conflicts.into_iter().filter(|(applies, _)| *applies).map(|(_, lost)| lost).collect()
+}

@@ -1,0 +1,212 @@
+//! What a generated program may use: the features, and the subset that each compiler supports.
+
+use crate::choices::Choices;
+
+bitflags::bitflags! {
+    /// Parts of the language and of the execution model. Each program uses its own subset.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Features: u64 {
+        /// Signed integers.
+        const SIGNED = 1 << 0;
+        /// Floats whose arithmetic is exact, so that they may decide branches.
+        const FLOATS = 1 << 1;
+        /// Floats that round, and transcendental functions.
+        const ROUNDING = 1 << 2;
+        /// The `precise` qualifier.
+        const PRECISE = 1 << 3;
+        /// Reading the bits of a precise result, which needs round-to-nearest arithmetic.
+        const PRECISE_BITS = 1 << 4;
+        /// `-Gis`.
+        const STRICT_MATH = 1 << 5;
+        /// Native 16-bit types.
+        const BITS_16 = 1 << 6;
+        /// 64-bit integers.
+        const INT_64 = 1 << 7;
+        /// Doubles.
+        const DOUBLES = 1 << 8;
+        /// Minimum-precision types.
+        const MIN_PRECISION = 1 << 9;
+        /// Vectors of two to four components.
+        const VECTORS = 1 << 10;
+        /// Vectors of more than four components.
+        const LONG_VECTORS = 1 << 11;
+        /// Matrices, in both packings.
+        const MATRICES = 1 << 12;
+        /// Arrays.
+        const ARRAYS = 1 << 13;
+        /// Structs.
+        const STRUCTS = 1 << 14;
+        /// Functions besides the entry point.
+        const FUNCTIONS = 1 << 15;
+        /// `[noinline]`.
+        const NOINLINE = 1 << 16;
+        /// One variable passed to two `inout` parameters, written back from left to right.
+        const ALIASED_ARGUMENTS = 1 << 17;
+        /// Static variables and constant tables.
+        const STATICS = 1 << 18;
+        /// Methods, inheritance, namespaces, enums and macros.
+        const CLASSES = 1 << 19;
+        /// HLSL 2021 and later: short circuits, templates, operators and bit-fields.
+        const MODERN = 1 << 20;
+        /// Shader models above 6.0, and their intrinsics.
+        const NEW_MODELS = 1 << 21;
+        /// `[branch]`, `[flatten]`, `[unroll]` and `[loop]`.
+        const HINTS = 1 << 22;
+        /// Signed arithmetic that wraps.
+        const SIGNED_OVERFLOW = 1 << 23;
+        /// `%` with negative operands.
+        const NEGATIVE_REMAINDER = 1 << 24;
+        /// Shift counts past the width, which the compiler must mask.
+        const WILD_SHIFTS = 1 << 25;
+        /// Wave ops.
+        const WAVES = 1 << 26;
+        /// Wave ops where different selectors of a `switch` meet, which outside compilers leave open.
+        const WAVES_IN_SWITCH = 1 << 27;
+        /// `WaveMatch` and the `WaveMultiPrefix` ops.
+        const PARTITIONS = 1 << 28;
+        /// Quad ops.
+        const QUADS = 1 << 29;
+        /// Derivatives, and sampling that takes them.
+        const DERIVATIVES = 1 << 30;
+        /// `discard` and `clip`.
+        const DISCARD = 1 << 31;
+        /// Quads stay whole after a `discard`.
+        const DEMOTION = 1 << 32;
+        /// Groupshared memory.
+        const GROUPSHARED = 1 << 33;
+        /// Barriers, and reading what other threads wrote.
+        const BARRIERS = 1 << 34;
+        /// Atomics.
+        const ATOMICS = 1 << 35;
+        /// Byte-address buffers.
+        const BYTE_BUFFERS = 1 << 36;
+        /// Typed buffers, textures and samplers.
+        const TEXTURES = 1 << 37;
+        /// Arrays of resources, and resources in local variables.
+        const RESOURCE_ARRAYS = 1 << 38;
+        /// The descriptor heap.
+        const HEAP = 1 << 39;
+        /// Vertex and pixel shaders.
+        const GRAPHICS_STAGES = 1 << 40;
+        /// Mesh and amplification shaders.
+        const MESH_STAGES = 1 << 41;
+    }
+}
+
+/// How many programs in a hundred use each feature, where the profile allows it.
+const POPULARITY: &[(Features, u32)] = &[
+    (Features::SIGNED, 70),
+    (Features::FLOATS, 55),
+    (Features::ROUNDING, 40),
+    (Features::PRECISE, 75),
+    (Features::PRECISE_BITS, 50),
+    (Features::STRICT_MATH, 6),
+    (Features::BITS_16, 18),
+    (Features::INT_64, 20),
+    (Features::DOUBLES, 10),
+    (Features::MIN_PRECISION, 12),
+    (Features::VECTORS, 65),
+    (Features::LONG_VECTORS, 10),
+    (Features::MATRICES, 25),
+    (Features::ARRAYS, 60),
+    (Features::STRUCTS, 55),
+    (Features::FUNCTIONS, 65),
+    (Features::NOINLINE, 25),
+    (Features::ALIASED_ARGUMENTS, 70),
+    (Features::STATICS, 35),
+    (Features::CLASSES, 25),
+    (Features::MODERN, 80),
+    (Features::NEW_MODELS, 90),
+    (Features::HINTS, 55),
+    (Features::SIGNED_OVERFLOW, 80),
+    (Features::NEGATIVE_REMAINDER, 90),
+    (Features::WILD_SHIFTS, 80),
+    (Features::WAVES, 60),
+    (Features::WAVES_IN_SWITCH, 100),
+    (Features::PARTITIONS, 30),
+    (Features::QUADS, 25),
+    (Features::DERIVATIVES, 20),
+    (Features::DISCARD, 75),
+    (Features::DEMOTION, 100),
+    (Features::GROUPSHARED, 40),
+    (Features::BARRIERS, 45),
+    (Features::ATOMICS, 30),
+    (Features::BYTE_BUFFERS, 25),
+    (Features::TEXTURES, 20),
+    (Features::RESOURCE_ARRAYS, 15),
+    (Features::HEAP, 6),
+    (Features::GRAPHICS_STAGES, 16),
+    (Features::MESH_STAGES, 14),
+];
+
+/// What the compiler under test supports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Profile {
+    /// The features that a program may use.
+    pub features: Features,
+}
+
+impl Profile {
+    /// wavecheck's own compiler: everything.
+    pub const OURS: Self = Self { features: Features::all() };
+
+    /// DXC, compiling to DXIL.
+    pub const DXC: Self = Self::OURS
+        .without(Features::SIGNED_OVERFLOW)
+        .without(Features::WAVES_IN_SWITCH)
+        .without(Features::NOINLINE);
+
+    /// spirv-opt, given the SPIR-V that wavecheck emits.
+    pub const SPIRV_OPT: Self = Self::OURS
+        .without(Features::WAVES_IN_SWITCH)
+        .without(Features::NEGATIVE_REMAINDER)
+        .without(Features::PRECISE_BITS)
+        .without(Features::LONG_VECTORS)
+        .without(Features::PARTITIONS)
+        .without(Features::DEMOTION)
+        .without(Features::HEAP);
+
+    /// A Vulkan driver, running compute pipelines on buffers.
+    pub const VULKAN: Self = Self::SPIRV_OPT
+        .without(Features::GRAPHICS_STAGES)
+        .without(Features::MESH_STAGES)
+        .without(Features::DERIVATIVES)
+        .without(Features::TEXTURES)
+        .without(Features::RESOURCE_ARRAYS);
+
+    /// glslang's HLSL front end, which stops short of HLSL 2021.
+    pub const GLSLANG: Self = Self::VULKAN
+        .without(Features::MODERN)
+        .without(Features::NEW_MODELS)
+        .without(Features::CLASSES)
+        .without(Features::NOINLINE)
+        .without(Features::ALIASED_ARGUMENTS)
+        .without(Features::STRICT_MATH)
+        .without(Features::WILD_SHIFTS)
+        .without(Features::BITS_16)
+        .without(Features::INT_64)
+        .without(Features::MIN_PRECISION);
+
+    /// This profile, less `features`.
+    pub const fn without(self, features: Features) -> Self {
+        Self { features: self.features.difference(features) }
+    }
+
+    /// The subset that one program uses. Leaving features out makes the rest meet more often.
+    pub(crate) fn draw(&self, choices: &mut Choices) -> Features {
+        let mut drawn = Features::empty();
+        for group in POPULARITY.chunks(24) {
+            for &(feature, popularity) in group {
+                drawn.set(feature, choices.percent(popularity));
+            }
+            choices.open();
+        }
+        drawn & self.features
+    }
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self::OURS
+    }
+}
