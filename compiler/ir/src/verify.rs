@@ -6,8 +6,8 @@ use cranelift_entity::SecondaryMap;
 
 use crate::typing::result_types;
 use crate::{
-    Aggregate, Constant, Def, FuncId, Function, Global, Imm, Inst, InstData, Loc, Module, Op, Props, Rate, Region,
-    Space, Type, Types, Value,
+    Aggregate, Constant, Def, FuncId, Function, Global, Imm, Inst, InstData, Loc, Module, Op, Origin, Props, Rate,
+    Region, Space, Type, Types, Value,
 };
 
 /// The deepest that constructs may nest.
@@ -23,6 +23,7 @@ pub struct VerifyError {
     /// The function's name and the text of the instruction at fault, if one is.
     pub place: Option<(String, String)>,
     pub loc: Loc,
+    pub origin: Origin,
 }
 
 impl fmt::Display for VerifyError {
@@ -40,7 +41,7 @@ fn ensure(condition: bool, message: &str) -> Check {
 
 /// Checks the whole module, and reports the first thing wrong.
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
-    let whole = |message| VerifyError { message, place: None, loc: Loc::default() };
+    let whole = |message| VerifyError { message, place: None, loc: Loc::default(), origin: Origin::default() };
     declarations(module).map_err(whole)?;
     // The type rules intern the types that they expect.
     let mut types = module.types.clone();
@@ -55,8 +56,9 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
         };
         verifier.region(function.body, 0).map_err(|message| {
             let text = verifier.current.map_or_else(String::new, |inst| module.inst_text(id, inst));
-            let loc = verifier.current.map(|inst| function[inst].loc).unwrap_or_default();
-            VerifyError { message, place: Some((function.name.clone(), text)), loc }
+            let (loc, origin) =
+                verifier.current.map(|inst| (function[inst].loc, function[inst].origin)).unwrap_or_default();
+            VerifyError { message, place: Some((function.name.clone(), text)), loc, origin }
         })?;
     }
     no_recursion(module).map_err(whole)

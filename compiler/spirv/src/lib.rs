@@ -1,1 +1,14 @@
 //! SPIR-V import and emission for wavecheck.
+//!
+//! [`import`] reads a module, binary or assembly, into the IR. `docs/spirv.md` says how the two correspond.
+
+mod assemble;
+mod binary;
+mod error;
+mod import;
+mod tables;
+
+pub use assemble::assemble;
+pub use binary::is_spirv;
+pub use error::{Error, Position};
+pub use import::{ImportOptions, import, import_with};

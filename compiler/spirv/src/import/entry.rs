@@ -1,0 +1,95 @@
+//! The entry point and its execution modes.
+
+use rspirv::spirv::{
+    BuiltIn, Capability, Decoration, ExecutionMode as Mode, ExecutionModel, FPFastMathMode, Op as S, StorageClass,
+};
+use wavecheck_ir::{Api, Denorm, EntryFlags, Language, ShaderFlags, Stage};
+
+use super::Importer;
+use crate::binary::{self, Instruction};
+use crate::error::{Error, Result};
+use crate::tables::{self, to_ir};
+
+/// Capabilities that change the meaning of instructions that would otherwise import.
+const REFUSED: &[Capability] = &[Capability::Kernel, Capability::WorkgroupMemoryExplicitLayoutKHR];
+
+/// Whether a fast-math mode keeps an instruction from being fused and regrouped.
+pub(super) fn is_strict(mode: u32) -> bool {
+    let freedoms = FPFastMathMode::FAST | FPFastMathMode::ALLOW_CONTRACT | FPFastMathMode::ALLOW_REASSOC;
+    mode & freedoms.bits() == 0
+}
+
+impl Importer<'_> {
+    pub(super) fn declare_entry(&mut self, wanted: Option<&str>) -> Result<()> {
+        let source = self.source;
+        for inst in source.all(S::Capability) {
+            if let Some(capability) = Capability::from_u32(inst.word(0)?).filter(|known| REFUSED.contains(known)) {
+                return Err(Error::unsupported(format!("the capability {capability:?}")).at(inst.position));
+            }
+        }
+        let name = |entry: &Instruction| binary::string(entry.from(2));
+        let entries: Vec<_> = source.all(S::EntryPoint).collect();
+        let entry = match (wanted, &*entries) {
+            (_, []) => return Err(Error::invalid("the module has no entry point")),
+            (None, [first, ..]) | (_, [first]) => first,
+            (Some(wanted), [first, ..]) => entries.iter().find(|entry| name(entry) == wanted).ok_or_else(|| {
+                Error::invalid(format!("the module has no entry point named `{wanted}`")).at(first.position)
+            })?,
+        };
+        let model = entry.enumerant(0, ExecutionModel::from_u32)?;
+        let refused = || Error::unsupported(format!("the stage {model:?}")).at(entry.position);
+        self.module.entry.stage = to_ir(tables::STAGES, model).ok_or_else(refused)?;
+        (self.module.target.language, self.module.target.api) = (Language::Spirv, Api::Vulkan);
+
+        let (function, main) = (entry.word(1)?, self.module.entry.function);
+        self.module.functions[main].name = name(entry);
+        self.pending.push((main, (function, Vec::new())));
+        for inst in source.all(S::ExecutionMode).chain(source.all(S::ExecutionModeId)) {
+            if inst.word(0)? == function {
+                self.apply_mode(inst).map_err(|error| error.at(inst.position))?;
+            }
+        }
+        let is_size = |inst: &&Instruction| source.number(inst.id, Decoration::BuiltIn) == Some(WORKGROUP_SIZE);
+        if let Some(size) = source.preamble.iter().filter(|inst| inst.op.is_constant()).find(is_size) {
+            self.module.entry.threads = self.three_integers(size, 0)?;
+        }
+        let interface = entry.from(2 + name(entry).len() / 4 + 1);
+        let is_payload = |&id: &u32| matches!(source.pointer(id), Ok((StorageClass::TaskPayloadWorkgroupEXT, _)));
+        self.payload = interface.iter().copied().find(is_payload).filter(|_| self.module.entry.stage == Stage::Mesh);
+        self.declare_interface(interface).map_err(|error| error.at(entry.position))
+    }
+
+    fn three_integers(&self, inst: &Instruction, first: usize) -> Result<[u32; 3]> {
+        let nth = |index| self.integer(inst.word(first + index)?);
+        Ok([nth(0)?, nth(1)?, nth(2)?])
+    }
+
+    fn apply_mode(&mut self, inst: &Instruction) -> Result<()> {
+        let mode = inst.enumerant(1, Mode::from_u32)?;
+        self.modes.insert(mode as u32);
+        let entry = &mut self.module.entry;
+        match mode {
+            Mode::LocalSize => entry.threads = [inst.word(2)?, inst.word(3)?, inst.word(4)?],
+            Mode::LocalSizeId => self.module.entry.threads = self.three_integers(inst, 2)?,
+            Mode::MaximallyReconvergesKHR => {
+                entry.flags |= EntryFlags::MAXIMAL_RECONVERGENCE;
+                entry.flags.set(EntryFlags::WAVE_OPS_INCLUDE_HELPERS, entry.stage == Stage::Pixel);
+            }
+            Mode::EarlyFragmentTests => self.module.target.options |= ShaderFlags::EARLY_DEPTH_STENCIL,
+            Mode::DenormPreserve if inst.word(2)? == 32 => self.module.target.denorm = Denorm::Preserve,
+            Mode::DenormFlushToZero if inst.word(2)? == 32 => self.module.target.denorm = Denorm::Flush,
+            Mode::FPFastMathDefault => {
+                if is_strict(self.integer(inst.word(3)?)?) {
+                    self.strict_types.insert(self.ty(inst.word(2)?)?);
+                }
+            }
+            Mode::RoundingModeRTZ | Mode::OriginLowerLeft | Mode::PixelCenterInteger => {
+                return Err(Error::unsupported(format!("the execution mode {mode:?}")));
+            }
+            _ => entry.topology = to_ir(tables::TOPOLOGIES, mode).or(entry.topology),
+        }
+        Ok(())
+    }
+}
+
+const WORKGROUP_SIZE: u32 = BuiltIn::WorkgroupSize as u32;

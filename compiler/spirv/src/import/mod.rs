@@ -1,0 +1,162 @@
+//! Reads a SPIR-V module into the IR.
+//!
+//! Types and constants are translated first, in order. Functions are translated as calls reach them, once for each
+//! list of argument types, since an IR pointer's type carries a layout that SPIR-V's does not. The verifier then has the
+//! last word, so the translation itself checks only what it must to keep going.
+
+mod arithmetic;
+mod blocks;
+mod body;
+mod entry;
+mod glsl;
+mod image;
+mod interface;
+mod memory;
+mod resources;
+mod source;
+mod structure;
+mod types;
+mod wave;
+
+use rspirv::spirv::{MemoryModel, Op as S};
+use rustc_hash::{FxHashMap, FxHashSet};
+use wavecheck_ir::{Constant, FuncId, Function, GlobalId, Layout, Module, Origin, Stage, Type};
+
+use crate::assemble::assemble_with_lines;
+use crate::binary::{self, Id};
+use crate::error::{Error, Position, Result};
+use body::Body;
+use resources::Descriptors;
+use source::{Source, Subject};
+use types::{Declared, MatrixLayout};
+
+/// The most instructions that a module may turn into.
+const MAX_INSTRUCTIONS: usize = 1 << 22;
+
+/// What to import, and what to call it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ImportOptions<'a> {
+    /// The entry point to take from a module that has several; otherwise the first is taken.
+    pub entry: Option<&'a str>,
+    /// The file's name. Where assembly has no debug lines, instructions are placed at their lines in this file.
+    pub path: &'a str,
+}
+
+/// Reads the first entry point of a binary or of assembly. The module that comes back passes the verifier.
+pub fn import(bytes: &[u8]) -> std::result::Result<Module, Error> {
+    import_with(bytes, ImportOptions::default())
+}
+
+/// As [`import`], with options.
+pub fn import_with(bytes: &[u8], options: ImportOptions) -> std::result::Result<Module, Error> {
+    let (words, lines) = match binary::words(bytes) {
+        Some(words) => (words?, Vec::new()),
+        None => assemble_with_lines(&String::from_utf8_lossy(bytes))?,
+    };
+    let instructions = binary::instructions(&words, &lines)?;
+    let end = lines.last().map_or(Position::Byte(bytes.len()), |&line| Position::Line(line));
+    let source = Source::new(&instructions)?;
+    Importer::new(&source, options.path).run(options.entry).map_err(|error| error.at(end))
+}
+
+/// How an argument reaches a function.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Argument {
+    Value(Type),
+    /// A module-level variable that has no one value in the IR, so the callee names it for itself.
+    Variable(Id),
+}
+
+/// A function to translate, for some arguments.
+type Instance = (Id, Vec<Argument>);
+
+struct Importer<'a> {
+    source: &'a Source<'a>,
+    module: Module,
+    /// An error here counts only once the type is used.
+    types: FxHashMap<Id, Result<Declared>>,
+    layouts: FxHashMap<(Id, Option<MatrixLayout>), Layout>,
+    /// Those that no specialisation changes.
+    constants: FxHashMap<Id, Constant>,
+    /// With the default values of specialisation constants.
+    integers: FxHashMap<Id, u64>,
+    constant_leaves: u64,
+    globals: FxHashMap<Subject, GlobalId>,
+    descriptors: FxHashMap<Id, Descriptors>,
+    files: FxHashMap<Id, u16>,
+    instances: FxHashMap<Instance, FuncId>,
+    pending: Vec<(FuncId, Instance)>,
+    /// The execution modes of the entry point.
+    modes: FxHashSet<u32>,
+    /// The float types for which `FPFastMathDefault` forbids rearranging.
+    strict_types: FxHashSet<Type>,
+    vulkan_memory_model: bool,
+    /// A mesh shader's payload variable. Every function but the entry takes its address last.
+    payload: Option<Id>,
+    /// The position that each [`Origin`] stands for until the import is over.
+    positions: Vec<Position>,
+    instruction_count: usize,
+}
+
+impl<'a> Importer<'a> {
+    fn new(source: &'a Source<'a>, path: &str) -> Self {
+        let mut module = Module::new(Stage::Compute, "");
+        module.files.push(path.into());
+        let is_vulkan = |model: &binary::Instruction| model.operands.get(1) == Some(&(MemoryModel::Vulkan as u32));
+        Self {
+            source,
+            module,
+            types: FxHashMap::default(),
+            layouts: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            integers: FxHashMap::default(),
+            constant_leaves: 0,
+            globals: FxHashMap::default(),
+            descriptors: FxHashMap::default(),
+            files: FxHashMap::default(),
+            instances: FxHashMap::default(),
+            pending: Vec::new(),
+            modes: FxHashSet::default(),
+            strict_types: FxHashSet::default(),
+            vulkan_memory_model: source.all(S::MemoryModel).any(is_vulkan),
+            payload: None,
+            positions: Vec::new(),
+            instruction_count: 0,
+        }
+    }
+
+    fn run(mut self, entry: Option<&str>) -> Result<Module> {
+        self.declare_types_and_constants()?;
+        self.declare_entry(entry)?;
+        self.declare_resources()?;
+        while let Some((id, instance)) = self.pending.pop() {
+            let function = Body::translate(&mut self, id, &instance)?;
+            self.instruction_count += function.inst_bound();
+            self.module.functions[id] = function;
+        }
+        self.verify()?;
+        self.module.number_origins();
+        Ok(self.module)
+    }
+
+    fn instance(&mut self, instance: Instance) -> FuncId {
+        *self.instances.entry(instance).or_insert_with_key(|instance| {
+            let id = self.module.functions.push(Function::new("", &[], &[]));
+            self.pending.push((id, instance.clone()));
+            id
+        })
+    }
+
+    fn origin(&mut self, position: Position) -> Origin {
+        self.positions.push(position);
+        Origin(self.positions.len() as u32)
+    }
+
+    fn verify(&self) -> Result<()> {
+        wavecheck_ir::verify(&self.module).map_err(|error| Error {
+            position: (error.origin.0 as usize).checked_sub(1).map(|index| self.positions[index]),
+            unsupported: error.message.contains("limit"),
+            message: error.to_string(),
+        })
+    }
+}
