@@ -20,6 +20,7 @@ mod constant;
 mod edit;
 mod flags;
 mod function;
+mod instrumentation;
 mod marks;
 mod module;
 mod op;
@@ -36,6 +37,7 @@ pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use edit::Cloner;
 pub use flags::ShaderFlags;
 pub use function::{Args, Def, Function, Inst, InstData, Loc, Origin, Region, RegionData, Value};
+pub use instrumentation::{DebugError, DebugRecord, descriptor_state};
 pub use marks::Marks;
 pub use module::{
     Api, Denorm, Entry, EntryFlags, FuncId, Global, GlobalId, Interface, Interpolation, Language, Module, Precision,

@@ -36,6 +36,8 @@ impl Env<'_> {
 pub(crate) enum Edit {
     /// It follows whatever was built.
     Keep,
+    /// The rewrite has put it among what it built.
+    Placed,
     Remove,
 }
 
@@ -181,7 +183,7 @@ impl Editor<'_> {
             let first_new = self.b.func.inst_bound();
             let edit = visit(self, inst);
             let built = first_new..self.b.func.inst_bound();
-            self.changed |= edit == Edit::Remove || !built.is_empty();
+            self.changed |= edit != Edit::Keep || !built.is_empty();
             if let Some(uses) = &mut self.uses {
                 built.for_each(|new| uses.add(&self.b.func[Inst::new(new)]));
                 if edit == Edit::Remove {

@@ -10,6 +10,8 @@ mod editor;
 mod fault;
 pub mod flags;
 mod fold;
+mod legalize;
+mod loops;
 mod manager;
 mod memory;
 mod pass;

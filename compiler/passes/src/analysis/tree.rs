@@ -75,11 +75,6 @@ impl Tree {
         std::iter::successors(self.parent(inst), |&inner| self.parent(inner))
     }
 
-    /// Whether `inst` is `construct` or lies in it.
-    pub fn contains(&self, construct: Inst, inst: Inst) -> bool {
-        (self.time(construct)..self.end(construct)).contains(&self.time(inst))
-    }
-
     /// The exits and repeats that name a construct, last first.
     pub fn jumps(&self, construct: Inst) -> impl Iterator<Item = Inst> {
         std::iter::successors(self.nodes[construct].jump.expand(), |&jump| self.nodes[jump].jump.expand())

@@ -4,15 +4,15 @@
 //! sits in a scope that its returns leave, so that callers rejoin after it as they did after the call. A precise
 //! call or return becomes a precise copy of its values.
 
-use wavecheck_ir::{Args, Cloner, FuncId, Function, Inst, Marks, Module, Op, PrimaryMap, Region, SecondaryMap};
+use wavecheck_ir::{Args, Cloner, FuncId, Function, Inst, Marks, Module, PrimaryMap, Region, SecondaryMap};
 
 use crate::editor::{Editor, edit_functions};
 use crate::{Context, Fault, PassError};
 
 /// The most instructions that a function may have once its calls are expanded.
 const MAX_INSTRUCTIONS: usize = 2_000_000;
-/// The deepest that its constructs may then nest.
-const MAX_DEPTH: usize = 500;
+/// The deepest that its constructs may then nest. Later passes need room to add some.
+const MAX_DEPTH: usize = wavecheck_ir::MAX_NESTING * 3 / 4;
 
 pub(crate) fn run(module: &mut Module, context: &Context) -> Result<bool, PassError> {
     let removed = module.remove_unreachable_functions();
@@ -121,6 +121,5 @@ fn copy_body(e: &mut Editor, call: Inst, callee: &Function) -> Vec<Inst> {
 fn drop_precise(e: &mut Editor, region: Region) {
     let mut insts = Vec::new();
     e.b.func.walk(region, &mut |inst| insts.push(inst));
-    insts.retain(|&inst| e.b.func[inst].op != Op::Return);
     insts.into_iter().for_each(|inst| e.b.func[inst].marks -= Marks::PRECISE);
 }

@@ -1,6 +1,9 @@
 //! Passes over calls and returns.
 
+pub(crate) mod fix_args;
 pub(crate) mod inline;
+pub(crate) mod merge_return;
+pub(crate) mod wrap_kill;
 
 use wavecheck_ir::{Args, Function, Imm, Inst, Marks, Op, Region, Type};
 

@@ -1,5 +1,6 @@
 //! Passes that reshape branches.
 
+pub(crate) mod if_conversion;
 pub(crate) mod simplify;
 mod tails;
 pub(crate) mod threading;

@@ -119,7 +119,11 @@ impl Promoter {
             let data = &e.b.func[inst];
             if let Some(label) = data.label() {
                 let carried = self.carried(label, data.op);
+                let (first, repeats) = (data.args.len(), data.op == Op::Repeat);
                 e.b.func[inst].args.extend(carried.into_iter().map(|index| self.variables[index].current));
+                if repeats && e.fault(Fault::SsaRewriteLosesStore) {
+                    self.lose_stores_after_inner_loop(e, inst, label, first);
+                }
             } else if !data.regions.is_empty() {
                 self.rename_construct(e, inst);
             } else if matches!(data.op, Op::Var | Op::Access | Op::Load | Op::Store | Op::CopyMemory) {
@@ -129,6 +133,20 @@ impl Promoter {
                 }
             }
             e.b.func[region].insts.push(inst);
+        }
+    }
+
+    /// The faulty back edge: a variable that an inner loop also writes goes round as that loop left it.
+    fn lose_stores_after_inner_loop(&self, e: &mut Editor, repeat: Inst, outer: Inst, first: usize) {
+        let function = &mut *e.b.func;
+        let earlier = self.tree.region(repeat).map(|region| function[region].insts.clone()).unwrap_or_default();
+        for inner in earlier.into_iter().filter(|&inst| function[inst].op == Op::Loop).collect::<Vec<_>>() {
+            let (left, results) = (self.carried(inner, Op::Exit), function[inner].results.clone());
+            for (position, variable) in self.carried(outer, Op::Repeat).into_iter().enumerate() {
+                if let Some(from_end) = left.iter().rev().position(|&other| other == variable) {
+                    function[repeat].args[first + position] = results[results.len() - 1 - from_end];
+                }
+            }
         }
     }
 

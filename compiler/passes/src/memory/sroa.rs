@@ -1,5 +1,5 @@
-//! `sroa`: splits a struct or array variable into one variable for each member. First, a `static` that the entry
-//! writes and no other function uses becomes a variable of the entry.
+//! `sroa`: splits a struct or array variable into one variable for each member. First, a `static` that only the
+//! entry uses becomes a variable of the entry, unless it is a table that is read by a run-time index.
 //!
 //! Legality: every use of the variable names a member by a constant or moves the whole, and no pointer into it is
 //! cast. Each part keeps the marks of the whole, so `precise` survives. Vectors are never split.
@@ -28,6 +28,14 @@ pub(crate) fn run(module: &mut Module, context: &Context) -> Result<bool, PassEr
     }))
 }
 
+#[derive(Clone, Copy, Default)]
+struct StaticUses {
+    address: Option<Value>,
+    pinned: bool,
+    written: bool,
+    indexed: bool,
+}
+
 /// The statics that could be variables of the entry, each as the value of its address there.
 fn local_statics(module: &Module) -> Vec<(GlobalId, Value)> {
     let fits = |id: GlobalId| {
@@ -36,8 +44,7 @@ fn local_statics(module: &Module) -> Vec<(GlobalId, Value)> {
     if !module.globals.keys().any(fits) {
         return Vec::new();
     }
-    let mut written = SecondaryMap::<GlobalId, Option<Value>>::new();
-    let mut pinned = SecondaryMap::<GlobalId, bool>::new();
+    let mut uses = SecondaryMap::<GlobalId, StaticUses>::new();
     for (id, function) in &module.functions {
         function.walk(function.body, &mut |inst| {
             let data = &function[inst];
@@ -47,14 +54,16 @@ fn local_statics(module: &Module) -> Vec<(GlobalId, Value)> {
                 let &Def::Global(global) = function.def(root) else { continue };
                 // Any other user would have to change the space of a pointer type that it states.
                 let plain = matches!(data.op, Op::Access | Op::Load | Op::Store | Op::CopyMemory);
-                pinned[global] |= id != module.entry.function || !plain;
-                if matches!(data.op, Op::Store | Op::CopyMemory) && position == 0 {
-                    written[global] = Some(root);
-                }
+                let uses = &mut uses[global];
+                uses.address = Some(root);
+                uses.pinned |= id != module.entry.function || !plain;
+                uses.written |= matches!(data.op, Op::Store | Op::CopyMemory) && position == 0;
+                uses.indexed |= data.op == Op::Access && function.as_bits(data.args[1]).is_none();
             }
         });
     }
-    module.globals.keys().filter(|&id| fits(id) && !pinned[id]).filter_map(|id| Some((id, written[id]?))).collect()
+    let movable = uses.iter().filter(|&(id, uses)| fits(id) && !uses.pinned && (uses.written || !uses.indexed));
+    movable.filter_map(|(id, uses)| Some((id, uses.address?))).collect()
 }
 
 fn localize(e: &mut Editor, statics: &[(GlobalId, Value)]) {
@@ -71,19 +80,7 @@ fn localize(e: &mut Editor, statics: &[(GlobalId, Value)]) {
         e.replace(address, var);
     }
     insts.into_iter().for_each(|inst| e.b.append(inst));
-    e.rewrite(|e, inst| {
-        if e.b.func[inst].op == Op::Access {
-            let (base, result) = (e.b.func[inst].args[0], e.b.func.result(inst));
-            let pointer = |value| e.b.types.as_pointer(e.b.ty(value));
-            if let (Some(base), Some(member)) = (pointer(base), pointer(result))
-                && base.space != member.space
-            {
-                let ty = e.b.types.pointer(base.space, member.pointee);
-                e.b.func.set_type(result, ty);
-            }
-        }
-        Edit::Keep
-    });
+    super::retype_accesses(e, |_| true);
 }
 
 fn pointee(e: &Editor, pointer: Value) -> Option<Type> {

@@ -37,7 +37,7 @@ pub(crate) fn run(module: &mut Module, context: &Context) -> Result<bool, PassEr
     }
     let roots = roots(module);
     if !roots.is_empty() {
-        for (id, inst) in Slice::new(module).close(roots) {
+        for (id, inst) in Slice::new(module, context).close(roots) {
             let data = &mut module.functions[id][inst];
             let is_operator = matches!(data.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem);
             if rounds(data) && (is_operator || context.fault != Some(Fault::IeeeStrictMissesIntrinsics)) {
@@ -73,6 +73,7 @@ fn roots(module: &Module) -> Vec<Need> {
 
 struct Slice<'a> {
     module: &'a Module,
+    fault: Option<Fault>,
     trees: PrimaryMap<FuncId, Tree>,
     calls: SecondaryMap<FuncId, Vec<Site>>,
     returns: SecondaryMap<FuncId, Vec<Inst>>,
@@ -83,10 +84,10 @@ struct Slice<'a> {
 }
 
 impl<'a> Slice<'a> {
-    fn new(module: &'a Module) -> Self {
+    fn new(module: &'a Module, context: &Context) -> Self {
         let (calls, returns, writers, escaped, work) = Default::default();
         let trees = module.functions.values().map(Tree::new).collect();
-        let mut slice = Self { module, trees, calls, returns, writers, escaped, work };
+        let mut slice = Self { module, fault: context.fault, trees, calls, returns, writers, escaped, work };
         for (id, function) in &module.functions {
             function.walk(function.body, &mut |inst| slice.index((id, inst)));
         }
@@ -142,6 +143,7 @@ impl<'a> Slice<'a> {
                     found.push(site);
                     self.operands(site);
                 }
+                Need::Control(_) | Need::Construct(_) if self.fault == Some(Fault::PreciseIgnoresBranches) => {}
                 Need::Control((id, inst)) => {
                     self.work
                         .push(self.trees[id].parent(inst).map_or(Need::Function(id), |it| Need::Construct((id, it))));
@@ -189,7 +191,7 @@ impl<'a> Slice<'a> {
         if let Some(callee) = data.callee() {
             self.work.extend(self.returns[callee].iter().map(|&inst| Need::Inst((callee, inst))));
             self.work.push(Need::Function(callee));
-        } else if data.props().contains(Props::READS) {
+        } else if data.props().contains(Props::READS) && self.fault != Some(Fault::PreciseStopsAtLoads) {
             let read = &data.args[usize::from(data.op == Op::CopyMemory)..];
             let read: Vec<Memory> = read.iter().filter_map(|&arg| self.memory(id, arg)).collect();
             self.work.extend(read.into_iter().map(Need::Memory));
