@@ -1,14 +1,18 @@
 //! SPIR-V import and emission for wavecheck.
 //!
-//! [`import`] reads a module, binary or assembly, into the IR. `docs/spirv.md` says how the two correspond.
+//! [`import`] reads a module, binary or assembly, into the IR, and [`emit`] writes one for Vulkan.
+//! `docs/spirv.md` says how the two correspond.
 
 mod assemble;
 mod binary;
+mod emit;
 mod error;
 mod import;
+mod pieces;
 mod tables;
 
 pub use assemble::assemble;
 pub use binary::is_spirv;
+pub use emit::{Options, Vulkan, emit};
 pub use error::{Error, Position};
 pub use import::{ImportOptions, import, import_with};

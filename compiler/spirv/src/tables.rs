@@ -18,6 +18,10 @@ pub(crate) fn to_ir<L: PartialEq, R: Copy>(table: &[(L, R)], spirv: L) -> Option
     table.iter().find(|row| row.0 == spirv).map(|row| row.1)
 }
 
+pub(crate) fn to_spirv<L: Copy, R: PartialEq>(table: &[(L, R)], ir: R) -> Option<L> {
+    table.iter().find(|row| row.1 == ir).map(|row| row.0)
+}
+
 pub(crate) fn float(width: u32) -> Option<Scalar> {
     [Scalar::F16, Scalar::F32, Scalar::F64].into_iter().find(|scalar| scalar.bits() == width)
 }
@@ -201,7 +205,7 @@ pub(crate) const BUILT_IN_OPS: &[(BuiltIn, Op)] = &[
 pub(crate) const SEMANTICS: &[(BuiltIn, &str)] = &[
     (BuiltIn::Position, "SV_POSITION"),
     (BuiltIn::FragCoord, "SV_POSITION"),
-    (BuiltIn::PointSize, "PSIZE"),
+    (BuiltIn::PointSize, "POINTSIZE"),
     (BuiltIn::ClipDistance, "SV_CLIPDISTANCE"),
     (BuiltIn::CullDistance, "SV_CULLDISTANCE"),
     (BuiltIn::VertexIndex, "SV_VERTEXID"),

@@ -6,6 +6,7 @@ use wavecheck_ir::{Args, Builder, Imm, Op, Scalar, Signature, Type, Value};
 use super::body::Body;
 use crate::binary::Instruction;
 use crate::error::{Error, Result};
+use crate::pieces::{fold, members, resize, with_bits};
 use crate::tables::{self, to_ir};
 
 /// Unordered comparisons, as the ordered ones that they negate and whether those take their operands swapped.
@@ -54,30 +55,12 @@ const EXPANDED: &[S] = &[
     S::ExpectKHR,
 ];
 
-/// An integer at another width, widened by `extend`. Constants stay constants.
-pub(super) fn resize(b: &mut Builder, value: Value, to: Scalar, extend: Op) -> Value {
-    let ty = b.ty(value);
-    let Some(from) = ty.scalar().filter(|&from| from != to && from.is_int()) else { return value };
-    match b.func.as_bits(value) {
-        Some(bits) => {
-            b.func.splat(ty.with_scalar(to), if extend == Op::SExt { from.signed(bits) as u64 } else { bits })
-        }
-        None => b.convert(if to.bits() < from.bits() { Op::Trunc } else { extend }, value, to),
-    }
-}
-
 pub(super) fn scale(b: &mut Builder, index: Value, factor: u32) -> Value {
     match b.func.as_bits(index) {
         Some(bits) => b.i32((bits as u32).wrapping_mul(factor)),
         None if factor == 1 => index,
         None => with_bits(b, Op::IMul, index, factor.into()),
     }
-}
-
-/// `value op constant`.
-pub(super) fn with_bits(b: &mut Builder, op: Op, value: Value, bits: u64) -> Value {
-    let constant = b.func.splat(b.ty(value), bits);
-    b.op(op, &[value, constant])
 }
 
 pub(super) fn component(b: &mut Builder, vector: Value, index: Value) -> Value {
@@ -87,20 +70,10 @@ pub(super) fn component(b: &mut Builder, vector: Value, index: Value) -> Value {
     }
 }
 
-/// The components of a vector, or the columns of a matrix.
-pub(super) fn members(b: &mut Builder, value: Value) -> Args {
-    let count = b.types.member_count(b.ty(value)).filter(|&count| (1..=Type::MAX_WIDTH.into()).contains(&count));
-    (0..count.unwrap_or(1)).map(|index| b.extract(value, index)).collect()
-}
-
 /// A composite of type `ty` whose members come from those of `value`.
 fn map_members(b: &mut Builder, value: Value, ty: Type, mut map: impl FnMut(&mut Builder, Value) -> Value) -> Value {
     let parts: Args = members(b, value).into_iter().map(|member| map(b, member)).collect();
     b.construct(ty, &parts)
-}
-
-pub(super) fn fold(b: &mut Builder, op: Op, values: &[Value]) -> Value {
-    values[1..].iter().fold(values[0], |total, &value| b.op(op, &[total, value]))
 }
 
 pub(super) fn times_scalar(b: &mut Builder, vector: Value, scalar: Value) -> Value {

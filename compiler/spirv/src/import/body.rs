@@ -11,7 +11,7 @@ use wavecheck_ir::{
 
 use super::blocks::Blocks;
 use super::structure::Structurer;
-use super::{Argument, Importer, Instance, MAX_INSTRUCTIONS, arithmetic, entry, glsl, types};
+use super::{Argument, Importer, Instance, MAX_INSTRUCTIONS, entry, glsl, types};
 use crate::binary::{self, Id, Instruction};
 use crate::error::{Error, Position, Result};
 use crate::tables;
@@ -177,7 +177,7 @@ impl<'i, 'a> Body<'i, 'a> {
     /// An integer of any width, as an `i32`.
     pub fn index(&mut self, id: Id) -> Result<Value> {
         let value = self.value(id)?;
-        Ok(arithmetic::resize(&mut self.b(), value, Scalar::I32, Op::SExt))
+        Ok(crate::pieces::resize(&mut self.b(), value, Scalar::I32, Op::SExt))
     }
 
     pub fn instruction(&mut self, inst: &Instruction<'a>) -> Result<()> {

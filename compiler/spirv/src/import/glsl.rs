@@ -5,8 +5,9 @@ use std::f64::consts::{LN_2, LOG2_E, PI};
 use rspirv::spirv::{GlslStd450Op as G, SpvAmdShaderBallotOp as Ballot, SpvAmdShaderTrinaryMinmaxOp as Three};
 use wavecheck_ir::{Args, Builder, Imm, Op, Scalar, Type, Value};
 
-use super::arithmetic::{direct_op, fold, members, resize, times_scalar, unpack_bits, with_bits};
+use super::arithmetic::{direct_op, times_scalar, unpack_bits};
 use super::wave;
+use crate::pieces::{fold, members, resize, with_bits};
 use crate::tables::{self, to_ir};
 
 const FLOAT: [Op; 2] = [Op::FMin, Op::FMax];
@@ -31,6 +32,8 @@ const UNPACKS: &[(G, (u16, bool))] = &[
 pub(super) fn extended(b: &mut Builder, set: &str, number: u32, args: &[Value], ty: Type) -> Result<Value, String> {
     match (set, G::from_u32(number), Ballot::from_u32(number), Three::from_u32(number)) {
         (tables::GLSL_SET, Some(op), ..) => match to_ir(tables::GLSL, op) {
+            // HLSL's `fma` has no other spelling, and takes only doubles.
+            Some(Op::Mad) if ty.scalar() == Some(Scalar::F64) => Some(b.op(Op::Fma, args)),
             Some(direct) => Some(direct_op(b, direct, args.into(), ty)),
             None => [common, exponential, geometric, packing].iter().find_map(|family| family(b, op, args, ty)),
         }

@@ -3,10 +3,10 @@
 use rspirv::spirv::{ImageOperands as Mask, Op as S};
 use wavecheck_ir::{Args, Builder, ImageOperands, Imm, Marks, Op, Scalar, Shape, Type, Value};
 
-use super::arithmetic::{members, resize};
 use super::body::Body;
 use crate::binary::{Id, Instruction};
 use crate::error::{Error, Result};
+use crate::pieces::{members, resize};
 
 /// The operands that follow a mask, in its order.
 const OPERANDS: &[(Mask, ImageOperands)] = &[

@@ -3,10 +3,11 @@
 use rspirv::spirv::{BuiltIn, GroupOperation as Group, Op as S, Scope, SpvAmdShaderBallotOp as Ballot};
 use wavecheck_ir::{Args, Builder, Constant, Imm, Op, Reduction, Scalar, Type, Value};
 
-use super::arithmetic::{component, fold, members, resize, with_bits};
+use super::arithmetic::component;
 use super::body::Body;
 use crate::binary::Instruction;
 use crate::error::{Error, Result};
+use crate::pieces::{active_lanes, fold, members, resize, with_bits};
 use crate::tables::{self, to_ir};
 
 const BALLOT: Type = Type::Num(Scalar::I32, 4);
@@ -110,11 +111,6 @@ fn find_lane(b: &mut Builder, ballot: Value, highest: bool) -> Value {
     let lanes = b.op(Op::Or, &args);
     let lanes = members(b, lanes);
     fold(b, if highest { Op::SMax } else { Op::UMin }, &lanes)
-}
-
-fn active_lanes(b: &mut Builder) -> Value {
-    let yes = b.bool(true);
-    b.op(Op::WaveBallot, &[yes])
 }
 
 fn bit_count(b: &mut Builder, group: Group, ballot: Value) -> Value {
