@@ -1,0 +1,315 @@
+//! Calls, and the choice between overloads.
+
+use super::Checker;
+use super::scope::{Callable, Entity, OverloadsId, Wanted};
+use super::template::Arg;
+use crate::ast::{self, Path};
+use crate::error::{Pos, Res, bail};
+use crate::hir::{Argument, ExprKind, FunctionId, Node, Passing};
+use crate::intrinsics;
+use crate::types::Type;
+
+/// How poor a match is. DXC counts each kind of conversion over all the arguments, and one of a worse kind
+/// outweighs any number of the kinds below it.
+pub(super) type Cost = u64;
+
+#[derive(Clone, Copy)]
+enum Penalty {
+    Splat,
+    Promotion,
+    /// One step of derived to base, or a change of layout.
+    Reshaping,
+    CastOfResult,
+    CastOfArgument,
+    Truncation,
+    UserConversion,
+}
+
+impl Penalty {
+    fn cost(self, applies: bool) -> Cost {
+        Cost::from(applies) << (8 * self as u32)
+    }
+}
+
+/// What a call gives to choose an overload by.
+pub(super) struct Site<'s, 'a> {
+    pub pos: Pos,
+    pub name: &'a str,
+    pub explicit: Option<&'s [Arg]>,
+    pub args: &'s [Node<'a>],
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn call(&mut self, callee: &ast::Expr<'a>, args: &[&ast::Expr<'a>]) -> Res<Node<'a>> {
+        match &callee.kind {
+            ast::ExprKind::Path(path) => self.call_by_name(path, args),
+            ast::ExprKind::Member(object, path) => {
+                let object = self.expr(object)?;
+                self.call_method(self.unwrapped(object), path, args)
+            }
+            _ => {
+                let object = self.expr(callee)?;
+                self.call_object(object, args)
+            }
+        }
+    }
+
+    fn call_object(&mut self, object: Node<'a>, args: &[&ast::Expr<'a>]) -> Res<Node<'a>> {
+        let operands = [vec![object], self.exprs(args)?].concat();
+        match self.overloaded(object.pos, "operator()", &operands)? {
+            Some(call) => Ok(call),
+            None => bail!(object.pos, "a `{}` cannot be called", self.show(object.ty)),
+        }
+    }
+
+    fn call_by_name(&mut self, path: &Path<'a>, args: &[&ast::Expr<'a>]) -> Res<Node<'a>> {
+        let (pos, name) = (path.pos, path.last.name);
+        let builtins = if path.qualifiers.is_empty() { intrinsics::functions(name) } else { &[] };
+        let set = match self.resolve(path, Wanted::Anything)? {
+            Some(Entity::Type(ty)) => return self.construct(pos, ty.ty, args),
+            Some(Entity::Functions(set)) => Some(set),
+            Some(_) if builtins.is_empty() => {
+                let object = self.expr(&ast::Expr { pos, kind: ast::ExprKind::Path(*path) })?;
+                return self.call_object(object, args);
+            }
+            _ => None,
+        };
+        let explicit = path.last.args.map(|args| self.template_args(args)).transpose()?;
+        let site = Site { pos, name, explicit: explicit.as_deref(), args: &self.exprs(args)? };
+        let mut candidates = set.map(|set| self.overloads[set].clone()).unwrap_or_default();
+        if !path.is_qualified() {
+            self.add_associated(&site, &mut candidates);
+        }
+        let user = self.best_function(&site, &candidates)?;
+        let builtin =
+            self.best_builtin(&site, None, builtins).filter(|found| user.is_none_or(|(cost, _)| found.cost < cost));
+        match (builtin, user) {
+            (Some(found), _) => self.builtin_call(&site, None, found),
+            (None, Some((_, function))) => self.function_call(&site, function, None),
+            (None, None) if candidates.is_empty() && builtins.is_empty() => bail!(pos, "unknown function `{name}`"),
+            (None, None) => Err(self.no_overload(&site)),
+        }
+    }
+
+    /// Adds the functions of this name in the namespaces of the arguments' structs.
+    fn add_associated(&self, site: &Site<'_, 'a>, candidates: &mut Vec<Callable>) {
+        for arg in site.args {
+            let Type::Struct(class) = self.program.types.innermost(arg.ty) else { continue };
+            let mut scopes =
+                std::iter::successors(Some(self.struct_sources[class].scope), |&scope| self.scopes[scope].parent);
+            let set = scopes.find_map(|scope| match self.own(scope, site.name) {
+                Some(Entity::Functions(set)) if self.scopes[scope].owner.is_none() => Some(set),
+                _ => None,
+            });
+            for callable in set.iter().flat_map(|&set| &self.overloads[set]) {
+                if !candidates.contains(callable) {
+                    candidates.push(*callable);
+                }
+            }
+        }
+    }
+
+    pub(super) fn no_overload(&self, site: &Site<'_, 'a>) -> Box<crate::error::Problem> {
+        let types: Vec<String> = site.args.iter().map(|arg| self.show(arg.ty)).collect();
+        site.pos.invalid(format_args!("no form of `{}` takes ({})", site.name, types.join(", ")))
+    }
+
+    fn call_method(&mut self, object: Node<'a>, path: &Path<'a>, args: &[&ast::Expr<'a>]) -> Res<Node<'a>> {
+        let Type::Struct(class) = object.ty else {
+            let explicit = self.template_args(path.last.args.unwrap_or_default())?;
+            let site =
+                Site { pos: path.pos, name: path.last.name, explicit: Some(&explicit), args: &self.exprs(args)? };
+            return self.builtin_method(&site, object);
+        };
+        let Some(Entity::Functions(set)) = self.find_member(class, path)? else {
+            let member = self.member(object, path)?;
+            return self.call_object(member, args);
+        };
+        let explicit = path.last.args.map(|args| self.template_args(args)).transpose()?;
+        let site =
+            Site { pos: path.pos, name: path.last.name, explicit: explicit.as_deref(), args: &self.exprs(args)? };
+        match self.best_function(&site, &self.overloads[set].clone())? {
+            Some((_, function)) => self.function_call(&site, function, Some(object)),
+            None => Err(self.no_overload(&site)),
+        }
+    }
+
+    fn methods(&mut self, ty: Type, name: &str) -> Option<OverloadsId> {
+        let Type::Struct(class) = ty else { return None };
+        match self.find_in(self.struct_sources[class].scope, name, Wanted::Anything) {
+            Some(Entity::Functions(set)) => Some(set),
+            _ => None,
+        }
+    }
+
+    /// A call of the operator function `name`, if an operand is a struct or enum that has one for these operands.
+    pub(super) fn overloaded(&mut self, pos: Pos, name: &'a str, operands: &[Node<'a>]) -> Res<Option<Node<'a>>> {
+        if operands.iter().all(|operand| matches!(operand.ty, Type::Num(..))) {
+            return Ok(None);
+        }
+        let object = self.unwrapped(operands[0]);
+        if let Some(set) = self.methods(object.ty, name) {
+            let site = Site { pos, name, explicit: None, args: &operands[1..] };
+            if let Some((_, function)) = self.best_function(&site, &self.overloads[set].clone())? {
+                return self.function_call(&site, function, Some(object)).map(Some);
+            }
+        }
+        let site = Site { pos, name, explicit: None, args: operands };
+        let mut candidates = match self.find_in(Self::global_scope(), name, Wanted::Anything) {
+            Some(Entity::Functions(set)) => self.overloads[set].clone(),
+            _ => Vec::new(),
+        };
+        self.add_associated(&site, &mut candidates);
+        self.best_function(&site, &candidates)?
+            .map(|(_, function)| self.function_call(&site, function, None))
+            .transpose()
+    }
+
+    /// The conversion operator of `from` that best gives `to`, or any number.
+    fn conversion_operator(&mut self, from: Type, to: Option<Type>) -> Option<FunctionId> {
+        let set = self.methods(from, ast::CONVERSION)?;
+        let costs = self.overloads[set].iter().filter_map(|&callable| {
+            let Callable::Function(id) = callable else { return None };
+            let result = self.program.functions[id].result.ty;
+            Some((to.map_or(result.numeric().map(|_| 0), |to| self.cost(result, to))?, id))
+        });
+        costs.min().map(|(_, id)| id)
+    }
+
+    pub(super) fn user_conversion(&mut self, node: Node<'a>, to: Option<Type>) -> Res<Option<Node<'a>>> {
+        let site = Site { pos: node.pos, name: ast::CONVERSION, explicit: None, args: &[] };
+        self.conversion_operator(node.ty, to)
+            .map(|function| self.function_call(&site, function, Some(node)))
+            .transpose()
+    }
+
+    /// The cost of an implicit conversion, if there is one.
+    pub(super) fn cost(&self, from: Type, to: Type) -> Option<Cost> {
+        if from == to {
+            return Some(0);
+        }
+        if !self.converts(from, to) {
+            return None;
+        }
+        let (Some((a, a_shape)), Some((b, b_shape))) = (from.numeric(), to.numeric()) else {
+            let steps = self.program.types.path_to_base(from, to).map_or(1, |path| path.len() as Cost);
+            return Some(Penalty::Reshaping.cost(true) * steps);
+        };
+        let common = a.combine(b);
+        let (widens_argument, widens_result) = (a.promotes_to(common), common.promotes_to(b));
+        let costs = [
+            Penalty::Splat.cost(a_shape.count() < b_shape.count()),
+            Penalty::Promotion.cost(widens_argument || widens_result),
+            Penalty::Reshaping
+                .cost(a != b && !widens_argument && a.is_akin(b) && !(a.is_literal() && a.concrete() == b)),
+            Penalty::Reshaping.cost(matches!(from, Type::Enum(..))),
+            Penalty::CastOfResult.cost(!widens_result && !common.is_akin(b) || matches!(to, Type::Enum(..))),
+            Penalty::CastOfArgument.cost(!widens_argument && !a.is_akin(common)),
+            Penalty::Truncation.cost(a_shape.count() > b_shape.count()),
+        ];
+        Some(costs.iter().sum::<Cost>() << 8 | Cost::from(a_shape != b_shape))
+    }
+
+    /// The cost of passing `arg` as a parameter of type `formal`, if it can be.
+    pub(super) fn passing_cost(&mut self, arg: Node<'a>, formal: Type, passing: Passing) -> Option<Cost> {
+        match passing {
+            Passing::In => {
+                let by_operator = |this: &mut Self| {
+                    this.conversion_operator(arg.ty, Some(formal)).map(|_| Penalty::UserConversion.cost(true) << 8)
+                };
+                self.cost(arg.ty, formal).or_else(|| by_operator(self))
+            }
+            Passing::Reference => (arg.ty == formal).then_some(0),
+            // A derived struct is passed as its base part, and a wider vector as its first components.
+            Passing::Out | Passing::InOut => match (self.cost(arg.ty, formal), self.cost(formal, arg.ty)) {
+                (Some(there), Some(back)) => Some(there + back),
+                (Some(there), None) => Some(there),
+                (None, back) => back.filter(|_| passing == Passing::Out),
+            },
+        }
+    }
+
+    fn default_argument(&self, id: FunctionId, at: usize) -> Option<&'a ast::Expr<'a>> {
+        let source = self.sources[id];
+        [source.first, source.syntax].iter().find_map(|syntax| syntax.params.get(at)?.declarator.init)
+    }
+
+    fn function_cost(&mut self, site: &Site<'_, 'a>, id: FunctionId) -> Res<Option<Cost>> {
+        let params = self.program.functions[id].params;
+        let has_defaults = (site.args.len()..params.len()).all(|at| self.default_argument(id, at).is_some());
+        let mut total = (site.args.len() <= params.len() && has_defaults).then_some(0);
+        for (&arg, &param) in site.args.iter().zip(params) {
+            let (formal, passing) = (self.program.variables[param].ty.ty, self.program.variables[param].passing());
+            self.instantiate(site.pos, formal)?;
+            total = total.and_then(|total: Cost| Some(total.saturating_add(self.passing_cost(arg, formal, passing)?)));
+        }
+        Ok(total)
+    }
+
+    /// The cheapest candidate. Among equals, a plain function beats a template, and a narrow template a general one.
+    fn best_function(&mut self, site: &Site<'_, 'a>, candidates: &[Callable]) -> Res<Option<(Cost, FunctionId)>> {
+        let mut ranked = Vec::new();
+        for &callable in candidates {
+            let (function, generality) = match callable {
+                Callable::Function(id) => (Some(id).filter(|_| site.explicit.is_none()), 0),
+                Callable::Template(id) => {
+                    let types: Vec<Type> = site.args.iter().map(|arg| arg.ty).collect();
+                    (
+                        self.function_instance(site.pos, id, site.explicit.unwrap_or_default(), &types, None)?,
+                        self.generality(id),
+                    )
+                }
+            };
+            if let Some(id) = function
+                && let Some(cost) = self.function_cost(site, id)?
+            {
+                ranked.push((cost, generality, id));
+            }
+        }
+        Ok(ranked.into_iter().min().map(|(cost, _, id)| (cost, id)))
+    }
+
+    pub(super) fn argument(&mut self, mut expr: Node<'a>, formal: Type, passing: Passing) -> Res<Argument<'a>> {
+        if passing == Passing::In {
+            return self.convert(expr, formal).map(|expr| Argument { expr, formal, passing });
+        }
+        self.require_writable(expr)?;
+        if !self.converts(formal, expr.ty) {
+            expr = self.convert(expr, formal)?;
+        }
+        Ok(Argument { expr, formal, passing })
+    }
+
+    fn function_call(&mut self, site: &Site<'_, 'a>, id: FunctionId, object: Option<Node<'a>>) -> Res<Node<'a>> {
+        let crate::hir::Function { this, params, result, .. } = self.program.functions[id];
+        let mut arguments = Vec::with_capacity(params.len() + 1);
+        if let Some(class) = this {
+            let object = object.map_or_else(|| self.this(site.pos), Ok)?;
+            let Some(expr) = self.to_base(object, class) else {
+                bail!(site.pos, "`{}` needs an object of type `{}`", site.name, self.show(class));
+            };
+            // A method may write to its object, so one that cannot be written to is copied.
+            let passing = if self.why_not_writable(expr).is_some() { Passing::In } else { Passing::Reference };
+            arguments.push(Argument { expr, formal: class, passing });
+        }
+        for (at, &param) in params.iter().enumerate() {
+            let (formal, passing) = (self.program.variables[param].ty.ty, self.program.variables[param].passing());
+            self.complete(site.pos, formal)?;
+            let expr = match (site.args.get(at), self.default_argument(id, at)) {
+                (Some(arg), _) => arg,
+                (None, Some(default)) => {
+                    self.in_scope(self.sources[id].scope, |this| this.initialiser(default, formal))?
+                }
+                (None, None) => return Err(self.no_overload(site)),
+            };
+            arguments.push(self.argument(expr, formal, passing)?);
+        }
+        self.complete(site.pos, result.ty)?;
+        self.use_function(id);
+        if self.mesh_dispatchers.contains(&id) {
+            self.mesh_dispatchers.extend(self.here.function);
+        }
+        self.effects += 1;
+        Ok(self.node(site.pos, result.ty, ExprKind::Call(id, self.slice(&arguments))))
+    }
+}

@@ -1,0 +1,180 @@
+//! Where the scalars of a type lie in a buffer, under each set of packing rules.
+
+use wavecheck_ir::{Layout, LayoutData, Shape as ResourceShape};
+
+use super::Lowerer;
+use crate::Options;
+use crate::types::{ObjectKind, Qualified, Role, Scalar, Shape};
+
+/// The bytes in a row of a constant buffer.
+const ROW: u32 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Rules {
+    /// As in C: structured and raw buffers, and Vulkan's scalar layout.
+    Natural,
+    /// A Direct3D constant buffer.
+    Rows,
+    /// GLSL's std140 (`wide`) or std430. Unless `strict`, a vector is aligned only so as not to straddle a row.
+    Standard { wide: bool, strict: bool },
+}
+
+impl Rules {
+    fn new(is_constant_buffer: bool, options: &Options) -> Rules {
+        if !options.spirv || options.has("fvk-use-dx-layout") {
+            if is_constant_buffer { Rules::Rows } else { Rules::Natural }
+        } else if options.has("fvk-use-scalar-layout") {
+            Rules::Natural
+        } else {
+            Rules::Standard { wide: is_constant_buffer, strict: options.has("fvk-use-gl-layout") }
+        }
+    }
+
+    pub fn of_block(is_texture_buffer: bool, options: &Options) -> Rules {
+        match Rules::new(true, options) {
+            Rules::Standard { strict, .. } if is_texture_buffer => Rules::Standard { wide: false, strict },
+            rules => rules,
+        }
+    }
+
+    pub fn of(kind: ObjectKind, options: &Options) -> Rules {
+        match kind.shape {
+            ResourceShape::Constant => Rules::of_block(kind.role == Role::TextureBuffer, options),
+            _ => Rules::new(false, options),
+        }
+    }
+
+    /// Push constants are packed as a structured buffer is. Direct3D has none, and sees a global like any other.
+    pub fn of_push_constants(options: &Options) -> Rules {
+        match options.spirv {
+            true => Rules::new(false, options),
+            false => Rules::Standard { wide: false, strict: false },
+        }
+    }
+
+    fn pads_to_rows(self) -> bool {
+        matches!(self, Rules::Rows | Rules::Standard { wide: true, .. })
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Placed {
+    pub layout: Layout,
+    pub size: u32,
+    alignment: u32,
+    /// The size of a component, for a scalar or vector, which may lie anywhere within a row.
+    component: Option<u32>,
+}
+
+/// A member of a struct or constant buffer, with its offset if that is given.
+pub(super) type Member = (Qualified, Option<u32>);
+
+impl Lowerer<'_, '_> {
+    pub(super) fn layout(&mut self, ty: Qualified, rules: Rules) -> Placed {
+        let key = (ty.ty, ty.is_row_major(), rules);
+        if let Some(&placed) = self.unit.layouts.get(&key) {
+            return placed;
+        }
+        let types = &self.program.types;
+        let placed = match (ty.ty.numeric(), types.as_array(ty.ty)) {
+            (Some((scalar, Shape::Matrix(rows, columns))), _) => {
+                self.matrix_layout(scalar, [rows, columns], ty.is_row_major(), rules)
+            }
+            (Some((scalar, shape)), _) => self.vector_layout(scalar, shape.count(), rules),
+            (_, Some(array)) => {
+                let element = self.layout(ty.with_type(array.element), rules);
+                let (stride, size, alignment) = repeat(element, array.len, rules);
+                let layout =
+                    self.b.types.layout(LayoutData::Array { element: element.layout, len: array.len.max(1), stride });
+                Placed { layout, size, alignment, component: None }
+            }
+            // An object takes no room, like a struct with no fields.
+            _ => {
+                let fields = types.fields(ty.ty).iter().filter(|field| field.starts_member());
+                let is_vulkan = self.unit.options.spirv || rules != Rules::Rows && rules != Rules::Natural;
+                let offset = |pos| self.program.vulkan.get(&pos).and_then(|vulkan| vulkan.offset).filter(|_| is_vulkan);
+                let members: Vec<Member> =
+                    fields.map(|field| (field.ty.with_type(field.stored_type()), offset(field.pos))).collect();
+                self.struct_layout(&members, None, rules)
+            }
+        };
+        *self.unit.layouts.entry(key).or_insert(placed)
+    }
+
+    fn vector_layout(&mut self, scalar: Scalar, width: u16, rules: Rules) -> Placed {
+        let bytes = scalar.stored().bytes();
+        let slots =
+            if matches!(rules, Rules::Standard { .. }) { u32::from(width).next_power_of_two().min(4) } else { 1 };
+        let layout = self.b.types.packed(scalar.stored(), width);
+        Placed { layout, size: bytes * u32::from(width), alignment: bytes * slots, component: Some(bytes) }
+    }
+
+    fn matrix_layout(&mut self, scalar: Scalar, [rows, columns]: [u8; 2], row_major: bool, rules: Rules) -> Placed {
+        // SPIR-V has no matrix of one row or column, so DXC makes that a vector.
+        let is_vector = matches!(rules, Rules::Standard { .. }) && (rows == 1 || columns == 1);
+        let row_major = if is_vector { rows == 1 } else { row_major };
+        let (count, width) = if row_major { (rows, columns) } else { (columns, rows) };
+        let (stored, bytes) = (self.vector_layout(scalar, width.into(), rules), scalar.stored().bytes());
+        let (stride, size, alignment) = repeat(stored, count.into(), rules);
+        let (across, down) = if row_major { (bytes, stride) } else { (stride, bytes) };
+        let row =
+            self.b.types.layout(LayoutData::Num { scalar: scalar.stored(), width: columns.into(), stride: across });
+        let layout = self.b.types.layout(LayoutData::Array { element: row, len: rows.into(), stride: down });
+        if count == 1 { Placed { layout, ..stored } } else { Placed { layout, size, alignment, component: None } }
+    }
+
+    /// In a constant buffer, the members with no given offset come after all those that have one.
+    pub(super) fn block_layout(&mut self, members: &[Member], rules: Rules) -> Placed {
+        let ends = members.iter().filter_map(|&(ty, offset)| Some(offset?.saturating_add(self.layout(ty, rules).size)));
+        let start = ends.max().filter(|_| !self.unit.options.spirv);
+        self.struct_layout(members, start.map(|start| start.min(MAX_BYTES)), rules)
+    }
+
+    /// With a `start`, members with no given offset are packed from there, and the others do not move them.
+    fn struct_layout(&mut self, members: &[Member], start: Option<u32>, rules: Rules) -> Placed {
+        let (mut end, mut size, mut alignment, mut offsets) =
+            (start.unwrap_or(0), 0, 1, Vec::with_capacity(members.len()));
+        let mut was_min_precision = None;
+        for &(ty, given) in members {
+            let member = self.layout(ty, rules);
+            if member.size > 0 && rules == Rules::Rows && !self.unit.options.spirv {
+                let is_min_precision = self.program.types.innermost(ty.ty).scalar().map(Scalar::is_min_precision);
+                if was_min_precision.zip(is_min_precision).is_some_and(|(was, is)| was != is) {
+                    end = end.next_multiple_of(ROW);
+                }
+                was_min_precision = is_min_precision;
+            }
+            let offset = given.unwrap_or_else(|| next_offset(end, member, rules));
+            offsets.push((offset, member.layout));
+            let member_end = offset.saturating_add(member.size).min(MAX_BYTES);
+            end = if start.and(given).is_some() { end } else { member_end };
+            (size, alignment) = (size.max(member_end), alignment.max(member.alignment));
+        }
+        alignment = if rules.pads_to_rows() { alignment.max(ROW) } else { alignment };
+        size = if rules == Rules::Rows { size } else { size.next_multiple_of(alignment) };
+        Placed { layout: self.b.types.layout(LayoutData::Struct(offsets.into())), size, alignment, component: None }
+    }
+}
+
+/// No layout is larger, so that sizes can be rounded up without overflow. Only a given offset can get near.
+const MAX_BYTES: u32 = 1 << 30;
+
+/// The stride, size and alignment of `count` elements.
+fn repeat(element: Placed, count: u32, rules: Rules) -> (u32, u32, u32) {
+    let alignment = if rules.pads_to_rows() { element.alignment.max(ROW) } else { element.alignment };
+    let stride = element.size.next_multiple_of(alignment);
+    let last = if rules == Rules::Rows { element.size } else { stride };
+    (stride, stride.saturating_mul(count.saturating_sub(1)).saturating_add(last).min(MAX_BYTES), alignment)
+}
+
+fn next_offset(end: u32, member: Placed, rules: Rules) -> u32 {
+    let is_relaxed = matches!(rules, Rules::Rows | Rules::Standard { strict: false, .. });
+    match member.component {
+        _ if member.size == 0 && rules == Rules::Rows => end,
+        Some(component) if is_relaxed => {
+            let offset = end.next_multiple_of(if component <= 4 { component } else { member.alignment });
+            if offset % ROW + member.size > ROW { offset.next_multiple_of(ROW) } else { offset }
+        }
+        _ => end.next_multiple_of(member.alignment),
+    }
+}

@@ -1,0 +1,266 @@
+//! Stage inputs and outputs: one global for each element of the signature.
+
+use wavecheck_ir::{self as ir, Constant, GlobalId, Interface, Interpolation, Marks, Op, Rate, Space};
+
+use super::place::{Part, Place};
+use super::types::precision_marks;
+use super::{Lowerer, loc};
+use crate::ast::Mods;
+use crate::error::Pos;
+use crate::limits;
+use crate::types::{Qualified, Scalar, Shape, Type};
+
+/// Where the parts of a scattered aggregate are.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Tree<'a> {
+    /// Numbers in a constant buffer.
+    Plain,
+    /// The resource of a slot.
+    Resource(usize),
+    Element(Element),
+    /// A thread or group id.
+    System(Op),
+    /// An array whose subscript goes to the leaves: to pick a descriptor, a vertex or a primitive.
+    Repeated(&'a Tree<'a>),
+    /// The fields of a struct, or the elements of an array of structs in a signature.
+    Parts(&'a [Tree<'a>]),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Element {
+    pub global: GlobalId,
+    /// Each column of a matrix is a row of the element.
+    transposed: bool,
+    /// Booleans are held as integers.
+    widened: bool,
+}
+
+/// An array or matrix that starts at some row of an element.
+#[derive(Clone, Copy)]
+pub(super) struct Rows {
+    element: Element,
+    pointer: ir::Value,
+    first: ir::Value,
+}
+
+const SYSTEM_VALUES: [(&str, Op); 4] = [
+    ("SV_DISPATCHTHREADID", Op::DispatchThreadId),
+    ("SV_GROUPTHREADID", Op::GroupThreadId),
+    ("SV_GROUPID", Op::GroupId),
+    ("SV_GROUPINDEX", Op::GroupIndex),
+];
+
+/// One of the entry point's signatures, while it is being laid out.
+pub(super) struct Signature {
+    pub space: Space,
+    pub next_location: u32,
+}
+
+/// What a parameter or field hands down to the parts within it.
+#[derive(Clone)]
+pub(super) struct Inherited {
+    pub pos: Pos,
+    pub name: String,
+    pub mods: Mods,
+    pub rate: Rate,
+    /// How many vertices or primitives there are.
+    pub count: u32,
+}
+
+/// A semantic's name, and the next index to give out.
+pub(super) type Semantic = (String, u32);
+
+pub(super) fn parse_semantic(text: &str) -> Semantic {
+    let name = text.trim_end_matches(|c: char| c.is_ascii_digit());
+    (name.to_ascii_uppercase(), text[name.len()..].parse().unwrap_or(0))
+}
+
+impl<'a> Lowerer<'_, 'a> {
+    /// Declares the elements of a parameter or result. A semantic on the outside overrides those within.
+    pub(super) fn declare_elements(
+        &mut self,
+        signature: &mut Signature,
+        ty: Qualified,
+        semantic: &mut Option<Semantic>,
+        from: &Inherited,
+    ) -> Tree<'a> {
+        let types = &self.program.types;
+        let mods = if ty.mods.intersects(Mods::INTERPOLATION) { from.mods - Mods::INTERPOLATION } else { from.mods };
+        let from = Inherited { mods: mods | (ty.mods & (Mods::INTERPOLATION | Mods::PRECISE)), ..from.clone() };
+        if let Some(location) = self.program.vulkan.get(&from.pos).and_then(|vulkan| vulkan.location) {
+            signature.next_location = location;
+        }
+        if let Err(problem) = from.pos.within(
+            types.contents(ty.ty).weight,
+            limits::SIGNATURE_SIZE,
+            "the number of scalars in a stage input or output",
+        ) {
+            self.fail(problem);
+            return Tree::Plain;
+        }
+        let parts: Vec<Tree> = match (types.innermost(ty.ty), types.as_array(ty.ty)) {
+            (Type::Struct(_), Some(array)) => (0..array.len)
+                .map(|_| self.declare_elements(signature, ty.with_type(array.element), semantic, &from))
+                .collect(),
+            (Type::Struct(_), None) => {
+                let mut parts: Vec<Tree> = Vec::new();
+                for field in types.fields(ty.ty) {
+                    let from = Inherited {
+                        pos: field.pos,
+                        name: if field.is_base() { from.name.clone() } else { field.name.into() },
+                        ..from.clone()
+                    };
+                    let (stored, mut own) =
+                        (field.ty.with_type(field.stored_type()), field.semantic.map(parse_semantic));
+                    parts.push(match parts.last() {
+                        Some(&word) if !field.starts_member() => word,
+                        _ => self.declare_elements(
+                            signature,
+                            stored,
+                            if semantic.is_some() { semantic } else { &mut own },
+                            &from,
+                        ),
+                    });
+                }
+                parts
+            }
+            _ => return self.declare_element(signature, ty, semantic, &from),
+        };
+        Tree::Parts(self.unit.arena.alloc_slice_copy(&parts))
+    }
+
+    fn declare_element(
+        &mut self,
+        signature: &mut Signature,
+        ty: Qualified,
+        semantic: &mut Option<Semantic>,
+        from: &Inherited,
+    ) -> Tree<'a> {
+        let leaf = self.program.types.innermost(ty.ty);
+        let (Some((name, index)), Some((scalar, shape))) =
+            (semantic.as_mut(), leaf.numeric().filter(|(_, shape)| shape.grid().1 <= 4))
+        else {
+            self.ir_type(ty.ty);
+            let why = if leaf.numeric().is_some() && semantic.is_none() {
+                "needs a semantic"
+            } else {
+                "cannot be a stage input or output"
+            };
+            self.fail(from.pos.invalid(format_args!("`{}` {why}", from.name)));
+            return Tree::Plain;
+        };
+        let in_group = self.unit.entry.stage.has_groups() && signature.space == Space::Input;
+        match SYSTEM_VALUES.iter().find(|row| row.0 == name).filter(|_| in_group) {
+            Some(&(_, op)) if leaf == ty.ty && shape.count() <= 3 => return Tree::System(op),
+            _ if in_group && name != "SV_VIEWID" => {
+                self.fail(from.pos.invalid(format_args!("this stage has no input {name} of this type")))
+            }
+            _ => {}
+        }
+        let transposed = matches!(shape, Shape::Matrix(..)) && !ty.is_row_major() && !self.unit.options.spirv;
+        let is_system = name.starts_with("SV_");
+        let widened = scalar == Scalar::Bool && !matches!(name.as_str(), "SV_ISFRONTFACE" | "SV_CULLPRIMITIVE");
+        let width = if transposed { shape.grid().0 } else { shape.grid().1 };
+        let rows = (self.program.types.contents(ty.ty).leaves / u64::from(width)).max(1) as u32;
+        let mut lowered = ir::Type::Num(if widened { ir::Scalar::I32 } else { scalar.stored() }, width);
+        if leaf != ty.ty || matches!(shape, Shape::Matrix(..)) {
+            lowered = self.b.types.array(lowered, rows);
+        }
+        if from.rate != Rate::Thread {
+            lowered = self.b.types.array(lowered, from.count);
+        }
+        let interpolation = match () {
+            _ if from.mods.contains(Mods::NO_INTERPOLATION) || !scalar.is_float() || scalar == Scalar::F64 => {
+                Interpolation::Flat
+            }
+            _ if from.mods.contains(Mods::NO_PERSPECTIVE) => Interpolation::NoPerspective,
+            _ => Interpolation::Perspective,
+        };
+        let explicit = self.program.vulkan.get(&from.pos).and_then(|vulkan| vulkan.location);
+        let location = if name == "SV_TARGET" {
+            explicit.or(Some(*index))
+        } else {
+            (!is_system).then_some(signature.next_location)
+        };
+        signature.next_location = signature.next_location.saturating_add(if is_system { 0 } else { rows });
+        let interface = Interface { semantic: name.clone(), index: *index, location, rate: from.rate, interpolation };
+        *index = index.saturating_add(rows);
+        let precise = from.mods.contains(Mods::PRECISE) && signature.space == Space::Output;
+        let global = self.unit.globals.push(ir::Global {
+            name: from.name.clone(),
+            space: signature.space,
+            ty: lowered,
+            initial: Constant::Undef,
+            marks: precision_marks(leaf) | if precise { Marks::PRECISE } else { Marks::empty() },
+            interface: Some(interface),
+            loc: loc(from.pos),
+        });
+        Tree::Element(Element { global, transposed, widened })
+    }
+
+    pub(super) fn system_value(&mut self, op: Op, ty: Type) -> ir::Value {
+        let value = self.b.op(op, &[]);
+        self.convert(value, Type::vector(Scalar::U32, self.b.ty(value).width()), ty)
+    }
+
+    /// The place of an element of type `ty`, for one vertex or primitive if it has several.
+    pub(super) fn element_place(&mut self, element: Element, ty: Type, index: Option<ir::Value>) -> Place<'a> {
+        let (mut pointer, first) = (self.address(element.global), self.b.i32(0));
+        if self.unit.globals[element.global].interface.as_ref().is_some_and(|interface| interface.rate != Rate::Thread)
+        {
+            pointer = self.b.op(Op::Access, &[pointer, index.unwrap_or(first)]);
+        }
+        match ty.numeric() {
+            Some((_, Shape::Scalar | Shape::Vector(_))) => self.row(element, Place::Pointer(pointer), ty),
+            _ => Place::Rows(Rows { element, pointer, first }),
+        }
+    }
+
+    /// Makes a pixel input readable at each of the three vertices.
+    pub(super) fn make_per_vertex(&mut self, tree: &Tree) {
+        let element = match tree {
+            Tree::Element(element) => element,
+            Tree::Parts(parts) => return parts.iter().for_each(|part| self.make_per_vertex(part)),
+            _ => return,
+        };
+        let global = &mut self.unit.globals[element.global];
+        if let Some(interface) = global.interface.as_mut().filter(|interface| interface.rate == Rate::Thread) {
+            (interface.rate, global.ty) = (Rate::Vertex, self.b.types.array(global.ty, 3));
+        }
+    }
+
+    fn row(&mut self, element: Element, place: Place<'a>, ty: Type) -> Place<'a> {
+        if element.widened { self.part(place, ty.with_scalar(Scalar::U32), Part::Cast) } else { place }
+    }
+
+    /// An element of an array, or a row of a matrix, of type `ty`.
+    pub(super) fn row_place(&mut self, rows: Rows, ty: Type, index: ir::Value) -> Place<'a> {
+        let inner = self.elements(ty).0;
+        if let (true, Shape::Matrix(height, width)) = (rows.element.transposed, ty.shape()) {
+            let cell = |column: u8| {
+                let column = self.b.i32(column.into());
+                let row = self.scaled_sum(column, 1, rows.first);
+                let row = self.b.op(Op::Access, &[rows.pointer, row]);
+                if height == 1 { row } else { self.b.op(Op::Access, &[row, index]) }
+            };
+            let cells: Vec<ir::Value> = (0..width).map(cell).collect();
+            let place = if let [only] = cells[..] {
+                Place::Pointer(only)
+            } else {
+                Place::Gathered(self.unit.arena.alloc_slice_copy(&cells))
+            };
+            return self.row(rows.element, place, inner);
+        }
+        let (height, width) = self.program.types.innermost(inner).shape().grid();
+        let each =
+            self.program.types.contents(inner).leaves / u64::from(if rows.element.transposed { height } else { width });
+        let first = self.scaled_sum(index, each as u32, rows.first);
+        match inner.numeric() {
+            Some((_, Shape::Scalar | Shape::Vector(_))) => {
+                let pointer = self.b.op(Op::Access, &[rows.pointer, first]);
+                self.row(rows.element, Place::Pointer(pointer), inner)
+            }
+            _ => Place::Rows(Rows { first, ..rows }),
+        }
+    }
+}
