@@ -1,0 +1,295 @@
+//! A shader in any of the languages that wavecheck reads, and how it becomes IR.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use wavecheck_hlsl::{EntryPoint, Includes, Options, SourceFile};
+use wavecheck_ir::{Language, Loc, Module};
+use wavecheck_spirv::ImportOptions;
+
+use crate::error::{About, Error, Result, bail};
+use crate::{Place, files};
+
+/// The extensions of the files that `check` takes from a folder.
+pub(crate) const EXTENSIONS: [&str; 8] = ["hlsl", "fx", "compute", "wir", "spv", "spvasm", "ll", "dxil"];
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Content {
+    Text(String),
+    Binary(#[serde(with = "hex")] Vec<u8>),
+    /// Made in this process, and not printed unless it has to be.
+    #[serde(skip)]
+    Module(Arc<Module>),
+}
+
+/// HLSL, IR, SPIR-V or DXIL, with the options to read it by.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Shader {
+    /// Its name in messages. `#include`s are looked for beside it.
+    pub path: String,
+    /// DXC's options.
+    pub args: Vec<String>,
+    pub(crate) content: Content,
+    /// Paths and texts that an `#include` finds before it looks on disk.
+    pub(crate) includes: Vec<(String, String)>,
+}
+
+/// Reads words that must all be DXC's options.
+pub(crate) fn parse_options(args: &[String]) -> Result<Options> {
+    let (options, rest) = Options::parse(args).map_err(Error::new)?;
+    match rest.first() {
+        Some(word) => bail!("`{word}` is not one of DXC's options"),
+        None => Ok(options),
+    }
+}
+
+fn bytes_of(words: Vec<u32>) -> Vec<u8> {
+    words.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+fn language_of(text: &str) -> Language {
+    if wavecheck_ir::is_ir_text(text) {
+        Language::Ir
+    } else if wavecheck_spirv::is_spirv(text.as_bytes()) {
+        Language::Spirv
+    } else if wavecheck_dxil::is_text(text) {
+        Language::Dxil
+    } else {
+        Language::Hlsl
+    }
+}
+
+impl Shader {
+    /// Reads a file, in any encoding that editors save.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_bytes(&path.as_ref().to_string_lossy(), files::read(path.as_ref())?)
+    }
+
+    /// A shader from the contents of a file.
+    pub fn from_bytes(path: &str, bytes: Vec<u8>) -> Result<Self> {
+        let magic = &bytes[..bytes.len().min(4)];
+        if wavecheck_spirv::is_spirv(magic) || wavecheck_dxil::is_container(magic) {
+            return Ok(Self::new(path, Content::Binary(bytes), Vec::new()));
+        }
+        let text = files::decode(&bytes);
+        if let Some(at) = text.trim_end_matches(['\0', '\n']).find('\0') {
+            let line = text[..at].matches('\n').count() + 1;
+            bail!("{path}:{line}: a zero byte; this is not SPIR-V, DXIL, UTF-8, or UTF-16 with a byte-order mark");
+        }
+        Ok(Self::from_text(path, text.trim_end_matches('\0'), Vec::new()))
+    }
+
+    /// A shader from text and DXC's options.
+    pub fn from_text(path: &str, text: impl Into<String>, args: Vec<String>) -> Self {
+        Self::new(path, Content::Text(text.into()), args)
+    }
+
+    /// A shader that is IR already.
+    pub fn from_module(path: &str, module: Module) -> Self {
+        Self::new(path, Content::Module(Arc::new(module)), Vec::new())
+    }
+
+    fn new(path: &str, content: Content, args: Vec<String>) -> Self {
+        Self { path: path.into(), args, content, includes: Vec::new() }
+    }
+
+    /// Its text, unless it is binary or a module.
+    pub fn text(&self) -> Option<&str> {
+        if let Content::Text(text) = &self.content { Some(text) } else { None }
+    }
+
+    /// What it is written in, told by its content.
+    pub fn language(&self) -> Language {
+        match &self.content {
+            Content::Text(text) => language_of(text),
+            Content::Binary(bytes) if wavecheck_spirv::is_spirv(bytes) => Language::Spirv,
+            Content::Binary(_) => Language::Dxil,
+            Content::Module(_) => Language::Ir,
+        }
+    }
+
+    pub(crate) fn extension(&self) -> &'static str {
+        match (self.language(), self.text().is_some()) {
+            (Language::Hlsl, _) => "hlsl",
+            (Language::Ir, _) => "wir",
+            (Language::Spirv, true) => "spvasm",
+            (Language::Spirv, false) => "spv",
+            (Language::Dxil, true) => "ll",
+            (Language::Dxil, false) => "dxil",
+        }
+    }
+
+    pub(crate) fn options(&self) -> Result<Options> {
+        parse_options(&self.args).about(&self.path)
+    }
+
+    /// The shader as verified IR, before any pass.
+    pub fn load(&self) -> Result<Module> {
+        let mut module = match (&self.content, self.language()) {
+            (Content::Module(module), _) => Module::clone(module),
+            (Content::Text(text), Language::Hlsl) => {
+                wavecheck_hlsl::compile(text, &self.path, &self.options()?, &mut self.finder()).map_err(Error::new)?
+            }
+            (Content::Text(text), Language::Ir) => wavecheck_ir::parse(text).about(&self.path)?,
+            (Content::Text(text), Language::Spirv) => self.import_spirv(text.as_bytes())?,
+            (Content::Binary(bytes), Language::Spirv) => self.import_spirv(bytes)?,
+            (Content::Text(text), Language::Dxil) => self.import_dxil(text)?,
+            (Content::Binary(_), _) => bail!("{0}: give a compiled container as the text of `dxc -dumpbin {0}`", self.path),
+        };
+        if let Err(error) = wavecheck_ir::verify(&module) {
+            return Err(match self.language() {
+                Language::Hlsl => Error::internal(format!("lowered {} to invalid IR: {error}", self.path)),
+                _ => Error::new(format!("{}: invalid module: {error}", self.path)),
+            });
+        }
+        module.number_origins();
+        Ok(module)
+    }
+
+    fn import_spirv(&self, bytes: &[u8]) -> Result<Module> {
+        // `-E` is DXC's name for the entry point, which another compiler's output need not share.
+        let import = |entry| wavecheck_spirv::import_with(bytes, ImportOptions { entry, path: &self.path });
+        match self.options()?.entry.as_deref().map(|entry| import(Some(entry))) {
+            Some(Ok(module)) => Ok(module),
+            _ => import(None).about(&self.path),
+        }
+    }
+
+    fn import_dxil(&self, text: &str) -> Result<Module> {
+        let mut module = wavecheck_dxil::import(text).about(&self.path)?;
+        module.files.iter_mut().take(1).for_each(|own| own.clone_from(&self.path));
+        Ok(module)
+    }
+
+    fn hlsl(&self) -> Option<&str> {
+        self.text().filter(|_| self.language() == Language::Hlsl)
+    }
+
+    /// The functions of an HLSL file that look like entry points; `None` in any other language.
+    pub(crate) fn entry_points(&self) -> Result<Option<Vec<EntryPoint>>> {
+        let Some(text) = self.hlsl() else { return Ok(None) };
+        wavecheck_hlsl::entry_points(text, &self.path, &self.options()?, &mut self.finder()).map(Some).map_err(Error::new)
+    }
+
+    /// The same shader in a form that can be sent to another process.
+    pub(crate) fn in_text_form(&self) -> Self {
+        match &self.content {
+            Content::Module(module) => Self::from_text(&self.path, module.to_string(), self.args.clone()),
+            _ => self.clone(),
+        }
+    }
+
+    /// HLSL with its `#include`s and `-D`s worked in, and whether there were any of the former.
+    pub(crate) fn preprocessed(&self) -> Option<(Self, bool)> {
+        let (mut options, mut finder) = (self.options().ok()?, self.finder());
+        let text = wavecheck_hlsl::preprocess(self.hlsl()?, &self.path, &options, &mut finder).ok()?;
+        options.include_dirs.clear();
+        options.defines.clear();
+        Some((Self::from_text(&self.path, text, options.to_args()), finder.used))
+    }
+
+    /// The same shader in a form that needs no other file.
+    pub(crate) fn standalone(&self) -> Self {
+        match self.text().filter(|text| text.contains("include")).and_then(|_| self.preprocessed()) {
+            Some((whole, true)) => whole,
+            _ => self.in_text_form(),
+        }
+    }
+
+    /// The shader as a SPIR-V binary: as it is if it is SPIR-V, and otherwise emitted before any pass.
+    pub(crate) fn to_spirv(&self) -> Result<Self> {
+        let bytes = match (&self.content, self.language()) {
+            (Content::Binary(_), Language::Spirv) => return Ok(self.clone()),
+            (Content::Text(text), Language::Spirv) => bytes_of(wavecheck_spirv::assemble(text).about(&self.path)?),
+            _ => self.emit_spirv(&self.for_spirv().load()?)?,
+        };
+        Self::from_bytes(&self.path, bytes)
+    }
+
+    /// The same shader, with HLSL read as DXC's `-spirv` means it.
+    pub(crate) fn for_spirv(&self) -> Self {
+        Self { args: [&self.args[..], &["-spirv".into()]].concat(), ..self.clone() }
+    }
+
+    /// A module that was loaded from this shader, as a SPIR-V binary under its options.
+    pub(crate) fn emit_spirv(&self, module: &Module) -> Result<Vec<u8>> {
+        let options = self.options()?;
+        let target = options.values("fspv-target-env=").last().map(|values| values[0].parse());
+        let options = wavecheck_spirv::Options {
+            target: target.transpose().about("-fspv-target-env")?.unwrap_or_default(),
+            debug_lines: options.has("Zi") || options.has("fspv-debug="),
+            ..Default::default()
+        };
+        wavecheck_spirv::emit(module, &options).map(bytes_of).about(&self.path)
+    }
+
+    /// Writes the shader, in a form that needs no other file, into a tool's folder.
+    pub(crate) fn write_into(&self, folder: &Path) -> Result<PathBuf> {
+        let path = folder.join(format!("shader.{}", self.extension()));
+        let shader = self.standalone();
+        let bytes = if let Content::Binary(bytes) = &shader.content { bytes } else { shader.text().unwrap_or("").as_bytes() };
+        std::fs::write(&path, bytes).about(path.display()).map(|()| path)
+    }
+
+    /// Where `loc` of a module that was loaded from this shader is.
+    pub(crate) fn place(&self, module: &Module, loc: Loc) -> Option<Place> {
+        let file = module.files.get(usize::from(loc.file)).filter(|_| loc.line > 0)?;
+        // Only HLSL has its named files opened: an imported module's debug information could name any file.
+        let source = match self.text() {
+            Some(text) if *file == self.path => Some(text.to_owned()),
+            _ => self.hlsl().and_then(|_| self.finder().read(file)).map(|file| file.text),
+        };
+        let text = source.and_then(|source| source.lines().nth(loc.line as usize - 1).map(Into::into));
+        Some(Place { file: file.clone(), line: loc.line, column: loc.column.into(), text: text.unwrap_or_default() })
+    }
+
+    fn finder(&self) -> Finder<'_> {
+        Finder { embedded: &self.includes, used: false }
+    }
+}
+
+/// Finds `#include`d files as DXC on Windows does.
+struct Finder<'a> {
+    embedded: &'a [(String, String)],
+    used: bool,
+}
+
+impl Includes for Finder<'_> {
+    fn read(&mut self, path: &str) -> Option<SourceFile> {
+        let wanted = files::normalise(path);
+        let found = match self.embedded.iter().find(|(path, _)| files::normalise(path).eq_ignore_ascii_case(&wanted)) {
+            Some((path, text)) => SourceFile { path: path.clone(), text: text.clone() },
+            None => {
+                let found = files::find_ignoring_case(path)?;
+                // One spelling for each file, so that `#pragma once` knows it again.
+                let short = files::normalise(&found.to_string_lossy());
+                let path = if Path::new(&short).is_file() { short } else { found.to_string_lossy().into() };
+                SourceFile { text: files::read_text(&found).ok()?, path }
+            }
+        };
+        self.used = true;
+        Some(found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn languages_are_told_by_content() {
+        let cases = [
+            ("// wir 1\n#define N 4\nvoid main() {}", Language::Hlsl),
+            ("OpaqueThing t;", Language::Hlsl),
+            ("// A test.\nwir 1\n", Language::Ir),
+            ("; SPIR-V\n; Version: 1.6", Language::Spirv),
+            ("\n   OpCapability Shader", Language::Spirv),
+            (";\n; Input signature:\ntarget datalayout = \"e\"", Language::Dxil),
+            ("%dx.types.Handle = type { i8* }", Language::Dxil),
+        ];
+        for (text, language) in cases {
+            assert_eq!(language_of(text), language, "{text}");
+        }
+    }
+}
