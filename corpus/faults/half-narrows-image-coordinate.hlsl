@@ -1,0 +1,19 @@
+// A coordinate that 11 bits cannot hold, with a wrapping sampler, beside relaxed work.
+// ARGS: -T cs_6_6
+// PASSES: inline,sroa,mem2reg,propagate-precise,relaxed-to-half
+// FAULT: half-narrows-image-coordinate
+// EXPECT: differs
+// KIND: value precision
+// PASS: relaxed-to-half
+RWStructuredBuffer<float> Results;
+RWStructuredBuffer<float4> Colors;
+
+Texture2D<float4> Image;
+SamplerState Sampler;
+
+[numthreads(8, 1, 1)]
+void main(uint id : SV_DispatchThreadID) {
+  float2 uv = float2(1024.0625 + id * 0.125, 0.0625);
+  Colors[id] = Image.SampleLevel(Sampler, uv, 0);
+  Results[id] = min16float(id) * min16float(0.5);
+}

@@ -1,0 +1,14 @@
+// Fast work is relaxed, and precise work is not.
+// ARGS: -T cs_6_6
+// PASSES: inline,sroa,mem2reg,propagate-precise,fold,simplify-cfg,dce,relax-float-ops
+// FIRES: relax-float-ops
+// CHECK: fmul {{[^!]*}}!precise{{( at|$)}}
+// CHECK: sqrt {{.*}}!relaxed
+RWStructuredBuffer<float> Results;
+
+[numthreads(8, 1, 1)]
+void main(uint id : SV_DispatchThreadID) {
+  precise float exact = id * 1000.001;
+  Results[id] = exact;
+  Results[id + 8] = sqrt(id + 0.1) * 0.3;
+}
