@@ -1,6 +1,7 @@
 //! wavecheck's wave model, pipeline files and oracle.
 
 pub mod bind;
+pub mod engine;
 pub mod image;
 pub mod inputs;
 pub mod invent;

@@ -1,0 +1,117 @@
+//! Decodes handles, buffer addresses and image ops.
+
+use wavecheck_ir::{HandleType, ImageOperands, Imm, InstData, Marks, Op, Scalar, Shape, Value};
+
+use super::{Decoder, Frame, Target, Val};
+use crate::engine::arith::Arith;
+use crate::engine::registers::ZERO;
+use crate::engine::steps::{ImageStep, Slots, Step};
+
+impl Decoder<'_> {
+    fn handle(&mut self, frame: &mut Frame<'_>, value: Value) -> Option<(Val, HandleType)> {
+        let ty = self.module.types.as_handle(frame.function.ty(value))?;
+        Some((Val { access: Some(ty.access), ..self.value(frame, value) }, ty))
+    }
+
+    /// Gives `None` if the op is not one of this file's.
+    pub(super) fn resource_op(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Option<()> {
+        if matches!(data.op, Op::Handle | Op::HeapHandle) {
+            let (index, to) = (self.slot(frame, data.args[0]), self.allocate(1));
+            let wanted = self.module.types.as_handle(frame.function.ty(data.results[0]))?;
+            let (step, target) = match data.imm {
+                Imm::Resource(resource) => (Step::Handle { to, resource, index }, Target::Resource(resource)),
+                _ => (Step::HeapHandle { to, index, wanted: Box::new(wanted) }, Target::Unknown),
+            };
+            self.emit(step);
+            frame.define(data.results[0], Val { target, ..Val::of([to]) });
+            return Some(());
+        }
+        let (handle, ty) = self.handle(frame, *data.args.first()?)?;
+        match data.op {
+            Op::BufferPtr => self.buffer_pointer(frame, data, handle, ty),
+            Op::BufferSize => {
+                let (to, stride) =
+                    (self.fresh(frame, data.results[0])[0], if ty.shape == Shape::Structured { ty.stride } else { 1 });
+                self.emit(Step::BufferSize { to, handle: handle.slots[0], stride: stride.max(1) });
+            }
+            Op::CounterIncrement | Op::CounterDecrement => {
+                let amount = self.word(if data.op == Op::CounterIncrement { 1 } else { u32::MAX });
+                let mut result = self.count(frame, data, amount);
+                if data.op == Op::CounterDecrement {
+                    result = self.map(Arith::plain(Op::IAdd, Scalar::I32), [result, amount, ZERO]);
+                }
+                frame.define(data.results[0], Val::of([result]));
+            }
+            _ => self.image_op(frame, data, handle, ty),
+        }
+        Some(())
+    }
+
+    fn buffer_pointer(&mut self, frame: &mut Frame<'_>, data: &InstData, mut pointer: Val, ty: HandleType) {
+        let [element, offset] = [1, 2].map(|position| data.args[position]);
+        let stride = if ty.shape == Shape::Structured { ty.stride } else { 0 };
+        let mut address = ZERO;
+        match frame.function.as_bits(element) {
+            Some(element) => pointer.displacement = (element as u32).saturating_mul(stride),
+            None => {
+                let element = self.slot(frame, element);
+                address = self.index(address, element, stride, 0);
+            }
+        }
+        match frame.function.as_bits(offset).filter(|&offset| stride == 0 || offset < stride.into()) {
+            Some(offset) => pointer.displacement = pointer.displacement.saturating_add(offset as u32),
+            None => {
+                let offset = self.slot(frame, offset);
+                address = self.index(address, offset, 1, stride);
+            }
+        }
+        pointer.slots.push(address);
+        frame.define(data.results[0], pointer);
+    }
+
+    fn image_op(&mut self, frame: &mut Frame<'_>, data: &InstData, image: Val, ty: HandleType) {
+        let function = frame.function;
+        let given = if let Imm::Image(given) = data.imm { given } else { ImageOperands::empty() };
+        let (fixed, rest) = data.args.split_at(data.args.len() - given.count());
+        let (mut fixed, mut rest) = (fixed[1..].iter().copied().peekable(), rest.iter().copied());
+        let sampler = fixed.next_if(|&arg| self.module.types.as_handle(function.ty(arg)).is_some());
+        let sampler = sampler.map_or(ZERO, |sampler| self.slot(frame, sampler));
+        let coordinate = fixed.next().map(|coordinate| self.components(frame, coordinate)).unwrap_or_default();
+        let coordinate = coordinate.into_iter().map(|slot| (slot, self.segment_of[slot as usize])).collect();
+        let operand = |operand: ImageOperands| {
+            (
+                operand,
+                rest.by_ref().take(operand.count()).flat_map(|arg| self.components(frame, arg)).collect::<Slots>(),
+            )
+        };
+        let optional = given.iter().map(operand).collect();
+
+        let (texel, channels) = match (fixed.next(), data.op) {
+            (Some(texel), _) => (texel, self.components(frame, texel)),
+            (None, Op::TexelPtr) => {
+                let address = self.allocate(1);
+                frame.define(
+                    data.results[0],
+                    Val { slots: [image.slots[0], address].into_iter().collect(), ..image.clone() },
+                );
+                (data.results[0], Slots::from_elem(address, 1))
+            }
+            (None, _) => (data.results[0], self.fresh(frame, data.results[0])),
+        };
+        let scalar = function.ty(texel).scalar().unwrap_or(Scalar::I32);
+        let marked = data.marks.contains(if data.op == Op::ImageStore { Marks::AVAILABLE } else { Marks::VISIBLE });
+        let (op, view, image) = (data.op, image.view(), image.slots[0]);
+        self.emit(Step::Image(Box::new(ImageStep {
+            op,
+            ty,
+            view,
+            marked,
+            image,
+            sampler,
+            coordinate,
+            optional,
+            scalar,
+            channels,
+        })));
+    }
+}

@@ -1,0 +1,297 @@
+//! Decodes the ops on values: arithmetic, composites and wave ops.
+
+use wavecheck_ir::{
+    Denorm, Imm, Inst, InstData, Marks, Op, Precision, Props, Scalar, ShaderFlags, Signature, Tolerance, Type,
+};
+
+use super::{Decoder, Frame, Val, cells_in, slots_of};
+use crate::engine::Latitude;
+use crate::engine::arith::{Arith, Quirks, Strictness};
+use crate::engine::exec::has_int_kernel;
+use crate::engine::registers::{Slot, ZERO};
+use crate::engine::steps::{Builtin, EVERYWHERE, Repack, Site, Slots, Step, WaveStep};
+
+impl Decoder<'_> {
+    pub(super) fn marks_are_roots(&self) -> bool {
+        self.module.precision == Precision::Pending
+    }
+
+    pub(super) fn is_root(&self, data: &InstData) -> bool {
+        self.marks_are_roots() && data.marks.contains(Marks::PRECISE)
+    }
+
+    /// The same value, having reached something precise.
+    pub(super) fn root(&mut self, mut value: Val, ty: Type) -> Val {
+        let mut cell = 0;
+        for scalar in self.scalars(ty) {
+            if scalar.is_float() {
+                let rooted = self.map(Arith::plain(Op::Copy, scalar), [value.slots[cell], ZERO, ZERO]);
+                self.digest(rooted, scalar, None);
+                value.slots[cell..].iter_mut().zip(slots_of(rooted, scalar)).for_each(|(slot, rooted)| *slot = rooted);
+            }
+            cell += cells_in(scalar) as usize;
+        }
+        value
+    }
+
+    fn digest(&mut self, value: Slot, scalar: Scalar, strictness: Option<Strictness>) {
+        if self.program.model.digests {
+            self.emit(Step::Digest { site: self.program.sites.len() as u32, value, scalar });
+            self.program.sites.push(Site { strictness, loc: self.loc });
+        }
+    }
+
+    pub(super) fn define_result(&mut self, frame: &mut Frame<'_>, data: &InstData, value: Val) {
+        let result = data.results[0];
+        let value = if self.is_root(data) { self.root(value, frame.function.ty(result)) } else { value };
+        frame.define(result, value);
+    }
+
+    /// Any instruction that is not control flow.
+    pub(super) fn operation(&mut self, frame: &mut Frame<'_>, inst: Inst) {
+        let data = &frame.function[inst];
+        let info = data.op.info();
+        self.program.uses_waves |= info.flags.contains(ShaderFlags::WAVE_OPS);
+        if info.props.contains(Props::CONVERGENT) {
+            self.emit(Step::Meet(Box::new((data.op, data.imm.clone()))));
+        }
+        let result = match (data.op, info.signature) {
+            (Op::SpecConstant, _) => self.spec_constant(frame, data),
+            (Op::SetMeshOutputCounts, _) => {
+                let counts = [0, 1].map(|position| self.slot(frame, data.args[position]));
+                self.emit(Step::SetMeshOutputCounts(counts));
+                return;
+            }
+            (Op::IsHelper, _) => {
+                let to = self.fresh(frame, data.results[0])[0];
+                self.emit(Step::IsHelper { to });
+                return;
+            }
+            (Op::FullyMapped, _) => {
+                let status = self.slot(frame, data.args[0]);
+                Val::of([
+                    self.map(Arith { to: Scalar::Bool, ..Arith::plain(Op::INe, Scalar::I32) }, [status, ZERO, ZERO])
+                ])
+            }
+            (op, Signature::Fixed([], &[ty])) if op != Op::WaveIsFirst => self.builtin(op, ty),
+            (Op::AmdWriteInvocation | Op::AmdMbcnt | Op::WaveMatch, _) => self.wave(frame, inst),
+            (_, Signature::Map(..) | Signature::MapWith(..) | Signature::Fixed(..))
+                if data.op.has(Props::CONVERGENT) =>
+            {
+                self.wave(frame, inst)
+            }
+            (_, Signature::Map(..)) => self.component_wise(frame, inst),
+            (Op::Dot, _) => self.dot(frame, inst),
+            (Op::Modf | Op::Frexp | Op::ModfStore | Op::FrexpStore, _) => self.split_float(frame, inst),
+            _ => match self.composite(frame, inst) {
+                Some(result) => result,
+                None => {
+                    return self.memory_op(frame, data).or_else(|| self.resource_op(frame, data)).unwrap_or_default();
+                }
+            },
+        };
+        self.define_result(frame, data, result);
+    }
+
+    /// How an instruction works on each component.
+    fn arith(&self, frame: &Frame<'_>, inst: Inst) -> Arith {
+        let data = &frame.function[inst];
+        let scalar =
+            |values: &[_]| values.first().and_then(|&value| frame.function.ty(value).scalar()).unwrap_or(Scalar::I32);
+        let strictness = match self.module.precision {
+            Precision::Pending if self.feeding.contains(&(frame.id, inst)) => Strictness::Feeding,
+            Precision::Propagated if data.marks.contains(Marks::PRECISE) => Strictness::Precise,
+            _ => Strictness::Fast,
+        };
+        let (from, to, latitude) = (scalar(&data.args), scalar(&data.results), self.program.model.latitude);
+        let has_floats = from.is_float() || to.is_float();
+        let mut quirks = Quirks::empty();
+        quirks.set(Quirks::RELAXED, data.marks.contains(Marks::RELAXED));
+        quirks.set(Quirks::NO_WRAP, data.marks.contains(Marks::SIGNED) && latitude.contains(Latitude::SIGNED_OVERFLOW));
+        quirks.set(
+            Quirks::OPEN,
+            data.op == Op::Dot || data.op == Op::Mad && latitude.contains(Latitude::OUTSIDE_COMPILER),
+        );
+        quirks.set(Quirks::FLUSH_DENORMALS, has_floats && self.module.target.denorm == Denorm::Flush);
+        quirks.set(Quirks::DEVICE, has_floats && latitude.contains(Latitude::DEVICE));
+        Arith { op: data.op, from, to, strictness, quirks }
+    }
+
+    /// Emits one scalar operation, and gives the slot of its result.
+    pub(super) fn map(&mut self, arith: Arith, args: [Slot; 3]) -> Slot {
+        let (to, [a, b, _]) = (self.allocate(cells_in(arith.to)), args);
+        let is_word = |scalar| matches!(scalar, Scalar::I32 | Scalar::Bool);
+        self.emit(match arith.op {
+            op if is_word(arith.from) && is_word(arith.to) && arith.quirks.is_empty() && has_int_kernel(op) => {
+                Step::Int { op, to, a, b, arith }
+            }
+            Op::FAdd | Op::FSub | Op::FMul if arith.to == Scalar::F32 && (arith.quirks - Quirks::OPEN).is_empty() => {
+                Step::Float { to, a, b, arith }
+            }
+            _ => Step::Map { to, args, arith },
+        });
+        to
+    }
+
+    fn component_wise(&mut self, frame: &mut Frame<'_>, inst: Inst) -> Val {
+        let (data, arith) = (&frame.function[inst], self.arith(frame, inst));
+        let operands: [Slots; 3] =
+            std::array::from_fn(|i| data.args.get(i).map(|&arg| self.components(frame, arg)).unwrap_or_default());
+        let zero = self.constant(arith.from, 0, Default::default());
+        let mut result = Val::default();
+        for component in 0..operands[0].len() {
+            let [a, b, c] = [0, 1, 2].map(|i| operands[i].get(component).copied().unwrap_or(zero));
+            let slot = if data.op == Op::Mad {
+                let product = self.map(Arith { op: Op::FMul, ..arith }, [a, b, zero]);
+                self.map(Arith { op: Op::FAdd, ..arith }, [product, c, zero])
+            } else {
+                self.map(arith, [a, b, c])
+            };
+            if arith.from.is_float() && arith.to == arith.from && data.op.info().tolerance != Tolerance::Exact {
+                self.digest(slot, arith.to, Some(arith.strictness));
+            }
+            result.slots.extend(slots_of(slot, arith.to));
+        }
+        result
+    }
+
+    /// Combines slots from left to right.
+    fn fold(&mut self, arith: Arith, slots: Slots) -> Slot {
+        let zero = self.constant(arith.from, 0, Default::default());
+        slots.into_iter().reduce(|sum, next| self.map(arith, [sum, next, zero])).unwrap_or(zero)
+    }
+
+    fn dot(&mut self, frame: &mut Frame<'_>, inst: Inst) -> Val {
+        let (data, arith) = (&frame.function[inst], self.arith(frame, inst));
+        let [left, right] = [0, 1].map(|position| self.components(frame, data.args[position]));
+        let zero = self.constant(arith.from, 0, Default::default());
+        let products =
+            left.into_iter().zip(right).map(|(a, b)| self.map(Arith { op: Op::FMul, ..arith }, [a, b, zero])).collect();
+        let sum = self.fold(Arith { op: Op::FAdd, ..arith }, products);
+        self.digest(sum, arith.to, Some(arith.strictness));
+        Val::of(slots_of(sum, arith.to))
+    }
+
+    /// `modf` and `frexp`: defines or stores the second result, and gives the first.
+    fn split_float(&mut self, frame: &mut Frame<'_>, inst: Inst) -> Val {
+        let (data, arith) = (&frame.function[inst], self.arith(frame, inst));
+        let parts = match data.op {
+            Op::Modf | Op::ModfStore => [Arith { op: Op::Modf, ..arith }, Arith { op: Op::FTrunc, ..arith }],
+            _ => [Arith { op: Op::Frexp, ..arith }, Arith { op: Op::Frexp, to: Scalar::I32, ..arith }],
+        };
+        let (components, zero) =
+            (self.components(frame, data.args[0]), self.constant(arith.from, 0, Default::default()));
+        let [first, second] = parts
+            .map(|part| Val::of(components.iter().flat_map(|&x| slots_of(self.map(part, [x, zero, zero]), part.to))));
+        match data.args.get(1) {
+            Some(&pointer) => self.store_through(frame, data, pointer, second),
+            None => frame.define(data.results[1], second),
+        }
+        first
+    }
+
+    fn composite(&mut self, frame: &mut Frame<'_>, inst: Inst) -> Option<Val> {
+        let function = frame.function;
+        let data = &function[inst];
+        let first = data.args.first().map(|&arg| function.ty(arg));
+        Some(match (data.op, &data.imm) {
+            (Op::Copy, _)
+                if data.marks.contains(Marks::RELAXED)
+                    && matches!(first?.scalar(), Some(Scalar::F32 | Scalar::I32)) =>
+            {
+                self.component_wise(frame, inst)
+            }
+            (Op::Copy, _) => self.value(frame, data.args[0]),
+            (Op::Construct, _) => Val::of(data.args.iter().flat_map(|&arg| self.value(frame, arg).slots)),
+            (Op::Extract, &Imm::Index(index)) => {
+                let cells = self.member_cells(first?, index);
+                match &frame.values[data.args[0].as_u32() as usize] {
+                    Some(composite) => Val::of(composite.slots[cells].iter().copied()),
+                    None => Val::of(self.value(frame, data.args[0]).slots.drain(cells)),
+                }
+            }
+            (Op::Insert, &Imm::Index(index)) => {
+                let (mut composite, member) = (self.value(frame, data.args[0]), self.value(frame, data.args[1]));
+                composite.slots[self.member_cells(first?, index)].copy_from_slice(&member.slots);
+                composite
+            }
+            (Op::Shuffle, Imm::Components(components)) => {
+                let both: Slots = data.args.iter().flat_map(|&arg| self.components(frame, arg)).collect();
+                let scalar = first?.scalar()?;
+                Val::of(components.iter().flat_map(|&component| slots_of(both[usize::from(component)], scalar)))
+            }
+            (Op::All | Op::Any, _) => {
+                let components = self.components(frame, data.args[0]);
+                Val::of([self
+                    .fold(Arith::plain(if data.op == Op::All { Op::And } else { Op::Or }, Scalar::Bool), components)])
+            }
+            (Op::Select, _) => self.select(frame, data),
+            (Op::Bitcast, _) => self.bitcast(frame, inst),
+            _ => return None,
+        })
+    }
+
+    fn select(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Val {
+        let conditions = self.components(frame, data.args[0]);
+        let [then, otherwise] = [1, 2].map(|position| self.settled(frame, data.args[position]));
+        let first = self.allocate(then.slots.len() as u32);
+        for (cell, to) in (first..).take(then.slots.len()).enumerate() {
+            let condition = conditions[cell * conditions.len() / then.slots.len()];
+            self.emit(Step::Select { to, condition, then: then.slots[cell], otherwise: otherwise.slots[cell] });
+        }
+        let target = if then.target == otherwise.target { then.target } else { Default::default() };
+        Val { target, ..Val::of((first..).take(then.slots.len())) }
+    }
+
+    fn bitcast(&mut self, frame: &mut Frame<'_>, inst: Inst) -> Val {
+        let (data, Arith { from, to, .. }) = (&frame.function[inst], self.arith(frame, inst));
+        if from.bits() == to.bits() {
+            return self.value(frame, data.args[0]);
+        }
+        let repack =
+            Repack { from: (from, self.components(frame, data.args[0])), to: (to, self.fresh(frame, data.results[0])) };
+        self.emit(Step::Repack(Box::new(repack)));
+        self.value(frame, data.results[0])
+    }
+
+    fn spec_constant(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Val {
+        let scalar = frame.function.ty(data.args[0]).scalar().unwrap_or(Scalar::I32);
+        for (default, to) in self.components(frame, data.args[0]).into_iter().zip(self.fresh(frame, data.results[0])) {
+            self.emit(Step::SpecConstant { to, default, scalar, id: data.index().unwrap_or(0) });
+        }
+        self.value(frame, data.results[0])
+    }
+
+    fn builtin(&mut self, op: Op, ty: Type) -> Val {
+        Val::of((0..ty.width().into()).map(|axis| {
+            let known = self.program.builtins.iter().find(|builtin| builtin.op == op && builtin.axis == axis);
+            known.map(|builtin| builtin.slot).unwrap_or_else(|| {
+                let slot = self.allocate(1);
+                self.segment_of[slot as usize] = EVERYWHERE;
+                self.program.builtins.push(Builtin { op, axis, slot });
+                slot
+            })
+        }))
+    }
+
+    fn wave(&mut self, frame: &mut Frame<'_>, inst: Inst) -> Val {
+        let (data, mut arith) = (&frame.function[inst], self.arith(frame, inst));
+        let reduction = if let Imm::Reduction(reduction) = data.imm { Some(reduction) } else { None };
+        (arith.op, arith.to) = (reduction.map_or(Op::FSub, |reduction| reduction.op()), arith.from);
+        // Neither the order of a reduction nor the way a derivative is taken is fixed by `precise`.
+        (arith.quirks, arith.strictness) = ((arith.quirks - Quirks::NO_WRAP) | Quirks::OPEN, Strictness::Feeding);
+        let mut operands = data.args.iter().map(|&arg| self.components(frame, arg)).collect::<Vec<_>>().into_iter();
+        let value = operands
+            .next()
+            .unwrap_or_default()
+            .into_iter()
+            .map(|slot| (slot, self.segment_of[slot as usize]))
+            .collect();
+        let extra = data.index().map(|lane| self.word(lane)).into_iter().chain(operands.flatten()).collect();
+        let loose =
+            data.marks.contains(Marks::LOOSE) && self.program.model.latitude.contains(Latitude::OUTSIDE_COMPILER);
+        let results = self.fresh(frame, data.results[0]);
+        self.emit(Step::Wave(Box::new(WaveStep { op: data.op, reduction, arith, value, extra, results, loose })));
+        self.value(frame, data.results[0])
+    }
+}

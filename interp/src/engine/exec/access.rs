@@ -1,0 +1,385 @@
+//! Handles, loads, stores and atomics.
+
+use std::ops::Range;
+
+use wavecheck_ir::{AtomicOp, Coherence, HandleType, Op, ResourceId, Scalar};
+
+use super::Machine;
+use crate::engine::arith::{self, Arith};
+use crate::engine::memory::{Accessor, Memory};
+use crate::engine::registers::{Slot, has_lane, lanes};
+use crate::engine::shadow::{Cell, Shadow, Tags};
+use crate::engine::steps::{Access, Action, Leaf, Place, View};
+use crate::engine::{EventKind, Mask};
+use crate::image;
+use crate::inputs::Descriptor;
+
+/// A handle is the index of its descriptor, with this bit set if it stands for the descriptor's counter.
+const COUNTER: u32 = 1 << 31;
+const UNBOUND: u32 = COUNTER - 1;
+
+/// The memory that one lane reaches.
+#[derive(Clone, Copy)]
+pub(super) struct Reach {
+    /// `None` is the group's.
+    pub buffer: Option<usize>,
+    pub by: Accessor,
+    /// Whether reads must be recorded.
+    pub watched: bool,
+}
+
+fn suits(descriptor: &Descriptor, wanted: &HandleType) -> bool {
+    let shape = wanted.shape;
+    match descriptor {
+        Descriptor::Sampler(_) => shape.is_sampler(),
+        Descriptor::Buffer { .. } => shape.is_buffer(),
+        Descriptor::Image { desc, .. } => match desc.shape {
+            image::Shape::Buffer => shape == wavecheck_ir::Shape::TypedBuffer,
+            image::Shape::Cube => shape.is_cube(),
+            flat => {
+                usize::from(shape.dimensions()) == flat.axes()
+                    && !shape.is_cube()
+                    && shape != wavecheck_ir::Shape::TypedBuffer
+            }
+        },
+    }
+}
+
+fn combined(op: Option<AtomicOp>, scalar: Scalar, old: Cell, expected: Cell, value: Cell) -> Cell {
+    let int = Scalar::int(scalar.bits()).unwrap_or(Scalar::I32);
+    let apply = |op, other| Arith::plain(op, int).apply([old, other, Cell::default()]).0;
+    match op {
+        None => arith::select(apply(Op::IEq, expected), value, old),
+        Some(AtomicOp::Exchange) => value,
+        Some(AtomicOp::Add) => apply(Op::IAdd, value),
+        Some(AtomicOp::And) => apply(Op::And, value),
+        Some(AtomicOp::Or) => apply(Op::Or, value),
+        Some(AtomicOp::Xor) => apply(Op::Xor, value),
+        Some(AtomicOp::SMin) => apply(Op::SMin, value),
+        Some(AtomicOp::SMax) => apply(Op::SMax, value),
+        Some(AtomicOp::UMin) => apply(Op::UMin, value),
+        Some(AtomicOp::UMax) => apply(Op::UMax, value),
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// Gives each lane the handle that `find` has for its index.
+    #[inline(always)]
+    fn look_up(&mut self, to: Slot, index: Slot, find: impl Fn(u32) -> Option<u32>) {
+        let (registers, active) = (&mut self.batch.registers, self.batch.active);
+        let Some(first) = lanes(active).next().map(|lane| registers.word(index, lane)) else { return };
+        registers.fill(to, find(first).unwrap_or(UNBOUND), Tags::empty());
+        for lane in lanes(active & registers.lanes_where(index, |word| word != first) | registers.tagged(index, active))
+        {
+            let index = registers.cell(index, lane);
+            registers.set_cell(
+                to,
+                lane,
+                Cell::tagged(find(index.bits as u32).unwrap_or(UNBOUND).into(), index.as_choice()),
+            );
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn handle(&mut self, to: Slot, resource: ResourceId, index: Slot) {
+        let table = &self.inputs.tables[resource];
+        self.look_up(to, index, |index| *table.get(index as usize)?);
+    }
+
+    pub(super) fn heap_handle(&mut self, to: Slot, index: Slot, wanted: &HandleType) {
+        let inputs = self.inputs;
+        let fits = |descriptor: &u32| suits(&inputs.descriptors[*descriptor as usize], wanted);
+        self.look_up(to, index, |index| inputs.heap.get(index as usize)?.iter().copied().find(fits));
+    }
+
+    pub(super) fn counter(&mut self, to: Slot, handle: Slot) {
+        self.look_up(to, handle, |handle| Some(handle | COUNTER));
+    }
+
+    /// A lane's descriptor, and why it might have been another.
+    pub(super) fn descriptor(&mut self, handle: Slot, lane: usize) -> (Option<&'a Descriptor>, Tags) {
+        let handle = self.batch.registers.cell(handle, lane);
+        let descriptor = self.inputs.descriptors.get((handle.bits as u32 & !COUNTER) as usize);
+        if descriptor.is_none() {
+            self.undefined(
+                "a resource is used that has no descriptor, or whose index is out of range",
+                lane,
+                handle.as_choice(),
+            );
+        }
+        (descriptor, handle.as_choice())
+    }
+
+    pub(super) fn buffer_size(&mut self, to: Slot, handle: Slot, stride: u32) {
+        for lane in lanes(self.batch.active) {
+            let (descriptor, choice) = self.descriptor(handle, lane);
+            let bytes = if let Some(Descriptor::Buffer { buffer, .. }) = descriptor {
+                self.inputs.buffers[*buffer].bytes.len()
+            } else {
+                0
+            };
+            self.batch.registers.set_cell(to, lane, Cell::tagged(bytes as u64 / u64::from(stride), choice));
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn memory(&mut self, reach: Reach) -> &mut Memory {
+        match reach.buffer {
+            Some(buffer) => &mut self.run.memories[buffer],
+            None => &mut self.shared,
+        }
+    }
+
+    pub(super) fn group_reach(&self, thread: u32) -> Reach {
+        let by = Accessor {
+            thread,
+            epoch: self.clock.shared,
+            group_epoch: 0,
+            coherence: Coherence::Group,
+            marked: false,
+            ordered: false,
+        };
+        Reach { buffer: None, by, watched: true }
+    }
+
+    /// `None` if the handle leads to no memory, which is reported.
+    pub(super) fn buffer_reach(&mut self, handle: Slot, view: View, marked: bool, lane: usize) -> Option<Reach> {
+        let (word, (descriptor, choice)) = (self.batch.registers.word(handle, lane), self.descriptor(handle, lane));
+        let buffer = match *descriptor? {
+            Descriptor::Buffer { counter, .. } if word & COUNTER != 0 => counter,
+            Descriptor::Buffer { buffer, .. } | Descriptor::Image { buffer, .. } => {
+                Some(buffer).filter(|_| word & COUNTER == 0)
+            }
+            Descriptor::Sampler(_) => None,
+        };
+        if buffer.is_none() {
+            self.undefined("a buffer's counter is used, but it has none", lane, choice);
+        }
+        let (epoch, group_epoch, coherence) =
+            (self.clock.buffers, self.clock.group, self.coherence[(word & !COUNTER) as usize]);
+        let by = Accessor { thread: self.thread(lane), epoch, group_epoch, coherence, marked, ordered: view.ordered };
+        Some(Reach { buffer, by, watched: view.writable || !self.run.memories[buffer?].is_pristine() })
+    }
+
+    #[inline(always)]
+    pub(super) fn access(&mut self, access: &Access) {
+        if !matches!(access.action, Action::Store) {
+            access.leaves.iter().for_each(|leaf| self.batch.registers.clear(leaf.slot, leaf.scalar));
+        }
+        let mut rest = self.batch.active;
+        match access.place {
+            Place::Thread(ref cells) => lanes(rest).for_each(|lane| self.own_access(access, cells, lane)),
+            Place::Group => self.shared_accesses(access, Some(self.group_reach(0)), rest),
+            Place::Buffer { handle, view } => {
+                while let Some(first) = lanes(rest).next() {
+                    let word = self.batch.registers.word(handle, first);
+                    let together = rest & self.batch.registers.lanes_where(handle, |other| other == word);
+                    let reach = self.buffer_reach(handle, view, access.marked, first);
+                    self.shared_accesses(access, reach, together);
+                    rest &= !together;
+                }
+            }
+        }
+    }
+
+    /// A lane's address, why it might have been another, and whether an index overran on the way to it.
+    fn address(&mut self, access: &Access, lane: usize) -> (usize, Tags, bool) {
+        let address = self.batch.registers.cell(access.address, lane);
+        let mut choice = address.as_choice();
+        if let Place::Buffer { handle, .. } = access.place {
+            choice |= self.batch.registers.cell(handle, lane).as_choice();
+        }
+        if !choice.is_empty() {
+            self.run.unsure_threads.insert(self.thread(lane));
+            if choice.contains(Tags::UNDEFINED_CHOICE) {
+                self.report(EventKind::UndefinedValue, "an address depends on an undefined value", lane);
+            }
+        }
+        (address.bits as usize, choice, address.shadow.tags.contains(Tags::OVERRUN))
+    }
+
+    fn own_access(&mut self, access: &Access, cells: &Range<Slot>, lane: usize) {
+        let (address, choice, overrun) = self.address(access, lane);
+        let is_store = matches!(access.action, Action::Store);
+        for leaf in &access.leaves {
+            let at = address + leaf.offset as usize;
+            let fits = !overrun
+                && at >= cells.start as usize
+                && at + leaf.scalar.bits().div_ceil(32) as usize <= cells.end as usize;
+            let registers = &mut self.batch.registers;
+            match (fits, is_store) {
+                (true, true) => {
+                    registers.set(at as Slot, leaf.scalar, lane, registers.get(leaf.slot, leaf.scalar, lane))
+                }
+                (true, false) => registers.set(
+                    leaf.slot,
+                    leaf.scalar,
+                    lane,
+                    registers.get(at as Slot, leaf.scalar, lane).chosen_by(choice),
+                ),
+                (false, _) => {
+                    if !is_store {
+                        registers.set(leaf.slot, leaf.scalar, lane, Cell::tagged(0, Tags::UNDEFINED).chosen_by(choice));
+                    }
+                    self.undefined("an index into a local array or vector is out of range", lane, choice);
+                }
+            }
+        }
+        if is_store && !choice.is_empty() {
+            self.spoil_slots(cells.clone(), 1 << lane, choice);
+        }
+    }
+
+    #[inline(always)]
+    fn shared_accesses(&mut self, access: &Access, reach: Option<Reach>, among: Mask) {
+        let batch = &self.batch;
+        let mut unusual = among & (batch.doubted | batch.helpers) | batch.registers.tagged(access.address, among);
+        if let Place::Buffer { handle, .. } = access.place {
+            unusual |= batch.registers.tagged(handle, among);
+        }
+        let plain = match reach {
+            Some(reach) if unusual == 0 => self.plain_accesses(access, reach, among),
+            _ => 0,
+        };
+        for lane in lanes(among & !plain) {
+            let reach = reach.map(|reach| Reach { by: Accessor { thread: self.thread(lane), ..reach.by }, ..reach });
+            self.shared_access(access, reach, lane);
+        }
+    }
+
+    /// The quick way with one aligned 32-bit scalar after another. Gives the lanes that it has dealt with.
+    #[inline(always)]
+    fn plain_accesses(&mut self, access: &Access, reach: Reach, among: Mask) -> Mask {
+        let is_word = |leaf: &Leaf| leaf.scalar.bits() == 32 && leaf.offset % 4 == 0;
+        if matches!(access.action, Action::Atomic { .. }) || !access.leaves.iter().all(is_word) {
+            return 0;
+        }
+        let (registers, first_thread) = (&mut self.batch.registers, self.batch.first_thread);
+        let memory = match reach.buffer {
+            Some(buffer) => &mut self.run.memories[buffer],
+            None => &mut self.shared,
+        };
+        let reach_end = access.leaves.iter().map(|leaf| leaf.offset as usize + 4).max().unwrap_or(0);
+        let Some(last) = memory.bytes().len().checked_sub(reach_end).map(|last| last.min(u32::MAX as usize) as u32)
+        else {
+            return 0;
+        };
+        let plain = among & registers.lanes_where(access.address, |address| (address <= last) & (address % 4 == 0));
+        let (mut raced, mut undefined) = (None, None);
+        for leaf in &access.leaves {
+            for lane in lanes(plain) {
+                let offset = registers.word(access.address, lane) as usize + leaf.offset as usize;
+                let by = Accessor { thread: first_thread + lane as u32, ..reach.by };
+                if matches!(access.action, Action::Store) {
+                    let value = registers.cell(leaf.slot, lane);
+                    raced = raced.or(memory.store(offset, 4, value, by).then_some(lane));
+                    undefined = undefined.or(value.shadow.tags.contains(Tags::UNDEFINED).then_some(lane));
+                } else if reach.watched {
+                    let (value, has_raced) = memory.load(offset, 4, by);
+                    registers.set_cell(leaf.slot, lane, value);
+                    raced = raced.or(has_raced.then_some(lane));
+                } else {
+                    registers.set_word(leaf.slot, lane, memory.bits(offset, 4) as u32);
+                }
+            }
+        }
+        raced.into_iter().for_each(|lane| self.raced(reach, lane));
+        undefined.into_iter().for_each(|lane| self.stored_undefined(reach, lane));
+        plain
+    }
+
+    #[cold]
+    fn raced(&mut self, reach: Reach, lane: usize) {
+        let message =
+            if reach.buffer.is_some() { "a data race on a buffer or image" } else { "a data race on group memory" };
+        self.report(EventKind::Race, message, lane);
+    }
+
+    #[cold]
+    fn stored_undefined(&mut self, reach: Reach, lane: usize) {
+        if reach.buffer.is_some() {
+            self.report(EventKind::UndefinedValue, "an undefined value is stored to a buffer or image", lane);
+        }
+    }
+
+    /// Reads a scalar that lies within the memory.
+    pub(super) fn read(&mut self, reach: Reach, offset: usize, size: usize, lane: usize) -> Cell {
+        if !reach.watched {
+            return Cell::clean(self.memory(reach).bits(offset, size));
+        }
+        let (value, has_raced) = self.memory(reach).load(offset, size, reach.by);
+        if has_raced {
+            self.raced(reach, lane);
+        }
+        value
+    }
+
+    /// Writes a scalar that lies within the memory.
+    pub(super) fn write(&mut self, reach: Reach, offset: usize, size: usize, value: Cell, lane: usize) {
+        if value.shadow.tags.contains(Tags::UNDEFINED) {
+            self.stored_undefined(reach, lane);
+        }
+        if self.memory(reach).store(offset, size, value, reach.by) {
+            self.raced(reach, lane);
+        }
+    }
+
+    fn shared_access(&mut self, access: &Access, reach: Option<Reach>, lane: usize) {
+        let (address, choice, overrun) = self.address(access, lane);
+        let is_load = matches!(access.action, Action::Load);
+        let is_dropped = !is_load && has_lane(self.batch.helpers, lane);
+        match access.place {
+            _ if is_load || is_dropped || choice.is_empty() => {}
+            Place::Buffer { view, .. } => self.doubt_view(view, self.thread(lane), choice),
+            _ => self.shared.doubt(self.thread(lane), choice),
+        }
+        for &leaf in &access.leaves {
+            let (offset, size) = (address + leaf.offset as usize, leaf.scalar.bytes() as usize);
+            let inside = reach.filter(|&reach| self.memory(reach).holds(offset, size));
+            let is_group = matches!(access.place, Place::Group);
+            let is_bad = overrun || inside.is_some() && offset % size.min(4) != 0 || is_group && inside.is_none();
+            if is_bad && is_group {
+                self.undefined("an index into group memory is out of range", lane, choice);
+            } else if is_bad && !is_load && !is_dropped {
+                self.undefined(
+                    "a buffer is written at a misaligned address, or past the end of an inner array",
+                    lane,
+                    choice,
+                );
+            }
+            let result = match inside.filter(|_| !is_dropped && !(is_bad && (is_group || !is_load))) {
+                Some(reach) => self.operate(access.action, leaf, reach, offset, choice, lane),
+                None if is_dropped => Cell::tagged(0, Tags::LANES),
+                None => Cell::tagged(0, Tags::UNDEFINED.when(!is_load)),
+            };
+            if !matches!(access.action, Action::Store) {
+                let shadow = Shadow { tags: result.shadow.tags | Tags::UNDEFINED.when(is_bad), ..result.shadow };
+                self.batch.registers.set(leaf.slot, leaf.scalar, lane, Cell { shadow, ..result }.chosen_by(choice));
+            }
+        }
+    }
+
+    fn operate(&mut self, action: Action, leaf: Leaf, reach: Reach, offset: usize, choice: Tags, lane: usize) -> Cell {
+        let (scalar, size, choice) = (leaf.scalar, leaf.scalar.bytes() as usize, choice | self.path_choice(lane));
+        let operand = |slot| self.batch.registers.get(slot, scalar, lane);
+        match action {
+            Action::Load => match self.read(reach, offset, size, lane) {
+                word if scalar == Scalar::Bool => Cell::tagged((word.bits != 0).into(), word.shadow.as_bits()),
+                value => value,
+            },
+            Action::Store => {
+                self.write(reach, offset, size, operand(leaf.slot).chosen_by(choice), lane);
+                Cell::default()
+            }
+            Action::Atomic { op, expected, value, is_observed } => {
+                let (expected, value) = (operand(expected), operand(value));
+                let update = |old| combined(op, scalar, old, expected, value).chosen_by(choice);
+                let (old, has_raced) = self.memory(reach).atomic((offset, size), op, is_observed, reach.by, update);
+                if has_raced {
+                    self.raced(reach, lane);
+                }
+                old
+            }
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Arithmetic on whole slots. The common 32-bit ops are loops that vectorise; the rest go lane by lane.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use wavecheck_ir::{Op, Scalar};
+
+use super::Machine;
+use crate::engine::Mask;
+use crate::engine::arith::bound::{self, Bounded, Effect, Format, Freedom};
+use crate::engine::arith::{self, Arith, Quirks};
+use crate::engine::registers::{CHUNK, Chunk, Registers, ShadowChunk, Slot, ZERO, lanes};
+use crate::engine::shadow::{Cell, Shadow, Tags};
+use crate::engine::steps::Repack;
+
+#[inline(always)]
+fn binary(registers: &mut Registers, to: Slot, operands: [Slot; 2], kernel: impl Fn(u32, u32) -> u32) {
+    let [to, a, b] = [to, operands[0], operands[1]].map(|slot| registers.base(slot));
+    for i in 0..registers.chunks {
+        let (a, b) = (registers.bits[a + i].0, registers.bits[b + i].0);
+        let mut result = Chunk::default();
+        for lane in 0..CHUNK {
+            result.0[lane] = kernel(a[lane], b[lane]);
+        }
+        registers.bits[to + i] = result;
+    }
+}
+
+/// Every `u32` and every quotient of two is exact enough in `f64`, where division vectorises.
+#[inline(always)]
+fn divide(a: u32, b: u32) -> u32 {
+    const WHOLE_NUMBERS: f64 = (1u64 << 52) as f64;
+    ((f64::from(a) / f64::from(b)).floor() + WHOLE_NUMBERS).to_bits() as u32
+}
+
+/// One row for each op that has a kernel. It may give anything where [`is_exceptional`] holds.
+macro_rules! int_kernels {
+    ($($op:ident => $kernel:expr,)*) => {
+        pub(in crate::engine) fn has_int_kernel(op: Op) -> bool {
+            matches!(op, $(Op::$op)|*)
+        }
+
+        #[inline(always)]
+        fn int_kernel(registers: &mut Registers, op: Op, to: Slot, operands: [Slot; 2]) {
+            match op {
+                $(Op::$op => binary(registers, to, operands, $kernel),)*
+                _ => unreachable!("{op:?} has no kernel"),
+            }
+        }
+    };
+}
+
+int_kernels! {
+    IAdd => u32::wrapping_add,
+    ISub => u32::wrapping_sub,
+    IMul => u32::wrapping_mul,
+    UDiv => divide,
+    URem => |a, b| a.wrapping_sub(divide(a, b).wrapping_mul(b)),
+    INeg => |a, _| a.wrapping_neg(),
+    SMin => |a, b| (a as i32).min(b as i32) as u32,
+    SMax => |a, b| (a as i32).max(b as i32) as u32,
+    UMin => u32::min,
+    UMax => u32::max,
+    And => |a, b| a & b,
+    Or => |a, b| a | b,
+    Xor => |a, b| a ^ b,
+    Shl => u32::wrapping_shl,
+    LShr => u32::wrapping_shr,
+    AShr => |a, b| (a as i32).wrapping_shr(b) as u32,
+    ZExt => |a, _| a,
+    IEq => |a, b| (a == b).into(),
+    INe => |a, b| (a != b).into(),
+    SLt => |a, b| ((a as i32) < b as i32).into(),
+    SLe => |a, b| (a as i32 <= b as i32).into(),
+    ULt => |a, b| (a < b).into(),
+    ULe => |a, b| (a <= b).into(),
+}
+
+/// The lanes whose second operand makes the op undefined.
+#[inline(always)]
+fn is_exceptional(registers: &Registers, op: Op, second: Slot) -> Mask {
+    match op {
+        Op::UDiv | Op::URem => registers.lanes_where(second, |divisor| divisor == 0),
+        Op::Shl | Op::LShr | Op::AShr => registers.lanes_where(second, |count| count >= 32),
+        _ => 0,
+    }
+}
+
+#[inline(always)]
+pub(super) fn float(registers: &mut Registers, to: Slot, operands: [Slot; 2], arith: Arith) {
+    let freedom =
+        Freedom { strictness: arith.strictness, approximate: arith.quirks.contains(Quirks::OPEN), rearranged: true };
+    match arith.op {
+        Op::FAdd => bounded(registers, to, operands, freedom, |a, b| a + b, bound::sum),
+        Op::FSub => bounded(registers, to, operands, freedom, |a, b| a - b, bound::sum),
+        _ => bounded(registers, to, operands, freedom, |a, b| a * b, bound::product),
+    }
+}
+
+#[inline(always)]
+fn bounded(
+    registers: &mut Registers,
+    to: Slot,
+    operands: [Slot; 2],
+    freedom: Freedom,
+    value: impl Fn(f32, f32) -> f32,
+    effect: impl Fn(Format<f32>, Bounded<f32>, Bounded<f32>, f32) -> Effect<f32>,
+) {
+    let (target, [a, b]) = (registers.base(to), operands.map(|slot| registers.base(slot)));
+    let [shadow_a, shadow_b] = operands.map(|slot| registers.shadow_base(slot));
+    for i in 0..registers.chunks {
+        let (a, b) = (registers.bits[a + i].0, registers.bits[b + i].0);
+        let (shadow_a, shadow_b) = (registers.shadows[shadow_a + i], registers.shadows[shadow_b + i]);
+        let (mut bits, mut shadows) = (Chunk::default(), ShadowChunk::default());
+        for lane in 0..CHUNK {
+            let a = Bounded::new(f32::from_bits(a[lane]), shadow_a.get(lane));
+            let b = Bounded::new(f32::from_bits(b[lane]), shadow_b.get(lane));
+            let result = value(a.value, b.value);
+            bits.0[lane] = result.to_bits();
+            shadows.set(lane, bound::finish(Format::single(), freedom, effect(Format::single(), a, b, result), result));
+        }
+        (registers.bits[target + i], registers.shadows[target + i]) = (bits, shadows);
+    }
+    registers.dirty[to as usize] = true;
+}
+
+#[inline(always)]
+pub(super) fn select(registers: &mut Registers, to: Slot, condition: Slot, [then, otherwise]: [Slot; 2], active: Mask) {
+    let chosen = registers.lanes_where(condition, |word| word != 0);
+    registers.copy(to, otherwise, active & !chosen);
+    registers.merge(to, then, active & chosen);
+    for lane in lanes(registers.tagged(condition, active)) {
+        let [condition, then, otherwise] = [condition, then, otherwise].map(|slot| registers.cell(slot, lane));
+        registers.set_cell(to, lane, arith::select(condition, then, otherwise));
+    }
+}
+
+#[inline(always)]
+pub(super) fn index(
+    registers: &mut Registers,
+    to: Slot,
+    [base, index]: [Slot; 2],
+    stride: u32,
+    len: u32,
+    active: Mask,
+) {
+    let greatest = u32::MAX / stride.max(1);
+    binary(registers, to, [base, index], |base, index| {
+        base.saturating_add(if index > greatest { u32::MAX } else { index.wrapping_mul(stride) })
+    });
+    registers.dirty[to as usize] = false;
+    let overrun = if len == 0 { 0 } else { active & registers.lanes_where(index, |index| index >= len) };
+    for lane in lanes(overrun | registers.tagged(base, active) | registers.tagged(index, active)) {
+        let cell = registers.cell(index, lane);
+        let tags = registers.shadow(base, lane).tags
+            | cell.as_choice()
+            | Tags::OVERRUN.when(len != 0 && cell.bits >= len.into());
+        registers.set_shadow(to, lane, Shadow::of(tags));
+    }
+}
+
+pub(super) fn repack(registers: &mut Registers, repack: &Repack, active: Mask) {
+    let Repack { from: (from, sources), to: (to, targets) } = repack;
+    let piece = from.bits().min(to.bits()) as usize;
+    let [per_source, per_target] = [from, to].map(|scalar| scalar.bits() as usize / piece);
+    for (index, &target) in targets.iter().enumerate() {
+        registers.clear(target, *to);
+        for lane in lanes(active) {
+            let (mut bits, mut tags) = (0, Tags::empty());
+            for (shift, at) in (index * per_target..).take(per_target).enumerate() {
+                let source = registers.get(sources[at / per_source], *from, lane);
+                bits |= (source.bits >> (at % per_source * piece)) << (shift * piece);
+                tags |= source.shadow.as_bits();
+            }
+            registers.set(target, *to, lane, Cell::tagged(bits & to.mask(), tags));
+        }
+    }
+}
+
+impl Machine<'_> {
+    #[inline(always)]
+    pub(super) fn int(&mut self, op: Op, to: Slot, [a, b]: [Slot; 2], arith: Arith) {
+        let (registers, active) = (&mut self.batch.registers, self.batch.active);
+        int_kernel(registers, op, to, [a, b]);
+        registers.dirty[to as usize] = false;
+        let special =
+            registers.tagged(a, active) | registers.tagged(b, active) | active & is_exceptional(registers, op, b);
+        if special != 0 {
+            self.map(to, [a, b, ZERO], arith, special);
+        }
+    }
+
+    pub(super) fn map(&mut self, to: Slot, args: [Slot; 3], arith: Arith, among: Mask) {
+        self.batch.registers.clear(to, arith.to);
+        for lane in lanes(among) {
+            let args =
+                args.map(
+                    |slot| {
+                        if slot == ZERO { Cell::default() } else { self.batch.registers.get(slot, arith.from, lane) }
+                    },
+                );
+            let (result, trap) = arith.apply(args);
+            self.batch.registers.set(to, arith.to, lane, result);
+            if matches!(arith.op, Op::SDiv | Op::UDiv | Op::SRem | Op::URem) {
+                self.divided(lane, args, trap);
+            }
+        }
+    }
+
+    fn divided(&mut self, lane: usize, [dividend, divisor, _]: [Cell; 3], trap: Option<&'static str>) {
+        let choice = divisor.as_choice() | dividend.as_choice().when(divisor.bits != 0);
+        if !choice.is_empty() {
+            self.run.unsure_threads.insert(self.thread(lane));
+        }
+        if let Some(message) = trap {
+            self.undefined(message, lane, choice);
+        }
+    }
+
+    pub(super) fn digest(&mut self, site: u32, value: Slot, scalar: Scalar) {
+        for lane in lanes(self.batch.active) {
+            let (cell, thread) = (self.batch.registers.get(value, scalar, lane), self.thread(lane));
+            let digest = &mut self.run.digests[site as usize];
+            let hash = FxBuildHasher.hash_one((thread, cell.bits));
+            digest.hash = digest.hash.wrapping_add(hash.wrapping_mul(hash >> 32 | 1));
+            digest.rounded |= cell.shadow.error > 0.0 && !cell.shadow.tags.is_tainted();
+        }
+    }
+
+    pub(super) fn spec_constant(&mut self, to: Slot, default: Slot, scalar: Scalar, id: u32) {
+        let given = self.inputs.spec_constants.iter().find(|constant| constant.0 == id);
+        let given = given.map(|&(_, bits)| {
+            Cell::clean(if scalar == Scalar::Bool { (bits != 0).into() } else { bits & scalar.mask() })
+        });
+        let registers = &mut self.batch.registers;
+        for lane in lanes(self.batch.active) {
+            registers.set(to, scalar, lane, given.unwrap_or_else(|| registers.get(default, scalar, lane)));
+        }
+    }
+}

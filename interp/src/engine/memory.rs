@@ -1,0 +1,373 @@
+//! Memory that threads share: its bytes, what is known about them, and who touched them last.
+//!
+//! Time is counted in epochs. One starts with each group and at each barrier that orders the memory, so two accesses
+//! by different threads are ordered exactly when they are in the same group and in different epochs.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use wavecheck_ir::{AtomicOp, Coherence, Scalar};
+
+use super::arith::read_as;
+use super::shadow::{Cell, Shadow, Tags};
+
+const PAGE: usize = 64;
+/// Stands for more than one thread.
+const MANY: u32 = u32::MAX;
+const RACE: Tags = Tags::UNDEFINED.union(Tags::RACED);
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Stamp {
+    thread: u32,
+    /// 0 is never.
+    epoch: u32,
+}
+
+/// The kinds of write since a word was last ordered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Writes {
+    #[default]
+    Plain,
+    /// Of one kind whose order does not change the final value.
+    Commuting(AtomicOp),
+    Atomic,
+}
+
+/// The record of one unit of memory.
+#[derive(Clone, Copy, Debug, Default)]
+struct Word {
+    shadow: Shadow,
+    writer: Stamp,
+    reader: Stamp,
+    writes: Writes,
+    available: bool,
+    /// An atomic has returned its value as if no other thread could have come first.
+    observed: bool,
+}
+
+/// Who accesses, when, and with what promises.
+#[derive(Clone, Copy)]
+pub(super) struct Accessor {
+    pub thread: u32,
+    pub epoch: u32,
+    /// The first epoch of this thread's group.
+    pub group_epoch: u32,
+    pub coherence: Coherence,
+    /// A store marked available, or a load marked visible.
+    pub marked: bool,
+    /// In a raster-ordered view.
+    pub ordered: bool,
+}
+
+impl Accessor {
+    #[inline(always)]
+    fn stamp(self) -> Stamp {
+        Stamp { thread: self.thread, epoch: self.epoch }
+    }
+
+    #[inline(always)]
+    fn is_other_group(self, stamp: Stamp) -> bool {
+        stamp.epoch != 0 && stamp.epoch < self.group_epoch
+    }
+
+    #[inline(always)]
+    fn is_unordered(self, stamp: Stamp) -> bool {
+        stamp.epoch == self.epoch || self.is_other_group(stamp)
+    }
+
+    #[inline(always)]
+    fn conflicts(self, stamp: Stamp) -> bool {
+        self.is_unordered(stamp) && stamp.thread != self.thread
+    }
+
+    /// What a conflict makes of a value. Groups may well have agreed on an order through atomics.
+    fn clash(self, stamp: Stamp) -> Tags {
+        if self.ordered || self.coherence != Coherence::Group && self.is_other_group(stamp) {
+            Tags::ORDER
+        } else {
+            RACE
+        }
+    }
+
+    /// The stamp for this access together with an earlier, conflicting one.
+    #[inline(always)]
+    fn joined(stamp: Stamp) -> Stamp {
+        Stamp { thread: MANY, ..stamp }
+    }
+}
+
+/// Reads that a later access turned out to conflict with. A second run spoils them as they happen.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Disputes {
+    /// By unit and epoch; epoch 0 stands for all.
+    loads: FxHashMap<(usize, u32), Tags>,
+    atomics: FxHashSet<(usize, u32)>,
+}
+
+impl Disputes {
+    pub fn is_empty(&self) -> bool {
+        self.loads.is_empty() && self.atomics.is_empty()
+    }
+}
+
+/// The contents of a buffer, an image, a counter or groupshared memory.
+#[derive(Clone, Debug)]
+pub struct Memory {
+    pub(crate) name: String,
+    bytes: Vec<u8>,
+    /// A unit is `1 << shift` bytes: the narrowest access that the shader makes.
+    shift: u32,
+    /// Only what has been touched through a writable view.
+    pages: Vec<Option<Box<[Word; PAGE]>>>,
+    untouched: Shadow,
+    /// Why writes that this run did not make might have been made, and by whom.
+    unseen: Tags,
+    unseen_writers: FxHashSet<u32>,
+    pub(super) foreseen: Disputes,
+    pub(super) disputes: Disputes,
+}
+
+impl Memory {
+    pub(super) fn new(name: String, bytes: Vec<u8>, unit: u32, untouched: Shadow) -> Self {
+        let (pages, unseen, unseen_writers, foreseen, disputes) = Default::default();
+        Self { name, bytes, shift: unit.ilog2(), pages, untouched, unseen, unseen_writers, foreseen, disputes }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Starts again from `bytes`, for the next group.
+    pub(super) fn reset(&mut self, bytes: &[u8]) {
+        self.bytes.copy_from_slice(bytes);
+        let blank = Word { shadow: self.untouched, ..Word::default() };
+        self.pages.iter_mut().flatten().for_each(|page| page.fill(blank));
+        self.unseen = Tags::empty();
+        self.unseen_writers.clear();
+    }
+
+    #[inline(always)]
+    pub(super) fn holds(&self, offset: usize, size: usize) -> bool {
+        offset + size <= self.bytes.len()
+    }
+
+    /// The little-endian value of `size` bytes.
+    #[inline(always)]
+    pub(crate) fn bits(&self, offset: usize, size: usize) -> u64 {
+        let bytes = &self.bytes[offset..offset + size];
+        match <[u8; 4]>::try_from(bytes) {
+            Ok(word) => u32::from_le_bytes(word).into(),
+            Err(_) => bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+        }
+    }
+
+    #[inline(always)]
+    fn set_bits(&mut self, offset: usize, size: usize, bits: u64) {
+        match size {
+            4 => self.bytes[offset..offset + 4].copy_from_slice(&(bits as u32).to_le_bytes()),
+            _ => self.bytes[offset..offset + size].copy_from_slice(&bits.to_le_bytes()[..size]),
+        }
+    }
+
+    #[inline(always)]
+    fn units(&self, offset: usize, size: usize) -> std::ops::Range<usize> {
+        offset >> self.shift..((offset + size - 1) >> self.shift) + 1
+    }
+
+    #[inline(always)]
+    fn word(&mut self, unit: usize) -> &mut Word {
+        if !matches!(self.pages.get(unit / PAGE), Some(Some(_))) {
+            self.add_page(unit / PAGE);
+        }
+        match &mut self.pages[unit / PAGE] {
+            Some(page) => &mut page[unit % PAGE],
+            None => unreachable!("the page was just added"),
+        }
+    }
+
+    #[cold]
+    fn add_page(&mut self, page: usize) {
+        self.pages.resize(self.pages.len().max(page + 1), None);
+        self.pages[page] = Some(Box::new([Word { shadow: self.untouched, ..Word::default() }; PAGE]));
+    }
+
+    fn existing_word(&self, offset: usize) -> Option<&Word> {
+        let unit = offset >> self.shift;
+        Some(&self.pages.get(unit / PAGE)?.as_ref()?[unit % PAGE])
+    }
+
+    /// Whether nothing has been touched through a writable view, so that a read-only one needs no record.
+    #[inline(always)]
+    pub(super) fn is_pristine(&self) -> bool {
+        self.pages.is_empty() && self.unseen.is_empty()
+    }
+
+    /// A scalar's value, without accessing it.
+    pub(crate) fn peek(&self, offset: usize, size: usize) -> Cell {
+        let shadow = |unit: usize| self.existing_word(unit << self.shift).map_or(self.untouched, |word| word.shadow);
+        let shadows = self.units(offset, size).map(|unit| read_as(shadow(unit), size as u32));
+        Cell { bits: self.bits(offset, size), shadow: shadows.reduce(Shadow::either).unwrap_or_default() }
+    }
+
+    /// Reads a scalar, and says whether that raced.
+    #[inline(always)]
+    pub(super) fn load(&mut self, offset: usize, size: usize, by: Accessor) -> (Cell, bool) {
+        let (mut shadow, mut spoiled) = (None::<Shadow>, Tags::empty());
+        for unit in self.units(offset, size) {
+            let word = self.word(unit);
+            // Several stores of the same bits race with nothing.
+            if by.conflicts(word.writer) && !(word.writer.thread == MANY && word.writes == Writes::Plain) {
+                spoiled |= by.clash(word.writer);
+            }
+            if by.coherence == Coherence::PerAccess && word.writer.epoch != 0 && word.writer.thread != by.thread {
+                spoiled |= RACE.when(!(word.available && by.marked));
+            }
+            word.reader = if by.conflicts(word.reader) { Accessor::joined(word.reader) } else { by.stamp() };
+            let read = if word.shadow.tags.is_empty() { Shadow::CLEAN } else { read_as(word.shadow, size as u32) };
+            shadow = Some(shadow.map_or(read, |earlier| earlier.either(read)));
+            if !self.foreseen.loads.is_empty() {
+                spoiled |= self.foreseen_load(unit, by.epoch);
+            }
+        }
+        let mut shadow = shadow.unwrap_or_default();
+        shadow.tags |= spoiled;
+        if !self.unseen.is_empty() {
+            shadow = shadow.chosen_by(self.unseen);
+        }
+        (Cell { bits: self.bits(offset, size), shadow }, spoiled.contains(Tags::RACED))
+    }
+
+    #[cold]
+    fn foreseen_load(&self, unit: usize, epoch: u32) -> Tags {
+        [0, epoch].iter().filter_map(|&epoch| self.foreseen.loads.get(&(unit, epoch)).copied()).collect()
+    }
+
+    /// Notes that a write conflicts with earlier reads of a unit.
+    #[cold]
+    fn dispute_loads(&mut self, unit: usize, reader: Stamp, by: Accessor) -> Tags {
+        let epoch = if by.is_other_group(reader) { 0 } else { by.epoch };
+        *self.disputes.loads.entry((unit, epoch)).or_default() |= by.clash(reader);
+        by.clash(reader)
+    }
+
+    /// Writes a scalar, and says whether that raced.
+    #[inline(always)]
+    pub(super) fn store(&mut self, offset: usize, size: usize, value: Cell, by: Accessor) -> bool {
+        let old = self.bits(offset, size);
+        self.set_bits(offset, size, value.bits);
+        let mut spoiled = Tags::empty();
+        for unit in self.units(offset, size) {
+            let word = self.word(unit);
+            let (reader, was_defined) = (word.reader, !word.shadow.tags.contains(Tags::UNDEFINED));
+            if by.conflicts(word.writer) {
+                spoiled |= overwrite_unordered(word, Cell { bits: old, shadow: word.shadow }, value, size, by);
+            } else {
+                (word.shadow, word.writer, word.observed) = (value.shadow, by.stamp(), false);
+            }
+            (word.writes, word.available) = (Writes::Plain, by.marked);
+            if by.conflicts(reader) && (old != value.bits || !was_defined) {
+                spoiled |= self.dispute_loads(unit, reader, by);
+            }
+        }
+        spoiled.contains(Tags::RACED)
+    }
+
+    /// An atomic, `None` being a compare-exchange. Gives the old value, and says whether it raced.
+    pub(super) fn atomic(
+        &mut self,
+        (offset, size): (usize, usize),
+        op: Option<AtomicOp>,
+        is_observed: bool,
+        by: Accessor,
+        update: impl FnOnce(Cell) -> Cell,
+    ) -> (Cell, bool) {
+        let mut old = self.peek(offset, size).chosen_by(self.unseen);
+        let new = update(old);
+        self.set_bits(offset, size, new.bits);
+        let kind = op.filter(|&op| op != AtomicOp::Exchange).map_or(Writes::Atomic, Writes::Commuting);
+        let mut spoiled = Tags::empty();
+        for unit in self.units(offset, size) {
+            let word = self.word(unit);
+            let Word { writer, reader, writes, observed, .. } = *word;
+            let (unordered, contended) = (by.is_unordered(writer), by.conflicts(writer));
+            word.writes = match writes {
+                _ if !unordered => kind,
+                Writes::Plain => Writes::Plain,
+                _ if writes == kind => kind,
+                _ => Writes::Atomic,
+            };
+            let lasting = match word.writes {
+                _ if !contended => Tags::empty(),
+                Writes::Plain => by.clash(writer),
+                Writes::Atomic => Tags::ORDER,
+                Writes::Commuting(_) => Tags::empty(),
+            };
+            word.shadow = Shadow { tags: new.shadow.tags | lasting, ..new.shadow };
+            word.writer = if contended { Accessor::joined(writer) } else { by.stamp() };
+            (word.available, word.observed) = (true, !contended && (is_observed || unordered && observed));
+            if contended && observed {
+                self.disputes.atomics.insert((unit, if by.is_other_group(writer) { 0 } else { by.epoch }));
+            }
+            let foreseen = [0, by.epoch].iter().any(|&epoch| self.foreseen.atomics.contains(&(unit, epoch)));
+            old.shadow.tags |= lasting | Tags::ORDER.when(contended || foreseen);
+            spoiled |= lasting;
+            if by.conflicts(reader) {
+                spoiled |= self.dispute_loads(unit, reader, by);
+            }
+        }
+        (old, spoiled.contains(Tags::RACED))
+    }
+
+    /// Notes that a thread might have written anywhere, had `choice` gone another way.
+    pub(super) fn doubt(&mut self, thread: u32, choice: Tags) {
+        self.unseen |= choice;
+        self.unseen_writers.insert(thread);
+    }
+
+    pub(crate) fn unit(&self) -> usize {
+        1 << self.shift
+    }
+
+    /// The offset of each unit that was written, in order.
+    pub(crate) fn written(&self) -> impl Iterator<Item = usize> {
+        let pages = self.pages.iter().enumerate().filter_map(|(index, page)| Some((index * PAGE, page.as_ref()?)));
+        let words = pages.flat_map(|(first, page)| (first..).zip(page.iter()));
+        words.filter(|(_, word)| word.writer.epoch != 0).map(|(unit, _)| unit << self.shift)
+    }
+
+    /// The tags of one unit as it was written.
+    pub(crate) fn tags_at(&self, offset: usize) -> Tags {
+        self.existing_word(offset).map_or(self.untouched.tags, |word| word.shadow.tags)
+    }
+
+    /// The one thread that wrote here last.
+    pub(crate) fn writer(&self, offset: usize) -> Option<u32> {
+        let writer = self.existing_word(offset)?.writer;
+        (writer.epoch != 0 && writer.thread != MANY).then_some(writer.thread)
+    }
+
+    /// Why a write that this run did not make could have changed a unit. Without barriers, a word that one thread
+    /// stored to is safe from the others, whose writes would race.
+    pub(crate) fn unseen_at(&self, offset: usize, has_barriers: bool) -> Tags {
+        let is_plain = self.existing_word(offset).is_some_and(|word| word.writes == Writes::Plain);
+        let is_safe = !has_barriers
+            && is_plain
+            && self.writer(offset).is_some_and(|thread| !self.unseen_writers.contains(&thread));
+        self.unseen.when(!is_safe)
+    }
+}
+
+/// Stores over another thread's write that nothing orders this one with.
+#[cold]
+fn overwrite_unordered(word: &mut Word, old: Cell, new: Cell, size: usize, by: Accessor) -> Tags {
+    let mut merged = old.shadow.either(new.shadow);
+    let float = [Scalar::F16, Scalar::F32, Scalar::F64].into_iter().find(|scalar| scalar.bytes() as usize == size);
+    let gap = float.map_or(f64::NAN, |float| (float.float_value(old.bits) - float.float_value(new.bits)).abs());
+    let is_close = merged.has_open_bits() && gap <= f64::from(old.shadow.error + new.shadow.error);
+    let is_benign = word.writes == Writes::Plain && (old.bits == new.bits || is_close);
+    if is_close {
+        merged.error += gap as f32;
+    }
+    let spoiled = by.clash(word.writer).when(!is_benign && !merged.tags.intersects(Tags::UNKNOWN));
+    word.shadow = Shadow { tags: merged.tags | spoiled, ..merged };
+    word.writer = Accessor::joined(word.writer);
+    spoiled
+}

@@ -1,0 +1,107 @@
+//! What a run leaves behind.
+
+use rustc_hash::FxHashSet;
+use wavecheck_ir::{GlobalId, Imm, Loc, Op, Scalar};
+
+use super::memory::Memory;
+use super::shadow::Cell;
+
+/// A set of lanes, lane 0 in the lowest bit.
+pub type Mask = u128;
+
+/// The final contents of one output variable.
+#[derive(Clone, Debug)]
+pub struct StageOutput {
+    pub global: GlobalId,
+    pub scalar: Scalar,
+    /// Its scalars, thread after thread; in a mesh shader, group after group.
+    pub cells: Vec<Cell>,
+}
+
+/// What one group of a mesh or amplification shader asked for.
+#[derive(Clone, Debug, Default)]
+pub struct GroupOutput {
+    /// The operands of `SetMeshOutputCounts` or `DispatchMesh`; empty if it was not called.
+    pub counts: Vec<Cell>,
+    /// The scalars of the payload passed to `DispatchMesh`.
+    pub payload: Vec<(Scalar, Cell)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Finished,
+    /// Stopped at undefined behaviour, as the settings asked.
+    Stopped,
+    OutOfFuel,
+    /// The model cannot go on: an opaque op or a limit, by name.
+    Unsupported(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum EventKind {
+    /// Undefined behaviour, other than the next.
+    UndefinedBehaviour,
+    DivergentBarrier,
+    /// Undefined behaviour in this run, which hangs on a value that the model could not pin down.
+    PossibleUndefinedBehaviour,
+    Race,
+    /// An undefined value reached an output, an address or a branch.
+    UndefinedValue,
+}
+
+/// Something wrong with what a shader did. A run keeps the first of each kind at each place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    pub kind: EventKind,
+    pub message: &'static str,
+    pub loc: Loc,
+    /// Counted over the whole launch, group after group.
+    pub thread: u32,
+}
+
+/// One wave's execution of a convergent op.
+#[derive(Clone, Debug)]
+pub struct Meeting {
+    pub op: Op,
+    pub imm: Imm,
+    pub loc: Loc,
+    /// The thread in lane 0.
+    pub first_thread: u32,
+    pub lanes: Mask,
+}
+
+/// What one component of one float op, or one precise root, computed over a whole run.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Digest {
+    /// Independent of the order of the results.
+    pub hash: u64,
+    pub rounded: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub ending: Ending,
+    pub events: Vec<Event>,
+    /// In the order of the inputs' buffers.
+    pub memories: Vec<Memory>,
+    pub outputs: Vec<StageOutput>,
+    /// For each vertex or pixel: 1 if it was discarded or began as a helper.
+    pub discarded: Vec<Cell>,
+    pub groups: Vec<GroupOutput>,
+    /// Empty unless the settings ask for it.
+    pub trace: Vec<Meeting>,
+    pub fuel_used: u64,
+    /// Which of the program's straight-line segments ran.
+    pub(crate) reached: Vec<bool>,
+    /// Threads whose path or addresses hung on a value that is undefined or could not be pinned down.
+    pub(crate) unsure_threads: FxHashSet<u32>,
+    /// For each of the program's float sites, a digest of its results.
+    pub(crate) digests: Vec<Digest>,
+}
+
+impl Run {
+    /// The first undefined behaviour, certain or possible.
+    pub fn undefined_behaviour(&self) -> Option<&Event> {
+        self.events.iter().find(|event| event.kind <= EventKind::PossibleUndefinedBehaviour)
+    }
+}

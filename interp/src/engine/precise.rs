@@ -1,0 +1,133 @@
+//! Which instructions may feed a precise root, in a module whose marks are not propagated yet.
+//!
+//! This errs on the side of more, and shares nothing with the pass that it helps to judge. What must be precise is
+//! decided at run time instead, by what actually reaches a root.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use wavecheck_ir::{Def, FuncId, Function, GlobalId, Inst, Marks, Module, Op, Props, Region, Space, Type, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Node {
+    /// A pointer stands for all that it can point at.
+    Value(FuncId, Value),
+    Global(GlobalId),
+    /// An instruction, or the path taken through a construct.
+    Inst(FuncId, Inst),
+    Returned(FuncId),
+}
+
+#[derive(Default)]
+struct Graph {
+    needs: FxHashMap<Node, Vec<Node>>,
+    roots: Vec<Node>,
+}
+
+pub(super) fn feeding(module: &Module) -> FxHashSet<(FuncId, Inst)> {
+    let mut graph = Graph::default();
+    let marked = |marks: Marks| marks.contains(Marks::PRECISE);
+    graph
+        .roots
+        .extend(module.globals.iter().filter(|(_, global)| marked(global.marks)).map(|(id, _)| Node::Global(id)));
+    let has_root = |function: &Function| function.all_insts().iter().any(|&inst| marked(function[inst].marks));
+    if graph.roots.is_empty() && !module.functions.values().any(has_root) {
+        return FxHashSet::default();
+    }
+    for (id, function) in module.functions.iter() {
+        graph.region(module, id, function.body, None);
+    }
+
+    let mut reached = FxHashSet::default();
+    while let Some(node) = graph.roots.pop() {
+        if reached.insert(node) {
+            graph.roots.extend(graph.needs.get(&node).into_iter().flatten());
+        }
+    }
+    reached
+        .into_iter()
+        .filter_map(|node| if let Node::Inst(id, inst) = node { Some((id, inst)) } else { None })
+        .collect()
+}
+
+fn node(module: &Module, id: FuncId, value: Value) -> Node {
+    if let Def::Global(global) = module.functions[id].def(value) {
+        Node::Global(*global)
+    } else {
+        Node::Value(id, value)
+    }
+}
+
+/// Whether precision follows values through what this points at. It does not through buffers.
+fn is_variable(module: &Module, ty: Type) -> bool {
+    module.types.as_pointer(ty).is_some_and(|pointer| !matches!(pointer.space, Space::Buffer | Space::Texel))
+}
+
+impl Graph {
+    fn need(&mut self, user: Node, used: Node) {
+        self.needs.entry(user).or_default().push(used);
+    }
+
+    /// `to` takes the value of `from`. Pointers then name the same memory, so the need goes both ways.
+    fn pass(&mut self, module: &Module, (to_id, to): (FuncId, Value), (from_id, from): (FuncId, Value)) {
+        let (user, used) = (node(module, to_id, to), node(module, from_id, from));
+        self.need(user, used);
+        if is_variable(module, module.functions[to_id].ty(to))
+            && is_variable(module, module.functions[from_id].ty(from))
+        {
+            self.need(used, user);
+        }
+    }
+
+    fn region(&mut self, module: &Module, id: FuncId, region: Region, around: Option<Inst>) {
+        let function = &module.functions[id];
+        for &inst in &function[region].insts {
+            self.inst(module, id, inst, around);
+            function[inst].regions.iter().for_each(|&nested| self.region(module, id, nested, Some(inst)));
+        }
+    }
+
+    fn inst(&mut self, module: &Module, id: FuncId, inst: Inst, around: Option<Inst>) {
+        let function = &module.functions[id];
+        let (data, this) = (&function[inst], Node::Inst(id, inst));
+        if data.marks.contains(Marks::PRECISE) {
+            self.roots.push(if data.op == Op::Var { Node::Value(id, data.results[0]) } else { this });
+        }
+        data.results.iter().for_each(|&result| self.need(Node::Value(id, result), this));
+        // Only what crosses a construct's edge depends on the path taken.
+        if data.op.has(Props::CONSTRUCT | Props::TERMINATOR | Props::WRITES) {
+            around.iter().for_each(|&construct| self.need(this, Node::Inst(id, construct)));
+        }
+        let mut pass_all = |to_id, to: &[Value]| {
+            to.iter().zip(&data.args).for_each(|(&to, &from)| self.pass(module, (to_id, to), (id, from)));
+        };
+        match (data.op, data.label(), data.callee()) {
+            (Op::Loop, ..) => pass_all(id, &function[data.regions[0]].params),
+            (op, Some(label), _) => {
+                let target = &function[label];
+                pass_all(id, if op == Op::Exit { &target.results } else { &function[target.regions[0]].params });
+                self.need(Node::Inst(id, label), this);
+            }
+            (_, _, Some(callee)) => {
+                pass_all(callee, module.functions[callee].params());
+                self.need(this, Node::Returned(callee));
+            }
+            (op, ..) => {
+                data.args.iter().for_each(|&arg| self.need(this, node(module, id, arg)));
+                for (&result, &arg) in
+                    data.results.iter().flat_map(|result| data.args.iter().map(move |arg| (result, arg)))
+                {
+                    self.pass(module, (id, result), (id, arg));
+                }
+                if op == Op::Return {
+                    self.need(Node::Returned(id), this);
+                }
+                let written = data
+                    .args
+                    .iter()
+                    .find(|&&arg| op.has(Props::WRITES) && module.types.as_pointer(function.ty(arg)).is_some());
+                if let Some(&pointer) = written.filter(|&&pointer| is_variable(module, function.ty(pointer))) {
+                    self.need(node(module, id, pointer), this);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,309 @@
+//! A module as the interpreter runs it: calls expanded, vectors split into slots, regions turned into jumps.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use wavecheck_ir::{
+    AtomicOp, BarrierMode, GlobalId, HandleType, ImageOperands, Imm, Loc, Op, Reduction, ResourceId, Scalar,
+};
+
+use super::arith::{Arith, Strictness};
+use super::registers::Slot;
+use super::shadow::Tags;
+
+/// An index into the steps.
+pub(super) type Pc = u32;
+/// One copy of a construct, or of a function's body.
+pub(super) type Label = u32;
+/// A run of steps that the same lanes execute.
+pub(super) type Segment = u32;
+pub(super) type Slots = SmallVec<[Slot; 4]>;
+
+/// The segment of constants and inputs, which every lane has.
+pub(super) const EVERYWHERE: Segment = 0;
+
+/// Results are written for all lanes where that is quicker: SSA keeps inactive lanes from reading them.
+#[derive(Debug)]
+pub(super) enum Step {
+    /// 32-bit or boolean, and of the ops that have a kernel.
+    Int {
+        op: Op,
+        to: Slot,
+        a: Slot,
+        b: Slot,
+        arith: Arith,
+    },
+    /// `fadd`, `fsub` or `fmul` of plain 32-bit floats.
+    Float {
+        to: Slot,
+        a: Slot,
+        b: Slot,
+        arith: Arith,
+    },
+    Map {
+        to: Slot,
+        args: [Slot; 3],
+        arith: Arith,
+    },
+    Select {
+        to: Slot,
+        condition: Slot,
+        then: Slot,
+        otherwise: Slot,
+    },
+    Copy {
+        to: Slot,
+        from: Slot,
+        count: u32,
+    },
+    /// A copy that keeps the inactive lanes.
+    Merge {
+        to: Slot,
+        from: Slot,
+        count: u32,
+    },
+    Fill {
+        to: Slot,
+        count: u32,
+        word: u32,
+        tags: Tags,
+    },
+    /// A bitcast between component sizes.
+    Repack(Box<Repack>),
+    /// `base + index * stride`, saturating. `len` 0 is unchecked.
+    Index {
+        to: Slot,
+        base: Slot,
+        index: Slot,
+        stride: u32,
+        len: u32,
+    },
+    Digest {
+        site: u32,
+        value: Slot,
+        scalar: Scalar,
+    },
+
+    Begin {
+        segment: Segment,
+        cost: u32,
+    },
+    /// Runs the true lanes, or jumps if there are none.
+    If {
+        label: Label,
+        condition: Slot,
+        next: Pc,
+    },
+    Switch {
+        label: Label,
+        selector: Slot,
+        scalar: Scalar,
+    },
+    Case(Box<Case>),
+    /// Runs the lanes that no earlier arm took.
+    Else {
+        label: Label,
+        next: Pc,
+    },
+    Exit {
+        label: Label,
+    },
+    Repeat {
+        label: Label,
+    },
+    /// Jumps back with the lanes that repeat, if any.
+    Again {
+        label: Label,
+        start: Pc,
+    },
+    /// Goes on with the lanes that left the construct, or jumps if there are none.
+    End {
+        label: Label,
+        next: Pc,
+    },
+    Unreachable,
+    Kill,
+    Discard,
+    IsHelper {
+        to: Slot,
+    },
+    Barrier(BarrierMode),
+    Opaque(Box<str>),
+
+    Memory(Box<Access>),
+    Handle {
+        to: Slot,
+        resource: ResourceId,
+        index: Slot,
+    },
+    HeapHandle {
+        to: Slot,
+        index: Slot,
+        wanted: Box<HandleType>,
+    },
+    BufferSize {
+        to: Slot,
+        handle: Slot,
+        stride: u32,
+    },
+    /// The buffer that holds a handle's counter, as a handle.
+    Counter {
+        to: Slot,
+        handle: Slot,
+    },
+    Image(Box<ImageStep>),
+    SpecConstant {
+        to: Slot,
+        default: Slot,
+        scalar: Scalar,
+        id: u32,
+    },
+
+    /// Records, when tracing, which lanes run the convergent op that follows.
+    Meet(Box<(Op, Imm)>),
+    Wave(Box<WaveStep>),
+    SetMeshOutputCounts([Slot; 2]),
+    DispatchMesh(Box<([Slot; 3], Vec<(Scalar, Slot)>)>),
+}
+
+#[derive(Debug)]
+pub(super) struct Repack {
+    pub from: (Scalar, Slots),
+    pub to: (Scalar, Slots),
+}
+
+#[derive(Debug)]
+pub(super) struct Case {
+    pub label: Label,
+    pub selector: Slot,
+    pub scalar: Scalar,
+    pub values: Vec<u64>,
+    pub next: Pc,
+}
+
+/// Which memory an address is in.
+#[derive(Clone, Debug)]
+pub(super) enum Place {
+    /// The address is a slot, within this range.
+    Thread(Range<Slot>),
+    /// The address is a byte offset in the group's memory, where each slot's worth takes four.
+    Group,
+    /// The address is a byte offset in the buffer behind `handle`.
+    Buffer { handle: Slot, view: View },
+}
+
+/// What is known of a handle before the run.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct View {
+    pub resource: Option<ResourceId>,
+    pub writable: bool,
+    pub ordered: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Leaf {
+    /// From the address.
+    pub offset: u32,
+    pub scalar: Scalar,
+    pub slot: Slot,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Action {
+    Load,
+    Store,
+    /// The one leaf takes the old value. `None` is a compare-exchange.
+    Atomic {
+        op: Option<AtomicOp>,
+        expected: Slot,
+        value: Slot,
+        is_observed: bool,
+    },
+}
+
+#[derive(Debug)]
+pub(super) struct Access {
+    pub action: Action,
+    pub place: Place,
+    pub address: Slot,
+    pub leaves: SmallVec<[Leaf; 4]>,
+    /// A store marked available, or a load marked visible.
+    pub marked: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct ImageStep {
+    pub op: Op,
+    pub ty: HandleType,
+    pub view: View,
+    pub marked: bool,
+    pub image: Slot,
+    pub sampler: Slot,
+    /// Each with the segment that computed it, since a sample reads inactive lanes of its quad.
+    pub coordinate: SmallVec<[(Slot, Segment); 4]>,
+    /// A gradient has its x and then its y components.
+    pub optional: Vec<(ImageOperands, Slots)>,
+    /// The results, or the texel to store.
+    pub scalar: Scalar,
+    pub channels: Slots,
+}
+
+impl ImageStep {
+    pub fn optional(&self, operand: ImageOperands) -> &[Slot] {
+        self.optional.iter().find(|given| given.0 == operand).map_or(&[], |given| &given.1)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct WaveStep {
+    pub op: Op,
+    pub reduction: Option<Reduction>,
+    /// How two lanes are combined or subtracted. Its `from` is the operand's type.
+    pub arith: Arith,
+    /// One slot for each component, each with the segment that computed it.
+    pub value: SmallVec<[(Slot, Segment); 4]>,
+    /// A lane or a mask.
+    pub extra: Slots,
+    pub results: Slots,
+    /// Which lanes run it is up to the implementation.
+    pub loose: bool,
+}
+
+/// Where a construct's steps lie, for working out what a branch could have changed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Construct {
+    pub parent: Label,
+    pub start: Pc,
+    pub is_loop: bool,
+    /// Some path leaves it other than through its end.
+    pub leaks: bool,
+}
+
+/// A value that the launch gives each lane.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Builtin {
+    pub op: Op,
+    pub axis: usize,
+    pub slot: Slot,
+}
+
+/// A stage input or output.
+#[derive(Clone, Debug)]
+pub(super) struct Port {
+    pub global: GlobalId,
+    pub loc: Loc,
+    pub scalar: Scalar,
+    pub count: u32,
+    /// Its first slot, or its byte offset in a mesh shader's group memory.
+    pub address: u32,
+    /// For a mesh output, which of the two counts bounds it and the declared number of vertices or primitives.
+    pub bound: Option<(usize, u32)>,
+}
+
+/// One component of a float op that may round, or of a precise root.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Site {
+    /// `None` for a root.
+    pub strictness: Option<Strictness>,
+    pub loc: Loc,
+}
