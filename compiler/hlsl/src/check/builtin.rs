@@ -160,6 +160,12 @@ impl<'a> Checker<'a> {
                     product_shapes(args[0].ty.shape(), args[1].ty.shape()).map(|shape| Type::Num(scalar, shape));
                 return Some(([(left, Passing::In), (right, Passing::In)].into_iter().collect(), result));
             }
+            ("select", _)
+                if intrinsic.result == Form::AsGiven
+                    && (args[1].ty != args[2].ty || args[1].ty.numeric().is_some()) =>
+            {
+                return None;
+            }
             ("determinant", Shape::Matrix(rows, columns)) => {
                 shape = Shape::Matrix(rows.min(columns), rows.min(columns))
             }

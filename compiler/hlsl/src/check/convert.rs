@@ -3,6 +3,7 @@
 use wavecheck_ir::Shape as ResourceShape;
 
 use super::Checker;
+use super::structs::UNNAMED_STRUCT;
 use crate::ast::{self, TypeName};
 use crate::error::{Pos, Res, bail};
 use crate::hir::{Argument, Expr, ExprKind, Node};
@@ -27,14 +28,19 @@ impl<'a> Checker<'a> {
             (Some(from), None) => from.kind.shape == ResourceShape::Constant && self.converts(from.element, to),
             (None, Some(_)) => false,
             (None, None) => match (types.as_array(from), types.as_array(to)) {
-                (Some(from), Some(to)) if from.element == to.element => to.len <= from.len,
+                (Some(from), Some(to)) if from.element == to.element => to.len <= from.len || from.len == 0,
                 (Some(_), Some(_)) => self.same_leaves(from, to, false),
                 _ => {
                     types.path_to_base(from, to).is_some()
-                        || self.options.version < Version::V2021 && self.same_leaves(from, to, true)
+                        || (self.options.version < Version::V2021 || self.is_unnamed(to))
+                            && self.same_leaves(from, to, true)
                 }
             },
         }
+    }
+
+    fn is_unnamed(&self, ty: Type) -> bool {
+        matches!(ty, Type::Struct(id) if self.program.types.structs[id].name == UNNAMED_STRUCT)
     }
 
     /// Whether two aggregates hold as many scalars and objects, and, if `strictly`, of the same types.
@@ -77,7 +83,10 @@ impl<'a> Checker<'a> {
             return Ok(base);
         }
         let (from_array, to_array) = (self.program.types.as_array(node.ty), self.program.types.as_array(to));
-        if from_array.zip(to_array).is_some_and(|(from, to)| from.element == to.element && to.len == 0) {
+        if from_array
+            .zip(to_array)
+            .is_some_and(|(from, to)| from.element == to.element && (to.len == 0 || from.len == 0))
+        {
             return Ok(node);
         }
         let is_zero = node.as_value().is_some_and(|value| value.bits() == 0);
@@ -201,6 +210,7 @@ impl<'a> Checker<'a> {
         self.list_items(args, &mut items)?;
         match items[..] {
             [only] if ty.shape().count() == 1 => self.cast(pos, only, ty),
+            [] if self.has_role(ty, Role::RayQuery) => Ok(self.node(pos, ty, ExprKind::Nothing)),
             _ if ty.numeric().is_none() => bail!(pos, "`{}` has no constructor", self.show(ty)),
             _ => self.compose(pos, ty, &items),
         }

@@ -112,10 +112,24 @@ impl<'a> Checker<'a> {
                     self.field_decl(owner, decl.attributes, ty, declarator)?
                 }
                 (_, Some(class)) => self.define_static_member(class, ty, declarator)?,
+                _ if let Some(array) = self.unbounded_array(ty.ty, declarator.init)? => {
+                    self.declare(pos, declarator.name, Entity::Variable(array))?
+                }
                 _ => declared(pos, self.variable(decl.attributes, ty, declarator)?),
             }
         }
         Ok(())
+    }
+
+    /// The unbounded array of resources that a variable starts as. It cannot be copied, so the variable is another
+    /// name for it.
+    fn unbounded_array(&mut self, ty: Type, init: Option<&ast::Expr<'a>>) -> Res<Option<VarId>> {
+        let (Type::Array(_), Some(ast::Expr { kind: ast::ExprKind::Path(path), .. })) = (ty, init) else {
+            return Ok(None);
+        };
+        let Some(Entity::Variable(id)) = self.resolve(path, Wanted::Anything)? else { return Ok(None) };
+        let source = self.program.variables[id].ty.ty;
+        Ok((self.program.types.contents(source).unsized_arrays && self.converts(source, ty)).then_some(id))
     }
 
     fn storage(&mut self, attributes: Attributes<'a>, mods: Mods) -> Res<Storage> {

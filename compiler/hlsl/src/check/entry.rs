@@ -170,7 +170,8 @@ impl<'a> Checker<'a> {
             Some("triangle") => Some(Topology::Triangle),
             Some("line") => Some(Topology::Line),
             Some("point") => Some(Topology::Point),
-            _ => bail!(pos, "a mesh shader needs [outputtopology(\"triangle\")] or [outputtopology(\"line\")]"),
+            None => None,
+            Some(other) => bail!(pos, "`{other}` is not an output topology"),
         };
         Ok(Entry {
             function: id,

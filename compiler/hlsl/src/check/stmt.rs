@@ -55,7 +55,7 @@ impl<'a> Checker<'a> {
             }
             Syntax::For { .. } | Syntax::DoWhile(..) => self.loop_statement(statement, out)?,
             Syntax::Label(_) if self.here.can_break => {
-                return Err(pos.unsupported("a label nested in another statement"));
+                return Err(pos.unsupported("a label inside an `if` or a loop"));
             }
             Syntax::Label(_) => bail!(pos, "this label is not in a switch"),
             Syntax::Break if self.here.can_break => StmtKind::Break,

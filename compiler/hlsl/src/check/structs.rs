@@ -8,6 +8,8 @@ use crate::error::{Pos, Res, bail};
 use crate::types::{BitRange, Field, Qualified, Scalar, Shape, Struct, StructId, Type};
 use crate::value::Value;
 
+pub(super) const UNNAMED_STRUCT: &str = "unnamed struct";
+
 /// What the checker knows of a struct beyond its type.
 pub(super) struct StructSource<'a> {
     pub scope: ScopeId,
@@ -32,7 +34,7 @@ impl<'a> Checker<'a> {
         let id = match self.own(self.here.scope, name) {
             Some(Entity::Type(Qualified { ty: Type::Struct(id), .. })) => id,
             _ => {
-                let id = self.new_struct(if name.is_empty() { "unnamed struct" } else { name }.into(), self.here.scope);
+                let id = self.new_struct(if name.is_empty() { UNNAMED_STRUCT } else { name }.into(), self.here.scope);
                 self.declare(def.pos, name, Entity::Type(Type::Struct(id).into()))?;
                 id
             }

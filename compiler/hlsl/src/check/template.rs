@@ -22,6 +22,7 @@ type Params<'a> = &'a [TemplateParam<'a>];
 pub(super) enum Arg {
     Type(Qualified),
     Value(i128),
+    Template(TemplateId),
 }
 
 #[derive(Clone, Copy)]
@@ -243,11 +244,18 @@ impl<'a> Checker<'a> {
             TemplateArg::Value(expr) => return self.constant_int(expr).map(Arg::Value),
             TemplateArg::Type(name) => name,
         };
+        if let Some(name) = name.bare_path().and_then(ast::Path::plain)
+            && let Some(Entity::Template(id)) = self.find(name, Wanted::Anything)
+        {
+            return Ok(Arg::Template(id));
+        }
         let ty = match name.bare_path() {
             Some(path) => match self.resolve(path, Wanted::Anything)? {
                 Some(Entity::Type(ty)) => Qualified { mods: ty.mods | name.spec.mods, ..ty },
                 _ => {
-                    return self.constant_int(&ast::Expr { pos: path.pos, kind: ExprKind::Path(*path) }).map(Arg::Value);
+                    return self
+                        .constant_int(&ast::Expr { pos: path.pos, kind: ExprKind::Path(*path) })
+                        .map(Arg::Value);
                 }
             },
             None => self.type_name(name)?,
@@ -269,6 +277,7 @@ impl<'a> Checker<'a> {
     fn bind_param(&mut self, pos: Pos, scope: ScopeId, param: &TemplateParam<'a>, arg: Arg) -> Res<Arg> {
         let (entity, arg) = match (&param.value_type, arg) {
             (None, Arg::Type(ty)) => (Entity::Type(ty), arg),
+            (None, Arg::Template(id)) => (Entity::Template(id), arg),
             (Some(spec), Arg::Value(number)) => {
                 let ty = self.in_scope(scope, |this| this.type_spec(spec))?.ty;
                 let Some(scalar) = ty.scalar() else {
@@ -348,6 +357,7 @@ impl<'a> Checker<'a> {
         let show = |arg: &Arg| match *arg {
             Arg::Type(ty) => self.show(ty.ty),
             Arg::Value(value) => value.to_string(),
+            Arg::Template(id) => self.templates[id].name.into(),
         };
         let list = args.iter().map(show).collect::<Vec<_>>().join(", ");
         format!("{name}<{}>", if list.len() > LONGEST { "…" } else { &list })
@@ -473,7 +483,7 @@ impl<'a> Checker<'a> {
     fn deduce_args(&self, deduction: &mut Deduction<'a>, patterns: &[TemplateArg<'a>], args: &[Arg]) -> Option<()> {
         patterns.iter().zip(args).try_for_each(|(pattern, &arg)| match (pattern, arg) {
             (TemplateArg::Type(name), Arg::Type(ty)) => self.deduce(deduction, &name.spec, name.dims, ty),
-            (TemplateArg::Type(name), Arg::Value(_)) => deduction.record(name.bare_path()?, arg),
+            (TemplateArg::Type(name), _) => deduction.record(name.bare_path()?, arg),
             (TemplateArg::Value(expr), _) => deduction.value(expr, arg),
         })
     }

@@ -92,7 +92,7 @@ pub(super) const FUNCTIONS: &[Row] = &[
     ("and", Only(Bool), Free, "T T -> T", op(Op::And)),
     ("or", Only(Bool), Free, "T T -> T", op(Op::Or)),
     ("select", Any, Free, "bool* T T -> T", op(Op::Select)),
-    ("select", Any, Free, "bool any any -> any", op(Op::Select)),
+    ("select", Any, Free, "bool any any -> any", Whole(|m, x| m.op(Op::Select, x))),
 
     ("countbits", AnyInt, Free, "T -> uint*", op(Op::CountBits)),
     ("reversebits", AnyInt, Free, "T -> T", op(Op::ReverseBits)),
@@ -118,9 +118,10 @@ pub(super) const FUNCTIONS: &[Row] = &[
     ("unpack_s8s32", Any, Free, "uint -> int4", Whole(|m, x| f::unpack(m, x[0], Op::AShr))),
     ("unpack_u8u16", Any, Free, "uint -> uint16_t4", Whole(|m, x| f::unpack(m, x[0], Op::LShr))),
     ("unpack_s8s16", Any, Free, "uint -> int16_t4", Whole(|m, x| f::unpack(m, x[0], Op::AShr))),
-    ("pack_u8 pack_s8", Int(32), Width(4), "T -> uint", Whole(|m, x| f::pack(m, x[0]))),
-    ("pack_clamp_u8", Any, Free, "int4 -> uint", Whole(|m, x| f::pack_clamped(m, x[0], 0))),
-    ("pack_clamp_s8", Any, Free, "int4 -> uint", Whole(|m, x| f::pack_clamped(m, x[0], -128))),
+    ("pack_u8", Int(32), Width(4), "T -> uint8_t4_packed", Whole(|m, x| f::pack(m, x[0]))),
+    ("pack_s8", Int(32), Width(4), "T -> int8_t4_packed", Whole(|m, x| f::pack(m, x[0]))),
+    ("pack_clamp_u8", Any, Free, "int4 -> uint8_t4_packed", Whole(|m, x| f::pack_clamped(m, x[0], 0))),
+    ("pack_clamp_s8", Any, Free, "int4 -> int8_t4_packed", Whole(|m, x| f::pack_clamped(m, x[0], -128))),
 
     ("InterlockedAdd", Class::Atomic, Single, "@T T ? &T", Atomic([A::Add; 2])),
     ("InterlockedAnd", Class::Atomic, Single, "@T T ? &T", Atomic([A::And; 2])),

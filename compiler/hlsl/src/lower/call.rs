@@ -78,7 +78,9 @@ impl<'a> Lowerer<'_, 'a> {
                 }
             };
             match param {
-                Some(id) => drop(self.locals.insert(id, place)),
+                Some(id) => {
+                    self.locals.insert(id, place);
+                }
                 None => self.this = Some(place),
             }
         }
@@ -133,7 +135,8 @@ impl<'a> Lowerer<'_, 'a> {
         let prepared = self.prepare(args, skipped == 1, |this, at| {
             let Argument { expr: arg, formal, passing } = args[at];
             let array = this.program.types.as_array(formal);
-            let is_unsized = array.is_some_and(|array| array.len == 0);
+            let is_unsized =
+                [formal, arg.ty].iter().any(|&ty| this.program.types.as_array(ty).is_some_and(|array| array.len == 0));
             if passing == Passing::In && !is_unsized {
                 let (value, is_non_uniform) = this.tracking_uniformity(arg);
                 this.unit

@@ -41,7 +41,9 @@ impl<'a> Lowerer<'_, 'a> {
     pub(super) fn effects(&mut self, expr: Node<'a>) {
         match expr.kind {
             ExprKind::Comma(items) => items.iter().for_each(|item| self.effects(item)),
-            _ => drop(self.place(expr)),
+            _ => {
+                self.place(expr);
+            }
         }
     }
 

@@ -142,7 +142,9 @@ impl<'a> Lowerer<'_, 'a> {
                 let place = self.accessed(call, ty);
                 self.store(place, ty, value);
             }
-            Action::Barrier(mode) => drop(self.b.effect(Op::Barrier, Imm::Barrier(mode), &[])),
+            Action::Barrier(mode) => {
+                self.b.effect(Op::Barrier, Imm::Barrier(mode), &[]);
+            }
             Action::FlaggedBarrier => self.flagged_barrier(call),
             Action::Effect(op) => {
                 let mut args = call.inputs.clone();

@@ -263,7 +263,7 @@ impl<'a> Lowerer<'_, 'a> {
     pub(super) fn store(&mut self, place: Place<'a>, ty: Type, value: ir::Value) {
         match place {
             Place::Pointer(pointer) if !matches!(self.space(pointer), Some(Space::Input | Space::Payload)) => {
-                drop(self.b.store(pointer, value))
+                self.b.store(pointer, value);
             }
             Place::Pointer(_) | Place::Value(_) | Place::Wrapper(_) => {
                 self.fail(self.pos.invalid("this cannot be written to"))

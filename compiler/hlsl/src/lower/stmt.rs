@@ -141,7 +141,7 @@ impl<'a> Lowerer<'_, 'a> {
         for statement in sections.iter().flat_map(|section| section.body) {
             match statement.kind {
                 StmtKind::Declare(id) if self.program.variables[id].storage == Storage::Local => {
-                    drop(self.new_local(id))
+                    self.new_local(id);
                 }
                 _ => {}
             }

@@ -3,7 +3,7 @@
 use super::{List, Name, Parser};
 use crate::ast::*;
 use crate::error::{Res, bail};
-use crate::lex::Kind;
+use crate::lex::{Kind, Number};
 
 /// Types of the effects framework. DXC passes over variables of these types.
 fn is_effect_type(name: &str) -> bool {
@@ -89,7 +89,7 @@ impl<'a> Parser<'a, '_> {
                 "<" => self.skip_brackets("<", ">")?,
                 "{" if end == "}" => return self.skip_brackets("{", "}").map(|()| Decl::Empty),
                 "{" => self.skip_brackets("{", "}")?,
-                _ => drop(self.bump()),
+                _ => self.at += 1,
             }
         }
         Ok(Decl::Empty)
@@ -186,8 +186,12 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn template_param(&mut self) -> Res<TemplateParam<'a>> {
-        if self.peek() == "template" || self.ahead(1).text == "..." {
-            return Err(self.pos().unsupported("a template or pack as a template parameter"));
+        let is_template = self.eat("template");
+        if is_template {
+            self.skip_brackets("<", ">")?;
+        }
+        if self.ahead(1).text == "..." {
+            return Err(self.pos().unsupported("a template parameter pack"));
         }
         let is_type = matches!(self.peek(), "typename" | "class") && !matches!(self.ahead(2).text, "::" | "<");
         let value_type = if is_type {
@@ -197,7 +201,16 @@ impl<'a> Parser<'a, '_> {
             Some(self.type_spec()?)
         };
         let name = self.optional_name();
-        self.declare(name, if is_type { Name::Type } else { Name::Value });
+        self.declare(
+            name,
+            if is_template {
+                Name::TypeTemplate
+            } else if is_type {
+                Name::Type
+            } else {
+                Name::Value
+            },
+        );
         let default = if self.eat("=") { Some(self.type_or_value(&[",", ">"])?) } else { None };
         Ok(TemplateParam { name, value_type, default })
     }
@@ -288,7 +301,22 @@ impl<'a> Parser<'a, '_> {
 
     /// A word such as `t3`, as its letter and number.
     fn slot(word: &str) -> Option<(u8, u32)> {
-        Some((word.as_bytes().first()?.to_ascii_lowercase(), word.get(1..)?.parse().ok()?))
+        let number = word.get(1..)?;
+        Some((word.as_bytes()[0].to_ascii_lowercase(), if number.is_empty() { 0 } else { number.parse().ok()? }))
+    }
+
+    /// The `2` of `register(t0[2])`.
+    fn register_offset(mut expr: &Expr) -> Res<u32> {
+        let number = |expr: &Expr| match expr.kind {
+            ExprKind::Number(Number::Int { value, .. }) => Ok(value as u32),
+            ExprKind::Number(Number::Float { value, .. }) => Ok(value as u32),
+            _ => Err(expr.pos.unsupported("a register offset that is not a sum of numbers")),
+        };
+        let mut sum = 0u32;
+        while let ExprKind::Binary(BinaryOp::Add, left, right) = expr.kind {
+            (sum, expr) = (sum.saturating_add(number(right)?), left);
+        }
+        Ok(sum.saturating_add(number(expr)?))
     }
 
     fn register(&mut self) -> Res<Register<'a>> {
@@ -300,11 +328,7 @@ impl<'a> Parser<'a, '_> {
             if let Some(space) = word.strip_prefix("space").and_then(|number| number.parse().ok()) {
                 register.space = Some(space);
             } else if let Some((letter, number)) = Self::slot(word) {
-                let mut offset = 0;
-                if this.eat("[") {
-                    offset = this.bump().text.parse().map_err(|_| pos.invalid("expected a register offset"))?;
-                    this.expect("]")?;
-                }
+                let offset = if this.eat("[") { Self::register_offset(this.enclosed("]")?)? } else { 0 };
                 register.slot = Some((letter, number.saturating_add(offset)));
             } else if word.get(1..2) == Some("s") && this.peek() == "," {
                 register.profile = word;
@@ -321,7 +345,7 @@ impl<'a> Parser<'a, '_> {
         self.expect("(")?;
         let (pos, word) = (self.pos(), self.name()?);
         let component = if self.eat(".") { self.name()? } else { "x" };
-        let row = if word == "c" { Some((b'c', 0)) } else { Self::slot(word) };
+        let row = Self::slot(word);
         let (Some((b'c', row @ ..4096)), Some(component)) = (row, "xyzw".find(component).or("rgba".find(component)))
         else {
             bail!(pos, "packoffset takes a row below 4096 and a component, such as `c2.y`");

@@ -4,6 +4,23 @@ use super::Parser;
 use crate::ast::*;
 use crate::error::{Res, bail};
 
+fn has_label(statement: &Stmt) -> bool {
+    match statement.kind {
+        StmtKind::Block(inner) => inner.iter().any(has_label),
+        kind => matches!(kind, StmtKind::Label(_)),
+    }
+}
+
+/// Copies the statements of a switch, dropping the braces of blocks that have labels inside.
+fn open_labelled_blocks<'a>(statements: &[Stmt<'a>], body: &mut Vec<Stmt<'a>>) {
+    for statement in statements {
+        match statement.kind {
+            StmtKind::Block(inner) if has_label(statement) => open_labelled_blocks(inner, body),
+            _ => body.push(*statement),
+        }
+    }
+}
+
 impl<'a> Parser<'a, '_> {
     /// The statements of a block in braces.
     pub(super) fn statements(&mut self) -> Res<&'a [Stmt<'a>]> {
@@ -122,7 +139,9 @@ impl<'a> Parser<'a, '_> {
     fn switch_statement(&mut self) -> Res<StmtKind<'a>> {
         let selector = self.parenthesised_condition()?;
         if self.peek() == "{" {
-            return Ok(StmtKind::Switch(selector, self.statements()?));
+            let mut body = Vec::new();
+            open_labelled_blocks(self.statements()?, &mut body);
+            return Ok(StmtKind::Switch(selector, self.slice(&body)));
         }
         let mut body = vec![self.statement()?];
         while matches!(body.last(), Some(Stmt { kind: StmtKind::Label(_), .. })) {

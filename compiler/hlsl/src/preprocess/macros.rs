@@ -54,6 +54,13 @@ impl<'a> Preprocessor<'a, '_> {
         Ok(())
     }
 
+    pub(super) fn set_macro(&mut self, name: &'a str, definition: Option<Macro<'a>>) {
+        match definition {
+            Some(definition) => self.macros.insert(name, definition),
+            None => self.macros.remove(name),
+        };
+    }
+
     pub(super) fn is_defined(&mut self, name: &str) -> bool {
         self.macros.contains_key(name) || self.predefined(name, Pos::START).is_some()
     }
@@ -207,7 +214,7 @@ impl<'a> Preprocessor<'a, '_> {
             let left = out.last().copied().filter(|_| paste && has_left);
             match (left, piece) {
                 // `, ## __VA_ARGS__` drops the comma when there are no such arguments.
-                (Some(comma), []) if variadic && comma.text == "," => drop(out.pop()),
+                (Some(comma), []) if variadic && comma.text == "," => out.truncate(out.len() - 1),
                 (Some(left), [right, rest @ ..]) if !(variadic && left.text == ",") => {
                     out.pop();
                     let pasted = self.lex_text(&[left.text, right.text].concat(), pos)?;

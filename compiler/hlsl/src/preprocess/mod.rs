@@ -150,7 +150,9 @@ fn join_path(folder: &str, name: &str) -> String {
         match part {
             "." => {}
             "" if at > 1 || parts.last().is_some_and(|last| !last.is_empty()) => {}
-            ".." if parts.last().is_some_and(|&last| last != ".." && !last.is_empty()) => drop(parts.pop()),
+            ".." if parts.last().is_some_and(|&last| last != ".." && !last.is_empty()) => {
+                parts.truncate(parts.len() - 1)
+            }
             _ => parts.push(part),
         }
     }
@@ -224,7 +226,7 @@ impl<'a> Preprocessor<'a, '_> {
             "elif" | "else" | "endif" => self.continue_conditional(name, rest)?,
             _ if self.skipping() => {}
             "define" => self.define(rest, pos)?,
-            "undef" => drop(self.macros.remove(macro_name(rest, pos)?)),
+            "undef" => self.set_macro(macro_name(rest, pos)?, None),
             "include" => self.include(rest, pos)?,
             "pragma" => self.pragma(rest),
             "error" => bail!(pos, "#error {}", spell(rest)),
@@ -319,11 +321,11 @@ impl<'a> Preprocessor<'a, '_> {
             }
             "pack_matrix" => self.row_major = argument == "row_major",
             "push_macro" => self.pushed_macros.entry(argument).or_default().push(self.macros.get(argument).copied()),
-            "pop_macro" => match self.pushed_macros.get_mut(argument).and_then(Vec::pop) {
-                Some(Some(definition)) => drop(self.macros.insert(argument, definition)),
-                Some(None) => drop(self.macros.remove(argument)),
-                None => {}
-            },
+            "pop_macro" => {
+                if let Some(definition) = self.pushed_macros.get_mut(argument).and_then(Vec::pop) {
+                    self.set_macro(argument, definition);
+                }
+            }
             _ => {}
         }
     }

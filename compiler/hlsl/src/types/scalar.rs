@@ -43,6 +43,14 @@ scalars! {
     Min12Int "min12int" Signed 12 I32,
     Min16Int "min16int" Signed 16 I32,
     Min16Uint "min16uint" Unsigned 16 I32,
+    /// This and the rest are other types in all but overloading: see [`Scalar::underlying`].
+    NativeMin10Float "min10float" Float 16 F16,
+    NativeMin16Float "min16float" Float 16 F16,
+    NativeMin12Int "min12int" Signed 16 I16,
+    NativeMin16Int "min16int" Signed 16 I16,
+    NativeMin16Uint "min16uint" Unsigned 16 I16,
+    PackedI8 "int8_t4_packed" Unsigned 32 I32,
+    PackedU8 "uint8_t4_packed" Unsigned 32 I32,
 }
 
 impl Scalar {
@@ -90,15 +98,29 @@ impl Scalar {
     /// What the name means under `-enable-16bit-types`.
     pub fn native(self) -> Self {
         match self {
-            Self::Half | Self::Min10Float | Self::Min16Float => Self::F16,
-            Self::Min12Int | Self::Min16Int => Self::I16,
-            Self::Min16Uint => Self::U16,
+            Self::Half => Self::F16,
+            Self::Min10Float => Self::NativeMin10Float,
+            Self::Min16Float => Self::NativeMin16Float,
+            Self::Min12Int => Self::NativeMin12Int,
+            Self::Min16Int => Self::NativeMin16Int,
+            Self::Min16Uint => Self::NativeMin16Uint,
+            other => other,
+        }
+    }
+
+    /// The type that this one computes as.
+    pub fn underlying(self) -> Self {
+        match self {
+            Self::NativeMin10Float | Self::NativeMin16Float => Self::F16,
+            Self::NativeMin12Int | Self::NativeMin16Int => Self::I16,
+            Self::NativeMin16Uint => Self::U16,
+            Self::PackedI8 | Self::PackedU8 => Self::U32,
             other => other,
         }
     }
 
     pub fn unsigned(self) -> Self {
-        match self {
+        match self.underlying() {
             Self::I16 => Self::U16,
             Self::I32 => Self::U32,
             Self::I64 => Self::U64,
@@ -111,6 +133,9 @@ impl Scalar {
     pub fn combine(self, other: Self) -> Self {
         if self == other {
             return self;
+        }
+        if (self, other) != (self.underlying(), other.underlying()) {
+            return self.underlying().combine(other.underlying());
         }
         let (low, high) = if self.precision() <= other.precision() { (self, other) } else { (other, self) };
         match (low.is_float(), high.is_float()) {
@@ -138,7 +163,8 @@ impl Scalar {
     pub fn is_akin(self, other: Self) -> bool {
         let full = |scalar: Self| scalar != Self::Bool && !scalar.is_min_precision();
         let alike = self.is_literal() || other.is_literal() || self.is_int() && self.precision() == other.precision();
-        self == other || full(self) && full(other) && self.is_float() == other.is_float() && alike
+        self.underlying() == other.underlying()
+            || full(self) && full(other) && self.is_float() == other.is_float() && alike
     }
 }
 
@@ -216,7 +242,9 @@ pub(crate) fn numeric_name(name: &str) -> Option<(Scalar, Shape)> {
     };
     let scalar = match stem {
         b"float" | b"float32_t" => Scalar::F32,
-        b"uint" | b"uint32_t" | b"dword" | b"uint8_t4_packed" | b"int8_t4_packed" => Scalar::U32,
+        b"uint" | b"uint32_t" | b"dword" => Scalar::U32,
+        b"int8_t4_packed" => Scalar::PackedI8,
+        b"uint8_t4_packed" => Scalar::PackedU8,
         b"int" | b"int32_t" => Scalar::I32,
         b"bool" => Scalar::Bool,
         b"half" => Scalar::Half,
