@@ -2,6 +2,7 @@
 
 pub mod bind;
 pub mod engine;
+pub mod execute;
 pub mod image;
 pub mod inputs;
 pub mod invent;

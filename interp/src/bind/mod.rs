@@ -1,11 +1,13 @@
 //! Joins a pipeline to a shader: which bytes stand behind each resource, and what each thread is given.
 
+mod instrumentation;
 mod interface;
 mod memory;
 mod tables;
 #[cfg(test)]
 mod tests;
 
+pub use instrumentation::{DEBUG_LOG, debug_records};
 pub(crate) use interface::{Column, Rows, find_column, from_number, input_globals, semantic_key};
 pub use memory::write_back;
 

@@ -4,11 +4,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{self as ir, Api, Binding, HandleType, Imm, Module, Register, RegisterClass, ResourceId};
 
-use super::image_shape;
 use super::memory::{self, Placed};
+use super::{DEBUG_LOG, image_shape, instrumentation};
 use crate::image::Shape;
 use crate::inputs::{self, Descriptor, DescriptorIndex, Inputs};
-use crate::pipeline::{MAX_ARRAY_SIZE, Pipeline, PipelineError, Resource, ResourceClass, Shader};
+use crate::pipeline::{MAX_ARRAY_SIZE, Pipeline, PipelineError, Resource, ResourceClass, Shader, VulkanBinding};
 
 /// A pipeline's resource, and the index in the shader's array at which its first element falls.
 #[derive(Clone, Copy)]
@@ -41,8 +41,19 @@ pub(super) fn fill(
         let Some(ty) = module.types.as_handle(wanted.ty).filter(|ty| ty.shape != ir::Shape::Opaque) else { continue };
         inputs.tables[id] = match wanted.binding {
             Binding::PushConstants if push_constants.is_some() => vec![push_constants],
+            Binding::DebugLog => vec![Some(add_buffer(inputs, DEBUG_LOG, instrumentation::empty_log()))],
+            Binding::DescriptorState { .. } => continue,
             _ => binder.table(wanted, ty, module.target.api, inputs)?,
         };
+    }
+    // Last, because it describes the other tables. One block serves every set.
+    let mut state = None;
+    for (id, _) in
+        module.resources.iter().filter(|(_, wanted)| matches!(wanted.binding, Binding::DescriptorState { .. }))
+    {
+        state =
+            state.or_else(|| Some(add_buffer(inputs, "the descriptor state", instrumentation::state(module, inputs))));
+        inputs.tables[id] = vec![state];
     }
     Ok(())
 }
@@ -203,9 +214,12 @@ fn at_vulkan_binding<'p>(
 ) -> Vec<Match<'p>> {
     let mut samplers = 0..;
     let found = candidates.filter(|(set, _)| *set == at.set).filter_map(|(_, resource)| {
-        let own = resource.vulkan.filter(|own| own.binding == at.binding || own.counter == Some(at.binding))?;
+        // An optimiser may have removed a buffer and kept its counter.
+        let same =
+            |own: &VulkanBinding| own.binding == at.binding || (at.counter.is_some() && own.counter == at.counter);
+        let own = resource.vulkan.filter(|own| same(own) || own.counter == Some(at.binding))?;
         let start = if resource.kind.has_buffer() { 0 } else { samplers.next()? };
-        Some(Match { resource, start, counter: own.binding != at.binding })
+        Some(Match { resource, start, counter: !same(&own) })
     });
     found.collect()
 }

@@ -12,6 +12,8 @@ mod flow;
 mod needs;
 mod operands;
 mod style;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 pub use style::STYLE_COUNT;
@@ -28,12 +30,13 @@ use crate::pipeline::{
 };
 use demand::{Demand, Range, Uses};
 use needs::{InputNeed, MAX_BYTES, Needs, ResourceNeed, Slots};
+use operands::REACHED_ELEMENTS;
 use style::{Slot, Style, Threads};
 use trace::MAX_GROUPS;
 
 /// Vertices or pixels: enough for several small waves, or with wave ops for part of a large one.
 const THREADS: u32 = 32;
-const THREADS_WITH_WAVE_OPS: u32 = 76;
+const THREADS_WITH_WAVE_OPS: u32 = REACHED_ELEMENTS - 4;
 const LAYERS: u32 = 4;
 const SAMPLES: u32 = 4;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{
-    Aggregate, Api, Binding, HandleType, Layout, LayoutData, Module, Register, Scalar, Shape, Space, Type,
+    Aggregate, Api, Binding, HandleType, Language, Layout, LayoutData, Module, Register, Scalar, Shape, Space, Type,
     VulkanBinding,
 };
 
@@ -109,7 +109,8 @@ impl Needs {
             *wanted |= demands().any(|demand| demand.uses.contains(Uses::PLACES_WRITE)) && demands().all(fits);
         }
         self.uses_waves |= reader.trace.uses_waves;
-        self.uses_comparison |= reader.trace.uses_comparison;
+        // SPIR-V does not say which samplers compare.
+        self.uses_comparison |= reader.trace.uses_comparison && module.target.language == Language::Spirv;
     }
 
     /// The need for a resource: the one that an earlier module has at the same binding or under

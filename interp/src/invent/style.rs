@@ -108,11 +108,12 @@ impl Style {
         let uses = slot.demand.uses;
         let careful = self.daring < Daring::Reckless;
         let pattern = match rng.u32(..12) {
-            _ if self.threads == Threads::Alike || uses.contains(Uses::UNIFORM) => Pattern::Runs(u32::MAX),
+            _ if uses.contains(Uses::UNIFORM) => Pattern::Runs(u32::MAX),
             _ if uses.contains(Uses::QUAD_UNIFORM) && careful => Pattern::Runs(4),
             _ if uses.contains(Uses::PLACES_WRITE) && !uses.contains(Uses::BOUNDS_LOOP) && careful => {
                 Pattern::Distinct(rng.u32(..4))
             }
+            _ if self.threads == Threads::Alike => Pattern::Runs(u32::MAX),
             _ if self.is_tame() || !uses.contains(Uses::DECIDES) => Pattern::Runs(1),
             0 => Pattern::Runs(u32::MAX),
             1 => Pattern::Runs(4),

@@ -1,5 +1,8 @@
 //! Runs a whole pipeline, stage after stage, and leaves the results in its buffers.
 
+#[cfg(test)]
+mod tests;
+
 use wavecheck_ir::{Interface, Module, Rate, Scalar, ShaderFlags, Stage};
 
 use crate::bind::{Column, Rows, bind, bind_resources, semantic_key, shader_stage, write_back};
@@ -15,13 +18,19 @@ const QUADS_PER_RUN: usize = 1 << 14;
 pub type RunShader<'a, E> = dyn FnMut(&Module, &Inputs) -> Result<Run, E> + 'a;
 
 /// Runs `pipeline` with one module for each of its `Shaders`, in any order.
-pub fn execute<E: From<PipelineError>>(pipeline: &mut Pipeline, modules: &[&Module], run: &mut RunShader<E>) -> Result<(), E> {
+pub fn execute<E: From<PipelineError>>(
+    pipeline: &mut Pipeline,
+    modules: &[&Module],
+    run: &mut RunShader<E>,
+) -> Result<(), E> {
     for shader in &pipeline.shaders {
         let given = modules.iter().filter(|module| shader_stage(module.entry.stage) == Some(shader.stage)).count();
         if given != 1 || modules.len() != pipeline.shaders.len() {
-            let wanted: Vec<_> = pipeline.shaders.iter().map(|shader| <&str>::from(shader.stage).to_lowercase()).collect();
+            let wanted: Vec<_> =
+                pipeline.shaders.iter().map(|shader| <&str>::from(shader.stage).to_lowercase()).collect();
             let given: Vec<_> = modules.iter().map(|module| module.entry.stage.to_string()).collect();
-            let message = format!("the pipeline needs the stages [{}], but was given [{}]", wanted.join(", "), given.join(", "));
+            let message =
+                format!("the pipeline needs the stages [{}], but was given [{}]", wanted.join(", "), given.join(", "));
             return Err(PipelineError::new(shader.line, message).into());
         }
     }
@@ -81,7 +90,8 @@ impl<E: From<PipelineError>> Driver<'_, '_, E> {
     fn begin_drawing<'m>(&self, pixel: &'m Module) -> Result<Drawing<'m>, PipelineError> {
         let bindings = &self.pipeline.bindings;
         let buffer = bindings.render_target.as_ref().and_then(|name| self.pipeline.buffer_index(name));
-        let buffer = buffer.ok_or_else(|| PipelineError::new(bindings.line, "drawing needs a `RenderTarget` in `Bindings`"))?;
+        let buffer =
+            buffer.ok_or_else(|| PipelineError::new(bindings.line, "drawing needs a `RenderTarget` in `Bindings`"))?;
         Ok(Drawing { pixel, buffer, target: Target::new(&self.pipeline.buffers[buffer], pixel.target.api) })
     }
 
@@ -134,7 +144,8 @@ fn vertex_geometry(module: &Module, run: &Run, topology: Topology) -> Geometry {
         Topology::LineList => 2,
         Topology::TriangleList => 3,
     };
-    let primitive = |index| Primitive { index, vertices: [0, 1, 2].map(|corner: usize| index * corners + corner.min(corners - 1)) };
+    let primitive =
+        |index| Primitive { index, vertices: [0, 1, 2].map(|corner: usize| index * corners + corner.min(corners - 1)) };
     let primitives = (0..run.discarded.len() / corners).map(primitive).collect();
     Geometry { vertices: columns(module, run, Rate::Thread), per_primitive: Vec::new(), primitives, corners }
 }
@@ -149,9 +160,11 @@ fn mesh_geometry(module: &Module, run: &Run) -> Geometry {
         for (group, output) in run.groups.iter().enumerate() {
             let [Cell { bits: vertex_count, .. }, Cell { bits: count, .. }] = output.counts[..] else { continue };
             for index in (0..per_group(indices).min(count as usize)).map(|at| group * per_group(indices) + at) {
-                let own = [0, 1, 2].map(|corner: usize| indices.read(index, corner.min(indices.width - 1), Scalar::I32));
+                let own =
+                    [0, 1, 2].map(|corner: usize| indices.read(index, corner.min(indices.width - 1), Scalar::I32));
                 if own.iter().all(|&vertex| vertex < vertex_count) {
-                    primitives.push(Primitive { index, vertices: own.map(|vertex| group * most_vertices + vertex as usize) });
+                    primitives
+                        .push(Primitive { index, vertices: own.map(|vertex| group * most_vertices + vertex as usize) });
                 }
             }
         }
