@@ -40,11 +40,12 @@ pub(crate) struct Record {
 pub(crate) struct Choices<'a, 'data> {
     input: &'a mut Unstructured<'data>,
     record: Record,
+    last_constant: u64,
 }
 
 impl<'a, 'data> Choices<'a, 'data> {
     pub fn new(input: &'a mut Unstructured<'data>) -> Self {
-        let mut choices = Self { input, record: Record::default() };
+        let mut choices = Self { input, record: Record::default(), last_constant: 2 };
         choices.open();
         choices
     }
@@ -57,8 +58,7 @@ impl<'a, 'data> Choices<'a, 'data> {
     pub fn open(&mut self) -> Record {
         let mut bytes = [0; RECORD_BYTES];
         self.input.fill_buffer(&mut bytes).expect("a short input is padded with zeros");
-        let seed =
-            bytes.iter().fold(0, |hash: u64, &b| hash.wrapping_mul(257).wrapping_add(b.into()));
+        let seed = bytes.iter().fold(0, |hash: u64, &b| hash.wrapping_mul(257).wrapping_add(b.into()));
         std::mem::replace(&mut self.record, Record { bytes, used: 0, overflow: SplitMix(seed) })
     }
 
@@ -81,8 +81,7 @@ impl<'a, 'data> Choices<'a, 'data> {
         if limit <= 32 {
             (usize::from(self.byte()) * limit) >> 8
         } else {
-            ((u64::from(u16::from_be_bytes([self.byte(), self.byte()])) * limit as u64) >> 16)
-                as usize
+            ((u64::from(u16::from_be_bytes([self.byte(), self.byte()])) * limit as u64) >> 16) as usize
         }
     }
 
@@ -110,6 +109,25 @@ impl<'a, 'data> Choices<'a, 'data> {
     pub fn recent<T: Clone>(&mut self, items: &[T]) -> Option<T> {
         let window = if self.percent(55) { items.len().min(3) } else { items.len() };
         self.any(&items[items.len() - window..])
+    }
+
+    /// The bits of a constant: small, on an edge of the type, or akin to the one before it.
+    pub fn pattern(&mut self, bits: u32) -> u64 {
+        let (last, top) = (self.last_constant, 1u64 << (bits - 1));
+        let power = 1u64 << self.below(bits as usize);
+        let width = u64::from(bits);
+        self.last_constant = match self.below(20) {
+            0..=5 => self.pick(&[1, 0, 2, 3, 4, 5, 7, 8, 1, 2]),
+            6..=10 => last,
+            11 => self.pick(&[last.wrapping_add(1), last.wrapping_sub(1), !last, last.wrapping_neg()]),
+            12 | 13 => self.pick(&[power, power - 1, 16, 64, 255]),
+            14 | 15 => self.pick(&[u64::MAX, u64::MAX, top, top - 1, top + 1, u64::MAX - 1]),
+            16 => self.pick(&[width - 1, width, width + 1, 0xffff, 0xffff_ffff]),
+            17 => (self.below(16) as u64).wrapping_neg(),
+            18 => self.below(100) as u64,
+            _ => self.bits(),
+        };
+        self.last_constant
     }
 
     /// The position of one of `weights`, in proportion to it; `None` when all are zero.

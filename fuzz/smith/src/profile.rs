@@ -90,6 +90,10 @@ bitflags::bitflags! {
         const GRAPHICS_STAGES = 1 << 40;
         /// Mesh and amplification shaders.
         const MESH_STAGES = 1 << 41;
+        /// In IR: the ops of AMD's ballot extension.
+        const AMD_OPS = 1 << 42;
+        /// In IR: Vulkan's memory model, with its marks on each access.
+        const MEMORY_MODEL = 1 << 43;
     }
 }
 
@@ -137,6 +141,8 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::HEAP, 6),
     (Features::GRAPHICS_STAGES, 16),
     (Features::MESH_STAGES, 14),
+    (Features::AMD_OPS, 50),
+    (Features::MEMORY_MODEL, 20),
 ];
 
 /// What the compiler under test supports.
@@ -151,10 +157,8 @@ impl Profile {
     pub const OURS: Self = Self { features: Features::all() };
 
     /// DXC, compiling to DXIL.
-    pub const DXC: Self = Self::OURS
-        .without(Features::SIGNED_OVERFLOW)
-        .without(Features::WAVES_IN_SWITCH)
-        .without(Features::NOINLINE);
+    pub const DXC: Self =
+        Self::OURS.without(Features::SIGNED_OVERFLOW).without(Features::WAVES_IN_SWITCH).without(Features::NOINLINE);
 
     /// spirv-opt, given the SPIR-V that wavecheck emits.
     pub const SPIRV_OPT: Self = Self::OURS
@@ -168,6 +172,7 @@ impl Profile {
 
     /// A Vulkan driver, running compute pipelines on buffers.
     pub const VULKAN: Self = Self::SPIRV_OPT
+        .without(Features::AMD_OPS)
         .without(Features::GRAPHICS_STAGES)
         .without(Features::MESH_STAGES)
         .without(Features::DERIVATIVES)

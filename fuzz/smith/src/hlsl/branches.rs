@@ -34,17 +34,12 @@ const ANCHORS: &[(u32, Statement)] = &[
 ];
 
 /// Statements that compute a value which could be computed later instead.
-const MOVABLE: &[(u32, Statement)] = &[
-    (5, |g| g.declare_copy()),
-    (4, |g| g.declare_cross_lane()),
-    (2, |g| g.declare_any()),
-    (3, |g| g.declare_load()),
-];
+const MOVABLE: &[(u32, Statement)] =
+    &[(5, |g| g.declare_copy()), (4, |g| g.declare_cross_lane()), (2, |g| g.declare_any()), (3, |g| g.declare_load())];
 
 impl Generator<'_, '_> {
     pub(super) fn inside<T>(&mut self, frame: Frame, write: impl FnOnce(&mut Self) -> T) -> T {
-        let divergent =
-            matches!(frame, Frame::Loop { uniform: false } | Frame::Switch { uniform: false });
+        let divergent = matches!(frame, Frame::Loop { uniform: false } | Frame::Switch { uniform: false });
         self.body.frames.push(frame);
         let result = self.flow(!divergent, write);
         self.body.frames.pop();
@@ -69,10 +64,8 @@ impl Generator<'_, '_> {
     pub(super) fn jump(&mut self) -> Option<()> {
         let frames = &self.body.frames;
         let breaks = frames.len().checked_sub(1).map(|at| (at, "break;"));
-        let continues = frames
-            .iter()
-            .rposition(|frame| matches!(frame, Frame::Loop { .. }))
-            .map(|at| (at, "continue;"));
+        let continues =
+            frames.iter().rposition(|frame| matches!(frame, Frame::Loop { .. })).map(|at| (at, "continue;"));
         let returns = self.body.exit.is_common();
         match self.choose.below(10) {
             style @ 0..=7 if breaks.is_some() => {
@@ -101,11 +94,8 @@ impl Generator<'_, '_> {
     }
 
     fn if_head(&mut self, condition: &Expr) -> String {
-        let hint = if self.sometimes(Features::HINTS, 35) {
-            self.choose.pick(&["[branch] ", "[flatten] "])
-        } else {
-            ""
-        };
+        let hint =
+            if self.sometimes(Features::HINTS, 35) { self.choose.pick(&["[branch] ", "[flatten] "]) } else { "" };
         format!("{hint}if ({condition})")
     }
 
@@ -121,8 +111,7 @@ impl Generator<'_, '_> {
 
     pub(super) fn branch(&mut self) -> Option<()> {
         let effectful = self.choose.percent(8).then(|| self.call_condition()).flatten();
-        let (condition, uniform) =
-            effectful.map_or_else(|| self.branch_condition(), |call| (call, false));
+        let (condition, uniform) = effectful.map_or_else(|| self.branch_condition(), |call| (call, false));
         self.when(&condition, uniform, Self::arm);
         if self.choose.percent(40) {
             self.otherwise(uniform, Self::arm);
@@ -160,8 +149,7 @@ impl Generator<'_, '_> {
     fn branch_setting_flag(&mut self, condition: &Expr, uniform: bool) -> Expr {
         let (name, ty) = (self.fresh("c"), self.choose.pick(&[BOOL, BOOL, UINT]));
         let first = self.choose.below(2) as u64;
-        let [mut before, after] =
-            [first, 1 - first].map(|value| Expr::from_pattern(ty.scalar, value));
+        let [mut before, after] = [first, 1 - first].map(|value| Expr::from_pattern(ty.scalar, value));
         if self.choose.percent(25) {
             before = self.expr(ty, 0);
         }
@@ -171,11 +159,7 @@ impl Generator<'_, '_> {
             g.line(format!("{name} = {after};"));
         });
         self.vars.push(Var::new(name.clone(), ty));
-        let test = if ty == BOOL {
-            Expr::atom(name, BOOL)
-        } else {
-            Expr::loose(format!("{name} == 1u"), BOOL)
-        };
+        let test = if ty == BOOL { Expr::atom(name, BOOL) } else { Expr::loose(format!("{name} == 1u"), BOOL) };
         self.correlate(test)
     }
 
@@ -298,30 +282,21 @@ impl Generator<'_, '_> {
             let depth = g.choose.pick(&[0, 0, 1]);
             g.banning(ban, |g| g.small_uint(max, depth))
         });
-        let selector = if self.sometimes(Features::SIGNED, 30) {
-            selector.cast(Scalar::I32.by(1))
-        } else {
-            selector
-        };
+        let selector = if self.sometimes(Features::SIGNED, 30) { selector.cast(Scalar::I32.by(1)) } else { selector };
         let uniform = !effects.contains(Effects::VARYING) && self.allows(Effects::CONVERGED);
         let settled = uniform || self.has(Features::WAVES_IN_SWITCH);
 
         let mut labels: Vec<String> = (0..=max).map(|value| format!("case {value}:")).collect();
         labels.push("default:".into());
         let cases = self.choose.between(1, 4);
-        let hint = if self.sometimes(Features::HINTS, 20) {
-            self.choose.pick(&["[branch] ", "[flatten] "])
-        } else {
-            ""
-        };
+        let hint =
+            if self.sometimes(Features::HINTS, 20) { self.choose.pick(&["[branch] ", "[flatten] "]) } else { "" };
         self.banning(if settled { Effects::empty() } else { Effects::WAVE }, |g| {
             g.inside(Frame::Switch { uniform }, |g| {
                 g.braces(format!("{hint}switch ({selector})"), |g| {
                     for case in 1..=cases {
                         let count = g.choose.pick(&[1, 1, 1, 2, 3]).min(labels.len());
-                        let head: Vec<_> = (0..count)
-                            .map(|_| labels.remove(g.choose.below(labels.len())))
-                            .collect();
+                        let head: Vec<_> = (0..count).map(|_| labels.remove(g.choose.below(labels.len()))).collect();
                         let last = case == cases || labels.is_empty();
                         g.braces(head.join(" "), |g| g.case(last));
                         if last {
@@ -354,8 +329,7 @@ impl Generator<'_, '_> {
         if self.sometimes(Features::FLOATS, 35) {
             self.line(format!("clip({} - 1.0f);", key.cast(Scalar::F32.by(1))));
         } else {
-            let condition =
-                Expr::loose(format!("{} == {}u", key.operand(), self.choose.between(1, 7)), BOOL);
+            let condition = Expr::loose(format!("{} == {}u", key.operand(), self.choose.between(1, 7)), BOOL);
             self.when(&condition, false, |g| g.line("discard;"));
         }
         Some(())

@@ -25,9 +25,7 @@ const FORMS: &[(u32, Form)] = &[
 
 impl Generator<'_, '_> {
     pub(super) fn condition(&mut self, depth: u32) -> Expr {
-        self.remembering(|g| {
-            g.attempt(FORMS, |g, form| form(g, depth)).unwrap_or_else(|| g.bit_test(0))
-        })
+        self.remembering(|g| g.attempt(FORMS, |g, form| form(g, depth)).unwrap_or_else(|| g.bit_test(0)))
     }
 
     /// The condition of a branch, and whether the whole group agrees on it.
@@ -39,8 +37,7 @@ impl Generator<'_, '_> {
     }
 
     fn flag(&mut self) -> Option<Expr> {
-        let at =
-            self.pick_var(Access::Read, |var| var.ty == BOOL.into() && var.home == Home::Local)?;
+        let at = self.pick_var(Access::Read, |var| var.ty == BOOL.into() && var.home == Home::Local)?;
         let flag = Expr::atom(self.vars[at].name.clone(), BOOL);
         Some(if self.choose.percent(25) { flag.not() } else { flag })
     }
@@ -68,8 +65,7 @@ impl Generator<'_, '_> {
         let value = self.vars[at].as_expr()?;
         let max = value.bound.max as u32;
         let inside = self.choose.between(0, max);
-        let limit =
-            self.choose.pick(&[0, 1, inside, inside, inside, max, max.saturating_sub(1), max + 1]);
+        let limit = self.choose.pick(&[0, 1, inside, inside, inside, max, max.saturating_sub(1), max + 1]);
         let limit = Expr::number(value.ty.scalar, limit.into());
         Some(self.relate(value, limit))
     }
@@ -77,21 +73,9 @@ impl Generator<'_, '_> {
     fn bit_test(&mut self, depth: u32) -> Expr {
         let value = self.expr(UINT, depth.min(1)).operand();
         let text = match self.choose.below(4) {
-            0 => format!(
-                "({value} & 3u) {} {}u",
-                self.choose.pick(&RELATIONS),
-                self.choose.between(1, 2)
-            ),
-            1 => format!(
-                "{value} % 3u {} {}u",
-                self.choose.pick(&["==", "!="]),
-                self.choose.below(3)
-            ),
-            _ => format!(
-                "({value} & {}u) {} 0u",
-                self.choose.pick(&[1, 1, 2, 4, 5]),
-                self.choose.pick(&["!=", "=="])
-            ),
+            0 => format!("({value} & 3u) {} {}u", self.choose.pick(&RELATIONS), self.choose.between(1, 2)),
+            1 => format!("{value} % 3u {} {}u", self.choose.pick(&["==", "!="]), self.choose.below(3)),
+            _ => format!("({value} & {}u) {} 0u", self.choose.pick(&[1, 1, 2, 4, 5]), self.choose.pick(&["!=", "=="])),
         };
         Expr::loose(text, BOOL)
     }
@@ -99,22 +83,16 @@ impl Generator<'_, '_> {
     pub(super) fn comparison(&mut self, width: u32, depth: u32) -> Expr {
         let ty = self.any_scalar().by(width);
         let left = self.expr(ty, depth);
-        let right = if self.choose.percent(40) {
-            self.constant(ty)
-        } else {
-            self.expr(ty, depth.saturating_sub(1))
-        };
+        let right = if self.choose.percent(40) { self.constant(ty) } else { self.expr(ty, depth.saturating_sub(1)) };
         // A fast comparison may be rewritten as a difference, which must be exact too.
         let exact = ty.scalar.wraps() || left.bound.plus(right.bound).fits(ty.scalar);
-        let (left, right) =
-            if exact { (left, right) } else { (self.settle(left), self.settle(right)) };
+        let (left, right) = if exact { (left, right) } else { (self.settle(left), self.settle(right)) };
         self.relate(left, right)
     }
 
     fn relate(&mut self, left: Expr, right: Expr) -> Expr {
         let (left, right) = if self.choose.percent(20) { (right, left) } else { (left, right) };
-        let text =
-            format!("{} {} {}", left.operand(), self.choose.pick(&RELATIONS), right.operand());
+        let text = format!("{} {} {}", left.operand(), self.choose.pick(&RELATIONS), right.operand());
         Expr::loose(text, Scalar::Bool.by(left.ty.width))
     }
 
@@ -140,10 +118,7 @@ impl Generator<'_, '_> {
             let name = self.choose.pick(&["QuadAny", "QuadAll"]);
             return Some(Expr::atom(format!("{name}({})", self.condition(depth)), BOOL));
         }
-        if self.target.stage == Stage::Pixel
-            && self.target.model >= 6
-            && self.sometimes(Features::DEMOTION, 30)
-        {
+        if self.target.stage == Stage::Pixel && self.target.model >= 6 && self.sometimes(Features::DEMOTION, 30) {
             self.perform(Effects::VARYING)?;
             return Some(Expr::atom("IsHelperLane()", BOOL));
         }

@@ -30,22 +30,11 @@ impl Generator<'_, '_> {
     /// An expression of type `ty`, nested about `depth` deep.
     pub(super) fn expr(&mut self, ty: Num, depth: u32) -> Expr {
         if ty.scalar == Scalar::Bool {
-            return if ty.width == 1 {
-                self.condition(depth)
-            } else {
-                self.comparison(ty.width, depth)
-            };
+            return if ty.width == 1 { self.condition(depth) } else { self.comparison(ty.width, depth) };
         }
         self.remembering(|g| match depth {
-            0 => g
-                .choose
-                .percent(12)
-                .then(|| g.repeat(ty))
-                .flatten()
-                .unwrap_or_else(|| g.leaf(ty, 0)),
-            _ => {
-                g.attempt(FORMS, |g, form| form(g, ty, depth - 1)).unwrap_or_else(|| g.leaf(ty, 0))
-            }
+            0 => g.choose.percent(12).then(|| g.repeat(ty)).flatten().unwrap_or_else(|| g.leaf(ty, 0)),
+            _ => g.attempt(FORMS, |g, form| form(g, ty, depth - 1)).unwrap_or_else(|| g.leaf(ty, 0)),
         })
     }
 
@@ -74,9 +63,7 @@ impl Generator<'_, '_> {
     /// A read of a variable, of the same scalar type where there is one, or else a constant.
     pub(super) fn leaf(&mut self, ty: Num, depth: u32) -> Expr {
         let readable = |var: &Var| var.grade != Grade::Rounded;
-        let alike = |part: &Type| {
-            part.num().is_some_and(|num| num.scalar == ty.scalar && num.width >= ty.width.min(2))
-        };
+        let alike = |part: &Type| part.num().is_some_and(|num| num.scalar == ty.scalar && num.width >= ty.width.min(2));
         let any = |part: &Type| part.num().is_some();
         let (style, depth) = (self.choose.below(20), depth.max(self.choose.percent(15).into()));
         let place = if style < 16
@@ -90,8 +77,7 @@ impl Generator<'_, '_> {
         } else {
             return self.constant(ty);
         };
-        let (mut text, mut found) =
-            (place.text, place.ty.num().expect("the part is a scalar or vector"));
+        let (mut text, mut found) = (place.text, place.ty.num().expect("the part is a scalar or vector"));
         if found.width > 1 && ty.width == 1 {
             text += &format!("[{}]", self.index(found.width, depth));
             found.width = 1;
@@ -106,23 +92,16 @@ impl Generator<'_, '_> {
         // From HLSL 2021 on, each arm runs with only some of the lanes.
         let mut arm = || {
             let constant = self.choose.percent(25);
-            self.banning(Effects::CONVERGED, |g| {
-                if constant { g.constant(ty) } else { g.expr(ty, depth) }
-            })
+            self.banning(Effects::CONVERGED, |g| if constant { g.constant(ty) } else { g.expr(ty, depth) })
         };
         let (yes, no) = (arm(), arm());
         let bound = yes.bound.union(no.bound);
-        let (yes, no) =
-            if bound.fits(ty.scalar) { (yes, no) } else { (self.settle(yes), self.settle(no)) };
+        let (yes, no) = if bound.fits(ty.scalar) { (yes, no) } else { (self.settle(yes), self.settle(no)) };
         let bound = yes.bound.union(no.bound);
         if self.has(Features::MODERN) && (per_component || self.choose.percent(30)) {
             Expr::atom(format!("select({condition}, {yes}, {no})"), ty).within(bound)
         } else {
-            Expr::loose(
-                format!("{} ? {} : {}", condition.operand(), yes.operand(), no.operand()),
-                ty,
-            )
-            .within(bound)
+            Expr::loose(format!("{} ? {} : {}", condition.operand(), yes.operand(), no.operand()), ty).within(bound)
         }
     }
 
@@ -152,11 +131,7 @@ impl Generator<'_, '_> {
     }
 
     /// A vector from a mix of scalars and shorter vectors.
-    pub(super) fn assemble(
-        &mut self,
-        ty: Num,
-        mut part: impl FnMut(&mut Self, Num) -> Expr,
-    ) -> Expr {
+    pub(super) fn assemble(&mut self, ty: Num, mut part: impl FnMut(&mut Self, Num) -> Expr) -> Expr {
         let (mut parts, mut left) = (Vec::new(), ty.width);
         while left > 0 {
             let width = self.choose.between(1, left.min(ty.width - 1).min(4));
@@ -185,11 +160,7 @@ impl Generator<'_, '_> {
             }
             _ if !self.has(Features::MATRICES) => return None,
             rows if self.choose.percent(50) => {
-                format!(
-                    "mul({}, {})",
-                    self.matrix(rows, scalar.by(inner), Grade::Exact),
-                    vector(self, inner)
-                )
+                format!("mul({}, {})", self.matrix(rows, scalar.by(inner), Grade::Exact), vector(self, inner))
             }
             _ => format!("mul({}, {})", vector(self, inner), self.matrix(inner, ty, Grade::Exact)),
         };
@@ -200,34 +171,23 @@ impl Generator<'_, '_> {
     fn matrix(&mut self, rows: u32, row: Num, grade: Grade) -> String {
         let ty = Type::Matrix { rows, row };
         let transposed = Type::Matrix { rows: row.width, row: row.scalar.by(rows) };
-        if let Some(source) =
-            self.choose.percent(40).then(|| self.copy_of(&transposed, grade)).flatten()
-        {
+        if let Some(source) = self.choose.percent(40).then(|| self.copy_of(&transposed, grade)).flatten() {
             return format!("transpose({source})");
         }
         match self.choose.percent(70).then(|| self.copy_of(&ty, grade)).flatten() {
-            Some(source)
-                if row.scalar.kind() == Kind::Unsigned
-                    && row.scalar.wraps()
-                    && self.choose.percent(50) =>
-            {
+            Some(source) if row.scalar.kind() == Kind::Unsigned && row.scalar.wraps() && self.choose.percent(50) => {
                 let other = self.copy_of(&ty, grade).unwrap_or(source.clone());
                 format!("({source} {} {other})", self.choose.pick(&["+", "*", "-"]))
             }
             Some(source) => source,
-            None => format!(
-                "{ty}({})",
-                list(&(0..rows).map(|_| self.storable(row, grade, 0)).collect::<Vec<_>>())
-            ),
+            None => format!("{ty}({})", list(&(0..rows).map(|_| self.storable(row, grade, 0)).collect::<Vec<_>>())),
         }
     }
 
     /// A place of type `ty` whose contents may be copied to a variable of `grade`.
     pub(super) fn copy_of(&mut self, ty: &Type, grade: Grade) -> Option<String> {
         let floats = ty.has_floats();
-        let fits = |var: &Var| {
-            !floats || var.grade == grade || (var.grade, grade) == (Grade::Exact, Grade::Rounded)
-        };
+        let fits = |var: &Var| !floats || var.grade == grade || (var.grade, grade) == (Grade::Exact, Grade::Rounded);
         self.place_of(ty, Access::Read, fits).map(|place| place.text)
     }
 
@@ -272,26 +232,18 @@ impl Generator<'_, '_> {
             _ => unreachable!("other types always have a value"),
         };
         let gathered = self.choose.percent(30).then(|| self.gather(&parts, grade)).flatten();
-        let parts = gathered
-            .unwrap_or_else(|| parts.iter().map(|part| self.initialiser(part, grade, 0)).collect());
+        let parts = gathered.unwrap_or_else(|| parts.iter().map(|part| self.initialiser(part, grade, 0)).collect());
         format!("{{ {} }}", list(&parts))
     }
 
     /// Neighbouring parts of one variable, mostly in order: a copy in all but name, or nearly one.
     fn gather(&mut self, parts: &[Type], grade: Grade) -> Option<Vec<String>> {
         let ty = parts[0].num().filter(|_| parts.iter().all(|part| *part == parts[0]))?;
-        let suits =
-            |var: &Var| var.ty.num().is_none() && (var.grade == grade || !ty.scalar.is_float());
-        let at = self.pick_var(Access::Read, |var| {
-            suits(var) && var.ty.leaves().iter().any(|leaf| leaf.1 == ty)
-        })?;
+        let suits = |var: &Var| var.ty.num().is_none() && (var.grade == grade || !ty.scalar.is_float());
+        let at = self.pick_var(Access::Read, |var| suits(var) && var.ty.leaves().iter().any(|leaf| leaf.1 == ty))?;
         let root = self.root(at, Access::Read, 1);
         let paths: Vec<_> = root.ty.leaves().into_iter().filter(|leaf| leaf.1 == ty).collect();
         let shift = usize::from(self.choose.percent(25));
-        Some(
-            (0..parts.len())
-                .map(|i| format!("{}{}", root.text, paths[(i + shift) % paths.len()].0))
-                .collect(),
-        )
+        Some((0..parts.len()).map(|i| format!("{}{}", root.text, paths[(i + shift) % paths.len()].0)).collect())
     }
 }

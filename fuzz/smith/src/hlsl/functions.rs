@@ -92,8 +92,7 @@ impl Function {
     }
 
     fn is_pure(&self) -> bool {
-        let by_value =
-            self.params.iter().all(|param| matches!(param.mode, Mode::In | Mode::Thread));
+        let by_value = self.params.iter().all(|param| matches!(param.mode, Mode::In | Mode::Thread));
         by_value && self.owner.is_none() && !self.effects.contains(Effects::SIDE_EFFECT)
     }
 }
@@ -109,12 +108,8 @@ impl Generator<'_, '_> {
 
     /// A type for a parameter or result, often one that a buffer or another parameter has.
     fn passed_type(&mut self, earlier: &[Param]) -> (Type, Grade) {
-        let alike =
-            earlier.last().filter(|_| self.choose.percent(45)).map(|param| param.var.clone());
-        let global = self
-            .choose
-            .any(&self.vars)
-            .filter(|var| var.ty.num().is_none() && self.choose.percent(60));
+        let alike = earlier.last().filter(|_| self.choose.percent(45)).map(|param| param.var.clone());
+        let global = self.choose.any(&self.vars).filter(|var| var.ty.num().is_none() && self.choose.percent(60));
         match alike.or(global) {
             Some(var) => (var.ty, var.grade),
             None if self.sometimes(Features::ROUNDING, 45) => (self.rounded_type(), Grade::Rounded),
@@ -129,8 +124,7 @@ impl Generator<'_, '_> {
             let (mode, (ty, grade)) = (self.choose.pick(modes), self.passed_type(&params));
             let qualifier = self.precision(&ty, grade);
             let writable = mode != Mode::In || self.choose.percent(40);
-            let var =
-                Var { grade, writable, unread: mode == Mode::In, ..Var::new(self.fresh("a"), ty) };
+            let var = Var { grade, writable, unread: mode == Mode::In, ..Var::new(self.fresh("a"), ty) };
             params.push(Param { mode, qualifier, var });
         }
         params
@@ -139,16 +133,11 @@ impl Generator<'_, '_> {
     fn define_function(&mut self) -> Function {
         // A formula is one `return`; the others have statements, and so need a checksum.
         let formula = self.choose.percent(20);
-        let owner = self
-            .choose
-            .any(&self.structs)
-            .filter(|_| !formula && self.sometimes(Features::CLASSES, 50));
+        // Only the last struct can name every other in the signatures of its methods.
+        let owner = self.structs.last().cloned().filter(|_| !formula && self.sometimes(Features::CLASSES, 50));
         let by_value = formula || owner.is_some() || self.choose.percent(25);
-        let mut params = self.draw_params(if by_value {
-            &[Mode::In]
-        } else {
-            &[Mode::In, Mode::InOut, Mode::InOut, Mode::Out]
-        });
+        let mut params =
+            self.draw_params(if by_value { &[Mode::In] } else { &[Mode::In, Mode::InOut, Mode::InOut, Mode::Out] });
         let (ty, grade) = self.passed_type(&params);
         let exit = match self.choose.below(3) {
             _ if formula && ty.num().is_none() => Exit::Value(UINT.into(), Grade::Exact),
@@ -160,11 +149,7 @@ impl Generator<'_, '_> {
         let own_checksum = matches!(exit, Exit::WithChecksum);
         let shared = !own_checksum && self.sometimes(Features::STATICS, 50);
         if !formula && !own_checksum && !shared {
-            params.push(Param {
-                mode: Mode::Checksum,
-                qualifier: "",
-                var: Var::mutable("h", UINT),
-            });
+            params.push(Param { mode: Mode::Checksum, qualifier: "", var: Var::mutable("h", UINT) });
         }
         // Rounded values leave through the thread's own slots.
         let has_tid = !formula && (self.has(Features::ROUNDING) || self.choose.percent(70));
@@ -182,20 +167,15 @@ impl Generator<'_, '_> {
         };
         let budget = if formula { 0 } else { self.choose.between(2, 7) };
         let checksum = if shared { "Checksum" } else { "h" };
-        self.body =
-            Body { checksum, has_tid, exit, budget, repeats: 1, cost: 1, ..Body::default() };
+        self.body = Body { checksum, has_tid, exit, budget, repeats: 1, cost: 1, ..Body::default() };
         let ((), mut effects) = self.tracking(|g| g.write_function(&function, formula));
-        effects.set(
-            Effects::SIDE_EFFECT,
-            effects.contains(Effects::SIDE_EFFECT) || (shared && !formula),
-        );
+        effects.set(Effects::SIDE_EFFECT, effects.contains(Effects::SIDE_EFFECT) || (shared && !formula));
         Function { effects: effects | Effects::VARYING, cost: self.body.cost, ..function }
     }
 
     fn draw_spelling(&mut self, owner: Option<&Rc<Struct>>) -> Spelling {
         let modern = self.sometimes(Features::CLASSES | Features::MODERN, 35);
-        let has_operator =
-            self.functions.iter().any(|function| function.spelling == Spelling::Operator);
+        let has_operator = self.functions.iter().any(|function| function.spelling == Spelling::Operator);
         match owner {
             Some(_) if modern && !has_operator => Spelling::Operator,
             None if modern => Spelling::Template,
@@ -205,19 +185,13 @@ impl Generator<'_, '_> {
     }
 
     fn write_function(&mut self, function: &Function, formula: bool) {
-        let scope =
-            function.owner.as_ref().map_or(String::new(), |owner| format!("{}::", owner.name));
+        let scope = function.owner.as_ref().map_or(String::new(), |owner| format!("{}::", owner.name));
         self.line("");
         match function.spelling {
             Spelling::InNamespace => self.line("namespace Library {"),
             Spelling::Template => {
                 self.line("template <uint N>");
-                self.vars.push(Var {
-                    home: Home::Outer,
-                    uniform: true,
-                    max: Some(3),
-                    ..Var::new("N", UINT)
-                });
+                self.vars.push(Var { home: Home::Outer, uniform: true, max: Some(3), ..Var::new("N", UINT) });
             }
             Spelling::Plain | Spelling::Operator => {}
         }
@@ -227,14 +201,8 @@ impl Generator<'_, '_> {
         let uniform = self.choose.percent(50);
         self.braces(function.signature(&scope), |g| {
             let fields = function.owner.iter().flat_map(|owner| &owner.fields);
-            g.vars.extend(
-                fields.map(|f| Var {
-                    home: Home::Outer,
-                    ..Var::mutable(f.name.clone(), f.ty.clone())
-                }),
-            );
-            let (outputs, inputs): (Vec<_>, Vec<_>) =
-                function.params.iter().partition(|param| param.mode == Mode::Out);
+            g.vars.extend(fields.map(|f| Var { home: Home::Outer, ..Var::mutable(f.name.clone(), f.ty.clone()) }));
+            let (outputs, inputs): (Vec<_>, Vec<_>) = function.params.iter().partition(|param| param.mode == Mode::Out);
             let first = g.vars.len();
             g.vars.extend(inputs.iter().map(|param| param.var.clone()));
             g.flow(uniform, |g| {
@@ -286,9 +254,7 @@ impl Generator<'_, '_> {
                 None
             }
             Exit::WithChecksum => Some(format!("h + {}", self.expr(UINT, depth.min(1)).operand())),
-            Exit::Value(Type::Num(ty), Grade::Exact)
-                if self.body.cost > 1 && self.choose.percent(25) =>
-            {
+            Exit::Value(Type::Num(ty), Grade::Exact) if self.body.cost > 1 && self.choose.percent(25) => {
                 Some(self.constant(ty).text)
             }
             Exit::Value(ty, grade) => self.value(&ty, grade, depth),
@@ -300,8 +266,7 @@ impl Generator<'_, '_> {
         let callable = |function: &&Rc<Function>| {
             self.allows(function.effects)
                 && function.cost * self.body.repeats <= MAX_CALL_COST
-                && (self.body.has_tid
-                    || function.params.iter().all(|param| param.mode != Mode::Thread))
+                && (self.body.has_tid || function.params.iter().all(|param| param.mode != Mode::Thread))
                 && test(function)
         };
         let candidates: Vec<_> = self.functions.iter().filter(callable).cloned().collect();
@@ -319,10 +284,8 @@ impl Generator<'_, '_> {
                 Mode::In => self.value(ty, *grade, depth),
                 Mode::InOut | Mode::Out => {
                     let aliasing = self.has(Features::ALIASED_ARGUMENTS);
-                    let taken: Vec<_> =
-                        written.iter().map(|at| self.vars[*at].name.clone()).collect();
-                    let again =
-                        self.choose.any(&taken).filter(|_| aliasing && self.choose.percent(50));
+                    let taken: Vec<_> = written.iter().map(|at| self.vars[*at].name.clone()).collect();
+                    let again = self.choose.any(&taken).filter(|_| aliasing && self.choose.percent(50));
                     let suits = |var: &Var| {
                         let distinct = var.home == Home::Local && !taken.contains(&var.name);
                         (var.grade == *grade || !ty.has_floats())
@@ -330,9 +293,8 @@ impl Generator<'_, '_> {
                             && !var.is_checksum()
                             && (aliasing || distinct)
                     };
-                    let aliased = again.and_then(|name| {
-                        self.place_of(ty, Access::Write, |var| suits(var) && var.name == name)
-                    });
+                    let aliased =
+                        again.and_then(|name| self.place_of(ty, Access::Write, |var| suits(var) && var.name == name));
                     let place = aliased.or_else(|| self.place_of(ty, Access::Write, suits));
                     written.extend(place.iter().map(|place| place.var));
                     place.map(|place| place.text)
@@ -351,17 +313,10 @@ impl Generator<'_, '_> {
         let callee = match (&function.owner, function.spelling) {
             (Some(owner), spelling) => {
                 let ty = Type::Struct(owner.clone());
-                let local = |var: &Var| {
-                    var.home == Home::Local && var.grade == Grade::Exact && !var.uniform
-                };
+                let local = |var: &Var| var.home == Home::Local && var.grade == Grade::Exact && !var.uniform;
                 let object = self.place_of(&ty, Access::Write, local).map(|place| place.text);
-                let object =
-                    object.or_else(|| may_declare.then(|| self.declare_new(ty, Grade::Exact)))?;
-                if spelling == Spelling::Operator {
-                    object
-                } else {
-                    format!("{object}.{}", function.name)
-                }
+                let object = object.or_else(|| may_declare.then(|| self.declare_new(ty, Grade::Exact)))?;
+                if spelling == Spelling::Operator { object } else { format!("{object}.{}", function.name) }
             }
             (None, Spelling::InNamespace) => format!("Library::{}", function.name),
             (None, Spelling::Template) => format!("{}<{}>", function.name, self.choose.below(4)),
@@ -381,8 +336,7 @@ impl Generator<'_, '_> {
             let result = function.result.as_ref().filter(|result| result.1 == grade)?.0.num()?;
             (grade == Grade::Exact || result.scalar == ty.scalar).then_some(result)
         };
-        let function =
-            self.pick_function(|function| function.is_pure() && returns(function).is_some())?;
+        let function = self.pick_function(|function| function.is_pure() && returns(function).is_some())?;
         let value = Expr::atom(self.call(&function, depth.min(1), false)?, returns(&function)?);
         Some(match grade {
             Grade::Exact => self.convert(value, ty),
@@ -391,26 +345,19 @@ impl Generator<'_, '_> {
     }
 
     /// A call that needs no statement before it, and the type of its result.
-    pub(super) fn call_in_place(
-        &mut self,
-        test: impl Fn(&Function) -> bool,
-    ) -> Option<(String, Option<Type>)> {
+    pub(super) fn call_in_place(&mut self, test: impl Fn(&Function) -> bool) -> Option<(String, Option<Type>)> {
         let function = self.pick_function(test)?;
         Some((self.call(&function, 0, false)?, function.result.clone().map(|result| result.0)))
     }
 
     /// A condition with one side effect, perhaps behind a short circuit.
     pub(super) fn call_condition(&mut self) -> Option<Expr> {
-        let returns_uint = |function: &Function| {
-            function.result.as_ref().is_some_and(|result| result.0 == UINT.into())
-        };
+        let returns_uint = |function: &Function| function.result.as_ref().is_some_and(|result| result.0 == UINT.into());
         let (call, _) = self.flow(false, |g| g.call_in_place(returns_uint))?;
         let test = format!("({call} & 1u) != 0u");
         let guard = self.sometimes(Features::MODERN, 60).then(|| self.condition(0).operand());
         Some(Expr::loose(
-            guard.map_or(test.clone(), |guard| {
-                format!("{guard} {} {test}", self.choose.pick(&["&&", "||"]))
-            }),
+            guard.map_or(test.clone(), |guard| format!("{guard} {} {test}", self.choose.pick(&["&&", "||"]))),
             BOOL,
         ))
     }

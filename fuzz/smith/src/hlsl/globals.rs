@@ -44,12 +44,8 @@ impl Generator<'_, '_> {
     }
 
     fn declare_constants(&mut self, registers: &mut Registers) {
-        let constant = |name: String, ty| Var {
-            home: Home::Outer,
-            grade: Grade::Raw,
-            uniform: true,
-            ..Var::new(name, ty)
-        };
+        let constant =
+            |name: String, ty| Var { home: Home::Outer, grade: Grade::Raw, uniform: true, ..Var::new(name, ty) };
         let mut members = vec![constant("Params".into(), Scalar::U32.by(4).into())];
         for _ in 0..self.choose.below(3) {
             members.push(constant(self.fresh("C"), self.storable_type()));
@@ -63,23 +59,16 @@ impl Generator<'_, '_> {
         self.vars.extend(members);
         if let Some(def) = self.choose.any(&self.structs).filter(|_| self.choose.percent(25)) {
             self.line(format!("ConstantBuffer<{}> Block : {};", def.name, registers.take('b', 1)));
-            let fields = def
-                .fields
-                .iter()
-                .map(|field| constant(format!("Block.{}", field.name), field.ty.clone()));
+            let fields = def.fields.iter().map(|field| constant(format!("Block.{}", field.name), field.ty.clone()));
             self.vars.extend(fields);
         }
         if self.has(Features::CLASSES) {
             let (first, macro_value) = (self.choose.below(4), self.choose.between(0, 7));
             self.line(format!("enum Mode {{ First = {first}, Second }};"));
             self.line(format!("#define LIMIT {macro_value}u"));
-            let named = |name, max| Var {
-                max: Some(max),
-                grade: Grade::Exact,
-                ..constant(String::from(name), UINT.into())
-            };
-            self.vars
-                .extend([named("uint(Second)", first as u32 + 1), named("(LIMIT)", macro_value)]);
+            let named =
+                |name, max| Var { max: Some(max), grade: Grade::Exact, ..constant(String::from(name), UINT.into()) };
+            self.vars.extend([named("uint(Second)", first as u32 + 1), named("(LIMIT)", macro_value)]);
             if self.has(Features::MODERN) {
                 self.line("struct Packed { uint low : 5; int middle : 7; uint high : 12; };");
             }
@@ -89,19 +78,12 @@ impl Generator<'_, '_> {
     /// Declares a buffer, or at times an array of them, and brings its elements into scope.
     fn buffer(&mut self, kind: &str, name: &str, ty: Type, home: Home, registers: &mut Registers) {
         let writable = home != Home::Input;
-        let bank = (name != "In" && self.sometimes(Features::RESOURCE_ARRAYS, 50))
-            .then(|| self.choose.pick(&[2, 3, 9]));
+        let bank =
+            (name != "In" && self.sometimes(Features::RESOURCE_ARRAYS, 50)).then(|| self.choose.pick(&[2, 3, 9]));
         let register = registers.take(if writable { 'u' } else { 't' }, bank.unwrap_or(1));
         let length = bank.map_or(String::new(), |len| format!("[{len}]"));
         self.line(format!("{kind}<{ty}> {name}{length} : {register};"));
-        self.vars.push(Var {
-            home,
-            bank,
-            writable,
-            uniform: !writable,
-            grade: Grade::Raw,
-            ..Var::new(name, ty)
-        });
+        self.vars.push(Var { home, bank, writable, uniform: !writable, grade: Grade::Raw, ..Var::new(name, ty) });
     }
 
     fn declare_inputs(&mut self, registers: &mut Registers) {
@@ -143,12 +125,10 @@ impl Generator<'_, '_> {
         }
         let mut owned = |g: &mut Self, kind: &str, name, ty| {
             let home = Home::Owned { space: Space::Device, slots: g.choose.pick(&[1, 2, 2, 4]) };
-            let coherent =
-                if g.sometimes(Features::BARRIERS, 30) { "globallycoherent " } else { "" };
+            let coherent = if g.sometimes(Features::BARRIERS, 30) { "globallycoherent " } else { "" };
             g.buffer(&format!("{coherent}{kind}"), name, ty, home, registers);
         };
-        let kind =
-            if self.sometimes(Features::TEXTURES, 40) { "RWBuffer" } else { "RWStructuredBuffer" };
+        let kind = if self.sometimes(Features::TEXTURES, 40) { "RWBuffer" } else { "RWStructuredBuffer" };
         owned(self, kind, "Out", UINT.into());
         if self.choose.percent(40) {
             let ty = self.element_type();
@@ -158,10 +138,7 @@ impl Generator<'_, '_> {
             let ty = if self.choose.percent(55) { UINT.into() } else { self.element_type() };
             let slots = self.choose.pick(&[1, 1, 2]);
             self.line(format!("groupshared {ty} Shared[{}];", slots * self.target.threads));
-            self.vars.push(Var {
-                home: Home::Owned { space: Space::Group, slots },
-                ..Var::mutable("Shared", ty)
-            });
+            self.vars.push(Var { home: Home::Owned { space: Space::Group, slots }, ..Var::mutable("Shared", ty) });
         }
         if self.has_group_totals() {
             self.line(format!("groupshared uint GroupTotals[{}];", SHARED_ATOMICS.len()));
@@ -176,27 +153,12 @@ impl Generator<'_, '_> {
         self.vars.push(Var { home: Home::Outer, ..Var::mutable("Checksum", UINT) });
         for _ in 0..self.choose.between(1, 2) {
             let (name, ty, writable) = (self.fresh("G"), self.any_type(), self.choose.percent(65));
-            let parts: Vec<Expr> =
-                ty.leaves().into_iter().map(|(_, leaf)| self.constant(leaf)).collect();
-            let value =
-                if ty.num().is_some() { list(&parts) } else { format!("{{ {} }}", list(&parts)) };
+            let parts: Vec<Expr> = ty.leaves().into_iter().map(|(_, leaf)| self.constant(leaf)).collect();
+            let value = if ty.num().is_some() { list(&parts) } else { format!("{{ {} }}", list(&parts)) };
             // A static without an initialiser is zero.
-            let value = if writable && self.choose.percent(25) {
-                String::new()
-            } else {
-                format!(" = {value}")
-            };
-            self.line(format!(
-                "static {}{}{value};",
-                if writable { "" } else { "const " },
-                ty.declare(&name)
-            ));
-            self.vars.push(Var {
-                home: Home::Outer,
-                writable,
-                uniform: !writable,
-                ..Var::new(name, ty)
-            });
+            let value = if writable && self.choose.percent(25) { String::new() } else { format!(" = {value}") };
+            self.line(format!("static {}{}{value};", if writable { "" } else { "const " }, ty.declare(&name)));
+            self.vars.push(Var { home: Home::Outer, writable, uniform: !writable, ..Var::new(name, ty) });
         }
     }
 }

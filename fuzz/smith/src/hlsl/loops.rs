@@ -23,17 +23,13 @@ struct Count {
 impl Generator<'_, '_> {
     /// The most trips for a new loop, or `None` if loops are nested deeply enough.
     fn trips(&mut self) -> Option<u32> {
-        let trips =
-            self.choose.pick(&[3, 2, 4, 3, 4, 5, 7, 8, 1]).min(MAX_REPEATS / self.body.repeats);
+        let trips = self.choose.pick(&[3, 2, 4, 3, 4, 5, 7, 8, 1]).min(MAX_REPEATS / self.body.repeats);
         (self.body.repeats * 2 <= MAX_REPEATS).then_some(trips)
     }
 
     /// Whether a new loop should keep the group together, for the sake of barriers and quads.
     fn wants_uniform(&mut self) -> bool {
-        let needed = self
-            .target
-            .features
-            .intersects(Features::BARRIERS | Features::QUADS | Features::DERIVATIVES);
+        let needed = self.target.features.intersects(Features::BARRIERS | Features::QUADS | Features::DERIVATIVES);
         self.choose.percent(if needed { 55 } else { 10 }) && self.allows(Effects::CONVERGED)
     }
 
@@ -62,13 +58,9 @@ impl Generator<'_, '_> {
 
     /// A run-time limit of at most `trips`, which the body cannot raise beyond that.
     fn run_time_limit(&mut self, trips: u32, uniform: bool) -> (Expr, Option<Var>) {
-        let ban =
-            if uniform || self.choose.percent(30) { Effects::VARYING } else { Effects::empty() };
-        let small = |var: &Var| {
-            var.ty == UINT.into()
-                && var.home == Home::Local
-                && var.max.is_some_and(|max| max <= trips)
-        };
+        let ban = if uniform || self.choose.percent(30) { Effects::VARYING } else { Effects::empty() };
+        let small =
+            |var: &Var| var.ty == UINT.into() && var.home == Home::Local && var.max.is_some_and(|max| max <= trips);
         self.banning(ban | Effects::CONVERGED, |g| {
             match g.choose.percent(50).then(|| g.pick_var(Access::Read, small)).flatten() {
                 Some(at) => (Expr::atom(g.vars[at].name.clone(), UINT), Some(g.vars[at].clone())),
@@ -85,11 +77,7 @@ impl Generator<'_, '_> {
         let slack = self.choose.between(0, stride - 1);
         let number = |value: u32| Expr::number(scalar, value.into()).text;
         let step = |sign: &str| {
-            if stride == 1 {
-                format!("{i}{sign}{sign}")
-            } else {
-                format!("{i} {sign}= {}", number(stride))
-            }
+            if stride == 1 { format!("{i}{sign}{sign}") } else { format!("{i} {sign}= {}", number(stride)) }
         };
         let up = |test| Count { start: number(low), test, step: step("+"), max: Some(last) };
         let down = |test| Count { start: number(end), test, step: step("-"), max: Some(end) };
@@ -103,24 +91,13 @@ impl Generator<'_, '_> {
             5 => down(format!("{i} != {}", number(low))),
             6 => {
                 let below = u64::from(self.choose.between(1, trips));
-                let [start, end] = [0, trips]
-                    .map(|at| Expr::from_pattern(scalar, u64::from(at).wrapping_sub(below)));
+                let [start, end] = [0, trips].map(|at| Expr::from_pattern(scalar, u64::from(at).wrapping_sub(below)));
                 let relation = if scalar == Scalar::I32 { "<" } else { "!=" };
-                Count {
-                    start: start.text,
-                    test: format!("{i} {relation} {end}"),
-                    step: format!("++{i}"),
-                    max: None,
-                }
+                Count { start: start.text, test: format!("{i} {relation} {end}"), step: format!("++{i}"), max: None }
             }
             7 if trips < 7 => {
                 let test = format!("{i} < {}", number(1 << trips));
-                Count {
-                    start: number(1),
-                    test,
-                    step: format!("{i} *= {}", number(2)),
-                    max: Some(1 << (trips - 1)),
-                }
+                Count { start: number(1), test, step: format!("{i} *= {}", number(2)), max: Some(1 << (trips - 1)) }
             }
             _ => up(format!("{i} < {}", number(end - slack))),
         }
@@ -133,16 +110,13 @@ impl Generator<'_, '_> {
         let constant = self.choose.percent(55);
         let mut known = None;
         let (scalar, mut count) = if constant {
-            let scalar =
-                Some(self.any_scalar()).filter(|scalar| scalar.wraps()).unwrap_or(Scalar::U32);
+            let scalar = Some(self.any_scalar()).filter(|scalar| scalar.wraps()).unwrap_or(Scalar::U32);
             let trips = if self.choose.percent(3) { 0 } else { trips };
             (scalar, self.constant_count(&i, scalar, trips))
         } else {
             let (limit, var) = self.run_time_limit(trips, uniform);
             // The body runs only if the limit is not zero.
-            known = var
-                .map(|var| Var { nonzero: true, unread: false, ..var })
-                .filter(|_| self.choose.percent(50));
+            known = var.map(|var| Var { nonzero: true, unread: false, ..var }).filter(|_| self.choose.percent(50));
             let (start, test, step) = match self.choose.below(5) {
                 0 => (limit.text, format!("{i} > 0u"), format!("{i}--")),
                 1 => (limit.text, format!("{i} != 0u"), format!("{i} &= {i} - 1u")),
@@ -153,33 +127,18 @@ impl Generator<'_, '_> {
         };
         let mut hints = vec!["[loop] ".to_string()];
         if constant {
-            hints.extend([
-                "[unroll] ".into(),
-                "[unroll] ".into(),
-                format!("[unroll({})] ", trips + 1),
-            ]);
+            hints.extend(["[unroll] ".into(), "[unroll] ".into(), format!("[unroll({})] ", trips + 1)]);
         }
-        let hint = if self.sometimes(Features::HINTS, 45) {
-            self.choose.pick(&hints)
-        } else {
-            String::new()
-        };
+        let hint = if self.sometimes(Features::HINTS, 45) { self.choose.pick(&hints) } else { String::new() };
         if !uniform && self.choose.percent(12) && !hint.starts_with("[unroll") {
             count.test += &format!(" && {}", self.flow(false, |g| g.condition(0)).operand());
         }
-        if let Some(call) =
-            self.choose.percent(10).then(|| self.repeated_call(trips, uniform)).flatten()
-        {
+        if let Some(call) = self.choose.percent(10).then(|| self.repeated_call(trips, uniform)).flatten() {
             count.step += &format!(", {call}");
         }
-        let head =
-            format!("{hint}for ({scalar} {i} = {}; {}; {})", count.start, count.test, count.step);
+        let head = format!("{hint}for ({scalar} {i} = {}; {}; {})", count.start, count.test, count.step);
         self.looping(head, uniform, trips, |g| {
-            g.vars.push(Var {
-                uniform: uniform || constant,
-                max: count.max,
-                ..Var::new(i, scalar.by(1))
-            });
+            g.vars.push(Var { uniform: uniform || constant, max: count.max, ..Var::new(i, scalar.by(1)) });
             if let Some(known) = known {
                 g.use_knowledge(known);
             }
@@ -206,8 +165,7 @@ impl Generator<'_, '_> {
             self.append(" while (false);");
             return Some(());
         }
-        let ban =
-            if uniform || self.choose.percent(30) { Effects::VARYING } else { Effects::empty() };
+        let ban = if uniform || self.choose.percent(30) { Effects::VARYING } else { Effects::empty() };
         let extra = self.banning(ban | Effects::CONVERGED, |g| g.condition(0));
         let limit = match self.choose.percent(50) {
             true => Expr::number(Scalar::U32, trips.into()),
@@ -247,18 +205,11 @@ impl Generator<'_, '_> {
         if by_flag {
             self.line(format!("bool {done} = false;"));
         }
-        let head = if by_flag {
-            format!("while (!{done})")
-        } else {
-            self.choose.pick(&["for (;;)", "while (true)"]).into()
-        };
-        let chooser =
-            self.choose.pick(&["WaveReadLaneFirst", "WaveReadLaneFirst", "WaveActiveMin"]);
+        let head =
+            if by_flag { format!("while (!{done})") } else { self.choose.pick(&["for (;;)", "while (true)"]).into() };
+        let chooser = self.choose.pick(&["WaveReadLaneFirst", "WaveReadLaneFirst", "WaveActiveMin"]);
         self.looping(head, false, 4, |g| {
-            g.declare(
-                Var { max: Some(3), ..Var::new(first.clone(), UINT) },
-                &format!("{chooser}({key})"),
-            );
+            g.declare(Var { max: Some(3), ..Var::new(first.clone(), UINT) }, &format!("{chooser}({key})"));
             g.when(&Expr::loose(format!("{first} == {key}"), BOOL), false, |g| {
                 g.inside(Frame::Fence, |g| {
                     let first = g.vars.len();

@@ -23,8 +23,7 @@ const SYNCS: [(&str, &[Space]); 3] = [
     ("DeviceMemoryBarrierWithGroupSync();", &[Space::Device]),
     ("AllMemoryBarrierWithGroupSync();", &[Space::Group, Space::Device]),
 ];
-const FENCES: [&str; 3] =
-    ["GroupMemoryBarrier();", "DeviceMemoryBarrier();", "AllMemoryBarrier();"];
+const FENCES: [&str; 3] = ["GroupMemoryBarrier();", "DeviceMemoryBarrier();", "AllMemoryBarrier();"];
 
 impl Generator<'_, '_> {
     pub(super) fn has_group_totals(&self) -> bool {
@@ -33,18 +32,11 @@ impl Generator<'_, '_> {
 
     /// Gives groupshared memory its first contents, which would be undefined otherwise.
     pub(super) fn initialise_shared(&mut self) {
-        if let Some(at) = self
-            .vars
-            .iter()
-            .position(|var| matches!(var.home, Home::Owned { space: Space::Group, .. }))
-        {
+        if let Some(at) = self.vars.iter().position(|var| matches!(var.home, Home::Owned { space: Space::Group, .. })) {
             let shared = self.vars.remove(at);
-            let Home::Owned { slots, .. } = shared.home else {
-                unreachable!("it was found by its home")
-            };
+            let Home::Owned { slots, .. } = shared.home else { unreachable!("it was found by its home") };
             for slot in 0..slots {
-                let index =
-                    if slots == 1 { "tid".into() } else { format!("tid * {slots}u + {slot}") };
+                let index = if slots == 1 { "tid".into() } else { format!("tid * {slots}u + {slot}") };
                 self.fill(&format!("Shared[{index}]"), &shared.ty, shared.grade);
             }
             self.vars.insert(at, shared);
@@ -58,11 +50,7 @@ impl Generator<'_, '_> {
     pub(super) fn barrier(&mut self) -> Option<()> {
         self.has(Features::BARRIERS).then_some(())?;
         self.perform(Effects::CONVERGED | Effects::SIDE_EFFECT)?;
-        let text = if self.choose.percent(20) {
-            self.choose.pick(&FENCES)
-        } else {
-            self.choose.pick(&SYNCS).0
-        };
+        let text = if self.choose.percent(20) { self.choose.pick(&FENCES) } else { self.choose.pick(&SYNCS).0 };
         self.line(text);
         Some(())
     }
@@ -77,8 +65,7 @@ impl Generator<'_, '_> {
             self.choose.pick(&[1, 2])
         };
         let (sync, spaces) = SYNCS[style];
-        let shared =
-            |var: &Var| matches!(var.home, Home::Owned { space, .. } if spaces.contains(&space));
+        let shared = |var: &Var| matches!(var.home, Home::Owned { space, .. } if spaces.contains(&space));
         if self.choose.percent(70) {
             self.assign_where(shared);
         }
@@ -90,10 +77,7 @@ impl Generator<'_, '_> {
         self.inside(Frame::Fence, |g| {
             g.declare_part_of(shared);
             if g.has_group_totals() && g.choose.percent(50) && g.allows(Effects::GROUP_PEEK) {
-                let total = Expr::atom(
-                    format!("GroupTotals[{}]", g.choose.below(SHARED_ATOMICS.len())),
-                    UINT,
-                );
+                let total = Expr::atom(format!("GroupTotals[{}]", g.choose.below(SHARED_ATOMICS.len())), UINT);
                 g.mix(total);
             }
             let count = g.choose.pick(&[0, 0, 1, 2]);
@@ -111,9 +95,7 @@ impl Generator<'_, '_> {
 
     /// A load from writable memory into a variable.
     pub(super) fn declare_load(&mut self) -> Option<()> {
-        self.declare_part_of(|var| {
-            var.writable && (var.home != Home::Local || var.ty.num().is_none())
-        })
+        self.declare_part_of(|var| var.writable && (var.home != Home::Local || var.ty.num().is_none()))
     }
 
     /// Something that may change memory, and so the value of an earlier load.
@@ -144,9 +126,7 @@ impl Generator<'_, '_> {
 
     /// An atomic on a word that no other thread touches, so that the old value is certain.
     fn own_atomic(&mut self) -> Option<()> {
-        let at = self.pick_var(Access::Write, |var| {
-            matches!(var.home, Home::Owned { .. }) && var.ty == UINT.into()
-        })?;
+        let at = self.pick_var(Access::Write, |var| matches!(var.home, Home::Owned { .. }) && var.ty == UINT.into())?;
         let (place, value) = (self.root(at, Access::Write, 1).text, self.expr(UINT, 1));
         let (name, old) = (self.choose.pick(&OWN_ATOMICS), self.fresh("v"));
         if name != "Exchange" && self.choose.percent(40) {
@@ -155,8 +135,7 @@ impl Generator<'_, '_> {
         }
         self.line(format!("uint {old};"));
         if self.choose.percent(20) {
-            let expected =
-                if self.choose.percent(50) { place.clone() } else { self.expr(UINT, 0).text };
+            let expected = if self.choose.percent(50) { place.clone() } else { self.expr(UINT, 0).text };
             self.line(format!("InterlockedCompareExchange({place}, {expected}, {value}, {old});"));
         } else {
             self.line(format!("Interlocked{name}({place}, {value}, {old});"));
@@ -167,14 +146,9 @@ impl Generator<'_, '_> {
 
     /// The byte address of `width` words among the thread's own.
     fn own_address(&mut self, width: u32) -> Option<String> {
-        (self.has(Features::BYTE_BUFFERS) && self.body.has_tid && self.target.stage.has_group())
-            .then_some(())?;
+        (self.has(Features::BYTE_BUFFERS) && self.body.has_tid && self.target.stage.has_group()).then_some(())?;
         self.perform(Effects::VARYING)?;
-        Some(format!(
-            "tid * {}u + ({}) * 4u",
-            WORD_SLOTS * 4,
-            self.index(WORD_SLOTS - width + 1, 1)
-        ))
+        Some(format!("tid * {}u + ({}) * 4u", WORD_SLOTS * 4, self.index(WORD_SLOTS - width + 1, 1)))
     }
 
     pub(super) fn byte_store(&mut self) -> Option<()> {
@@ -195,21 +169,12 @@ impl Generator<'_, '_> {
                 let (x, y) = (self.index(4, depth + 1), self.index(4, depth));
                 Expr::atom(format!("Grid.Load(int3({x}, {y}, 0))"), Scalar::U32.by(4))
             }
-            1 | 2 => Expr::atom(
-                format!("Words.Load{suffix}({})", self.own_address(loaded.width)?),
-                loaded,
-            ),
+            1 | 2 => Expr::atom(format!("Words.Load{suffix}({})", self.own_address(loaded.width)?), loaded),
             _ if !self.has(Features::BYTE_BUFFERS) => return None,
             _ if ty.scalar.wraps() && ty.width <= 4 && self.sometimes(Features::MODERN, 50) => {
-                Expr::atom(
-                    format!("Bytes.Load<{ty}>(({}) * 8u)", self.index(BUFFER_LEN / 8, depth + 1)),
-                    ty,
-                )
+                Expr::atom(format!("Bytes.Load<{ty}>(({}) * 8u)", self.index(BUFFER_LEN / 8, depth + 1)), ty)
             }
-            _ => Expr::atom(
-                format!("Bytes.Load{suffix}(({}) * 4u)", self.index(BUFFER_LEN / 4, depth + 1)),
-                loaded,
-            ),
+            _ => Expr::atom(format!("Bytes.Load{suffix}(({}) * 4u)", self.index(BUFFER_LEN / 4, depth + 1)), loaded),
         };
         Some(self.convert(value, ty))
     }
@@ -225,9 +190,7 @@ impl Generator<'_, '_> {
             return Some(());
         }
         self.has(Features::RESOURCE_ARRAYS).then_some(())?;
-        let at = self.pick_var(Access::Read, |var| {
-            var.bank.is_none() && matches!(&*var.name, "In" | "Items")
-        })?;
+        let at = self.pick_var(Access::Read, |var| var.bank.is_none() && matches!(&*var.name, "In" | "Items"))?;
         let source = self.vars[at].clone();
         self.line(format!("StructuredBuffer<{}> {name} = {};", source.ty, source.name));
         self.vars.push(Var { name, ..source });

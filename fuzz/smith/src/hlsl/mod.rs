@@ -62,10 +62,7 @@ pub fn generate_hlsl(input: &mut Unstructured, profile: &Profile) -> Program {
     generator.declare_globals();
     generator.define_functions();
     generator.define_main();
-    Program {
-        source: generator.struct_definitions() + &generator.out,
-        args: generator.target.args(),
-    }
+    Program { source: generator.struct_definitions() + &generator.out, args: generator.target.args() }
 }
 
 bitflags::bitflags! {
@@ -121,7 +118,6 @@ struct Generator<'a, 'data> {
     vars: Vec<Var>,
     /// Expressions written earlier that are still in scope, to be repeated.
     history: Vec<(Expr, Effects)>,
-    last_constant: u64,
     /// What the code written so far does.
     effects: Effects,
     /// What the current context rules out.
@@ -148,7 +144,6 @@ impl<'a, 'data> Generator<'a, 'data> {
             functions: Vec::new(),
             vars: Vec::new(),
             history: Vec::new(),
-            last_constant: 2,
             effects: Effects::empty(),
             banned: Effects::GROUP_PEEK | Effects::DEVICE_PEEK,
             body: Body::default(),
@@ -170,8 +165,7 @@ impl<'a, 'data> Generator<'a, 'data> {
     }
 
     fn allows(&self, effects: Effects) -> bool {
-        !self.banned.intersects(effects)
-            && !(self.body.escaped && effects.contains(Effects::CONVERGED))
+        !self.banned.intersects(effects) && !(self.body.escaped && effects.contains(Effects::CONVERGED))
     }
 
     /// Records `effects`, or fails if the context bans one of them.

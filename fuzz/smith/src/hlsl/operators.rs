@@ -40,9 +40,7 @@ impl Rule {
             Rule::Product => operands[0].times(operands[1]).union(widest),
             Rule::MultiplyAdd => operands[0].times(operands[1]).plus(operands[2]).union(widest),
             Rule::Widest => widest,
-            Rule::And if kind == Kind::Unsigned => {
-                Bound::whole(operands[0].max.min(operands[1].max))
-            }
+            Rule::And if kind == Kind::Unsigned => Bound::whole(operands[0].max.min(operands[1].max)),
             Rule::And | Rule::Bitwise => {
                 let power = 2f64.powi(widest.max.max(1.0).log2().floor() as i32 + 1);
                 Bound::whole(if kind == Kind::Unsigned { power - 1.0 } else { power })
@@ -76,15 +74,7 @@ pub(super) struct Operator {
 }
 
 const fn op(weight: u32, text: &'static str, accepts: fn(Num) -> bool, rule: Rule) -> Operator {
-    Operator {
-        weight,
-        text,
-        accepts,
-        rule,
-        needs: Features::empty(),
-        effects: Effects::empty(),
-        model: 0,
-    }
+    Operator { weight, text, accepts, rule, needs: Features::empty(), effects: Effects::empty(), model: 0 }
 }
 
 impl Operator {
@@ -102,10 +92,7 @@ impl Operator {
 
     /// It reads other lanes, which must therefore be active.
     const fn quad(self, features: Features) -> Self {
-        Self {
-            effects: Effects::WAVE.union(Effects::VARYING).union(Effects::CONVERGED),
-            ..self.needs(features)
-        }
+        Self { effects: Effects::WAVE.union(Effects::VARYING).union(Effects::CONVERGED), ..self.needs(features) }
     }
 }
 
@@ -114,6 +101,9 @@ fn number(_: Num) -> bool {
 }
 fn integer(ty: Num) -> bool {
     !ty.scalar.is_float()
+}
+fn divisible(ty: Num) -> bool {
+    integer(ty) && ty.scalar != Scalar::MinI
 }
 fn unsigned(ty: Num) -> bool {
     ty.scalar.kind() == Kind::Unsigned
@@ -150,9 +140,9 @@ pub(super) const ARITHMETIC: &[Operator] = &[
     op(24, "$a + $b", number, Sum),
     op(16, "$a - $b", number, Difference),
     op(20, "$a * $b", number, Product),
-    op(12, "$a / $d", integer, Widest),
+    op(12, "$a / $d", divisible, Widest),
     op(6, "$a % $d", unsigned, Widest),
-    op(6, "$a % $d", signed, Widest).needs(Features::NEGATIVE_REMAINDER),
+    op(6, "$a % $d", divisible, Widest).needs(Features::NEGATIVE_REMAINDER),
     op(9, "$a & $b", integer, And),
     op(7, "$a | $b", integer, Bitwise),
     op(11, "$a ^ $b", integer, Bitwise),
@@ -223,8 +213,7 @@ impl Generator<'_, '_> {
                 && (op.accepts)(ty)
                 && self.allows(op.effects)
                 && self.target.model >= op.model
-                && (ty.scalar.wraps()
-                    || op.rule.bound(ty.scalar.kind(), &[ty.scalar.small(); 3]).is_some());
+                && (ty.scalar.wraps() || op.rule.bound(ty.scalar.kind(), &[ty.scalar.small(); 3]).is_some());
             if usable { op.weight } else { 0 }
         });
         let weights: Vec<u32> = weights.collect();
@@ -234,16 +223,12 @@ impl Generator<'_, '_> {
         let count = ["a", "b", "c"].iter().take_while(|name| mentions(op.text, name)).count();
         let mut operands = self.operands(count, ty, depth);
         let bound = |operands: &[Expr]| {
-            op.rule.bound(
-                ty.scalar.kind(),
-                &operands.iter().map(|operand| operand.bound).collect::<Vec<_>>(),
-            )
+            op.rule.bound(ty.scalar.kind(), &operands.iter().map(|operand| operand.bound).collect::<Vec<_>>())
         };
-        let must_fit = !ty.scalar.wraps()
-            || (signed(ty) && op.rule.may_overflow() && !self.has(Features::SIGNED_OVERFLOW));
+        let must_fit =
+            !ty.scalar.wraps() || (signed(ty) && op.rule.may_overflow() && !self.has(Features::SIGNED_OVERFLOW));
         if must_fit && !bound(&operands)?.fits(ty.scalar) {
-            operands =
-                operands.into_iter().map(|operand| self.fit(operand, ty.scalar.small())).collect();
+            operands = operands.into_iter().map(|operand| self.fit(operand, ty.scalar.small())).collect();
         }
         let bound = bound(&operands).filter(|bound| bound.fits(ty.scalar));
         if must_fit && bound.is_none() {
@@ -258,12 +243,7 @@ impl Generator<'_, '_> {
             'q' => Expr::number(Scalar::U32, self.choose.below(4) as f64),
             _ => Expr::atom(ty.to_string(), ty),
         });
-        Some(Expr {
-            text,
-            ty,
-            bound: bound.unwrap_or(ty.scalar.resting()),
-            binding: binding_of(op.text),
-        })
+        Some(Expr { text, ty, bound: bound.unwrap_or(ty.scalar.resting()), binding: binding_of(op.text) })
     }
 
     /// Operands in the relations that algebraic rules look for: a constant beside a run-time value,
@@ -294,17 +274,12 @@ impl Generator<'_, '_> {
         }
         if self.choose.percent(65) {
             return self.vector_of(ty, |g| {
-                let divisor = Expr::from_pattern(ty.scalar, g.pattern(ty.scalar.bits()));
+                let divisor = Expr::from_pattern(ty.scalar, g.choose.pattern(ty.scalar.bits()));
                 let safe = divisor.bound.max > if signed(ty) { 1.0 } else { 0.0 };
-                if safe {
-                    divisor
-                } else {
-                    Expr::from_pattern(ty.scalar, g.choose.pick(&[3, 1, 2, 4]))
-                }
+                if safe { divisor } else { Expr::from_pattern(ty.scalar, g.choose.pick(&[3, 1, 2, 4])) }
             });
         }
-        let (value, number) =
-            (self.expr(ty, depth).operand(), |value| Expr::number(ty.scalar, value));
+        let (value, number) = (self.expr(ty, depth).operand(), |value| Expr::number(ty.scalar, value));
         let text = match (signed(ty), self.choose.percent(30)) {
             (true, true) => format!("({value} & {}) - {}", number(7.0), number(9.0)),
             (false, true) => format!("{value} | {}", number(1.0)),
@@ -317,7 +292,7 @@ impl Generator<'_, '_> {
         let bits = ty.scalar.bits();
         let wild = self.has(Features::WILD_SHIFTS) && ty.scalar.wraps();
         if self.choose.percent(70) {
-            let count = self.pattern(bits) % u64::from(if wild { bits * 2 } else { bits });
+            let count = self.choose.pattern(bits) % u64::from(if wild { bits * 2 } else { bits });
             return Expr::number(ty.scalar, count as f64);
         }
         let count = self.expr(ty, depth);

@@ -62,8 +62,7 @@ impl Generator<'_, '_> {
             return self.fit(value.at_most(max), Bound::whole(RESTING_MAX));
         }
         // Scaling keeps the low bits, which a clamp would often lose.
-        let scale =
-            Expr::number(value.ty.scalar, 0.5f64.powi((max / RESTING_MAX).log2().ceil() as i32));
+        let scale = Expr::number(value.ty.scalar, 0.5f64.powi((max / RESTING_MAX).log2().ceil() as i32));
         Expr::loose(format!("{} * {scale}", value.operand()), value.ty).at_most(RESTING_MAX)
     }
 
@@ -75,15 +74,11 @@ impl Generator<'_, '_> {
             2 | 3 if ty == Scalar::F32.by(1) && self.has(Features::VECTORS) => {
                 let vector = ty.scalar.by(self.choose.between(2, 4));
                 let (a, b) = (self.rounded_value(vector, 0), self.rounded_value(vector, 0));
-                Some(
-                    Expr::atom(format!("dot({a}, {b})"), ty)
-                        .at_most(4.0 * a.bound.max * b.bound.max),
-                )
+                Some(Expr::atom(format!("dot({a}, {b})"), ty).at_most(4.0 * a.bound.max * b.bound.max))
             }
             4 => {
                 let condition = self.condition(0).operand();
-                let [yes, no] =
-                    [(); 2].map(|()| self.banning(Effects::CONVERGED, |g| g.rounded(ty, depth)));
+                let [yes, no] = [(); 2].map(|()| self.banning(Effects::CONVERGED, |g| g.rounded(ty, depth)));
                 let text = format!("{condition} ? {} : {}", yes.operand(), no.operand());
                 Some(Expr::loose(text, ty).within(yes.bound.union(no.bound)))
             }
@@ -91,8 +86,7 @@ impl Generator<'_, '_> {
             _ => None,
         };
         special.unwrap_or_else(|| {
-            let table =
-                if ty.scalar == Scalar::F32 && self.choose.percent(28) { TOLERANT } else { BASIC };
+            let table = if ty.scalar == Scalar::F32 && self.choose.percent(28) { TOLERANT } else { BASIC };
             self.apply(table, ty, |g| {
                 let depth = g.choose.between(0, depth);
                 g.rounded_value(ty, depth)
@@ -100,12 +94,7 @@ impl Generator<'_, '_> {
         })
     }
 
-    fn apply(
-        &mut self,
-        table: &[Operator],
-        ty: Num,
-        mut operand: impl FnMut(&mut Self) -> Expr,
-    ) -> Expr {
+    fn apply(&mut self, table: &[Operator], ty: Num, mut operand: impl FnMut(&mut Self) -> Expr) -> Expr {
         let (template, max) = self.attempt(table, |_, op| Some(op)).expect("the table has weights");
         let mut maxima = [0.0; 3];
         let text = fill(template, |name| {
@@ -116,20 +105,17 @@ impl Generator<'_, '_> {
             maxima[name as usize - 'a' as usize] = value.bound.max;
             value
         });
-        Expr { binding: binding_of(template), ..Expr::atom(text, ty) }
-            .at_most(max(maxima[0], maxima[1], maxima[2]))
+        Expr { binding: binding_of(template), ..Expr::atom(text, ty) }.at_most(max(maxima[0], maxima[1], maxima[2]))
     }
 
     fn rounded_leaf(&mut self, ty: Num) -> Expr {
         let alike = |part: &Type| part.num().is_some_and(|num| num.scalar == ty.scalar);
         let style = self.choose.below(10);
         if style < 5
-            && let Some(at) = self
-                .pick_var(Access::Read, |var| var.grade == Grade::Rounded && var.ty.holds(&alike))
+            && let Some(at) = self.pick_var(Access::Read, |var| var.grade == Grade::Rounded && var.ty.holds(&alike))
         {
             let place = self.part(at, Access::Read, 1, &alike);
-            let value =
-                Expr::atom(place.text, place.ty.num().expect("the part is a scalar or vector"));
+            let value = Expr::atom(place.text, place.ty.num().expect("the part is a scalar or vector"));
             return self.resize(value.at_most(RESTING_MAX), ty.width);
         }
         match style {
@@ -152,12 +138,10 @@ impl Generator<'_, '_> {
     }
 
     fn sample(&mut self, ty: Num) -> Option<Expr> {
-        (self.has(Features::TEXTURES | Features::ROUNDING) && ty.scalar == Scalar::F32)
-            .then_some(())?;
+        (self.has(Features::TEXTURES | Features::ROUNDING) && ty.scalar == Scalar::F32).then_some(())?;
         let at = self.storable(Scalar::F32.by(2), Grade::Exact, 1).operand();
         let implicit = Effects::CONVERGED | Effects::WAVE | Effects::VARYING;
-        let call = if self.sometimes(Features::DERIVATIVES, 70) && self.perform(implicit).is_some()
-        {
+        let call = if self.sometimes(Features::DERIVATIVES, 70) && self.perform(implicit).is_some() {
             format!("Sample(Sampler, {at} * 0.0625f)")
         } else {
             format!("SampleLevel(Sampler, {at} * 0.0625f, 0.0f)")
@@ -173,8 +157,7 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn rounded_type(&mut self) -> Type {
-        let scalar =
-            Some(self.any_scalar()).filter(|scalar| matches!(scalar, Scalar::F16 | Scalar::F64));
+        let scalar = Some(self.any_scalar()).filter(|scalar| matches!(scalar, Scalar::F16 | Scalar::F64));
         let num = scalar.unwrap_or(Scalar::F32).by(self.any_num().width);
         let ty = if self.choose.percent(50) { self.type_around(num) } else { num.into() };
         if ty.has_floats() { ty } else { num.into() }
@@ -201,9 +184,7 @@ impl Generator<'_, '_> {
             let constant = Expr::number(Scalar::F32, g.choose.pick(&CONSTANTS[..6]));
             if g.choose.percent(35) { g.resize(constant, ty.width) } else { g.noise(ty) }
         };
-        let value = self.apply(BASIC, ty, |g| {
-            if g.choose.percent(50) { g.apply(BASIC, ty, leaf) } else { leaf(g) }
-        });
+        let value = self.apply(BASIC, ty, |g| if g.choose.percent(50) { g.apply(BASIC, ty, leaf) } else { leaf(g) });
         let name = self.fresh("p");
         self.line(format!("precise {ty} {name} = {value};"));
         self.vars.push(Var { grade: Grade::Raw, unread: true, ..Var::new(name, ty) });
@@ -214,23 +195,17 @@ impl Generator<'_, '_> {
     pub(super) fn output_float(&mut self, value: Expr) {
         let value = if value.ty.width > 4 { self.resize(value, 4) } else { value };
         let width = value.ty.width;
-        let value =
-            if value.ty.scalar == Scalar::F32 { value } else { value.cast(Scalar::F32.by(width)) };
+        let value = if value.ty.scalar == Scalar::F32 { value } else { value.cast(Scalar::F32.by(width)) };
         if self.float_slots_used % 4 + width > 4 {
             self.float_slots_used = self.float_slots_used.next_multiple_of(4);
         }
-        let (slot, first) =
-            (self.float_slots_used / 4 % FLOAT_SLOTS, self.float_slots_used as usize % 4);
+        let (slot, first) = (self.float_slots_used / 4 % FLOAT_SLOTS, self.float_slots_used as usize % 4);
         self.float_slots_used += width;
         let components = &"xyzw"[first..first + width as usize];
         self.effects |= Effects::SIDE_EFFECT;
         match self.target.stage {
-            Stage::Vertex | Stage::Pixel => {
-                self.line(format!("Floats[{slot}].{components} = {value};"))
-            }
-            _ => {
-                self.line(format!("Floats[tid * {FLOAT_SLOTS}u + {slot}].{components} = {value};"))
-            }
+            Stage::Vertex | Stage::Pixel => self.line(format!("Floats[{slot}].{components} = {value};")),
+            _ => self.line(format!("Floats[tid * {FLOAT_SLOTS}u + {slot}].{components} = {value};")),
         }
     }
 }

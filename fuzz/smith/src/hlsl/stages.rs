@@ -18,14 +18,7 @@ impl Generator<'_, '_> {
     pub(super) fn define_main(&mut self) {
         self.choose.open();
         let budget = self.choose.between(8, 26);
-        self.body = Body {
-            checksum: "h",
-            has_tid: true,
-            exit: Exit::Main,
-            budget,
-            repeats: 1,
-            ..Body::default()
-        };
+        self.body = Body { checksum: "h", has_tid: true, exit: Exit::Main, budget, repeats: 1, ..Body::default() };
         // Mesh and amplification shaders have calls that every path must reach.
         if matches!(self.target.stage, Stage::Mesh | Stage::Amplification) {
             self.body.frames.push(Frame::Fence);
@@ -43,8 +36,7 @@ impl Generator<'_, '_> {
             // What is in a buffer is an output already.
             for var in &mut g.vars {
                 let in_buffer = matches!(var.home, Home::Owned { space: Space::Device, .. });
-                var.unread =
-                    !in_buffer && (var.unread || (var.writable && var.home != Home::Local));
+                var.unread = !in_buffer && (var.unread || (var.writable && var.home != Home::Local));
             }
             g.observe_from(0);
             g.write_outputs();
@@ -56,9 +48,7 @@ impl Generator<'_, '_> {
         let (stage, threads) = (self.target.stage, self.target.threads);
         let floats = |semantic: &str| {
             let slots = 0..if self.has(Features::ROUNDING) { FLOAT_SLOTS } else { 0 };
-            slots
-                .map(|slot| format!(", out float4 shade{slot} : {semantic}{}", slot + 1))
-                .collect::<String>()
+            slots.map(|slot| format!(", out float4 shade{slot} : {semantic}{}", slot + 1)).collect::<String>()
         };
         let params = match stage {
             Stage::Vertex => format!(
@@ -82,9 +72,7 @@ impl Generator<'_, '_> {
         match stage {
             Stage::Amplification => self.line("groupshared Payload task;"),
             Stage::Mesh => {
-                self.line(
-                    "struct Vertex { float4 position : SV_Position; uint result : RESULT; };",
-                );
+                self.line("struct Vertex { float4 position : SV_Position; uint result : RESULT; };");
                 self.line("[outputtopology(\"triangle\")]");
             }
             _ => {}
@@ -104,12 +92,8 @@ impl Generator<'_, '_> {
         let threads = self.target.threads;
         match self.target.stage {
             Stage::Vertex => self.line(format!("uint tid = id % {threads}u;")),
-            Stage::Pixel => self.line(format!(
-                "uint tid = ((uint)position.x + (uint)position.y * 3u) % {threads}u;"
-            )),
-            Stage::Mesh => {
-                self.vars.push(Var { home: Home::Outer, ..Var::new("task.words[tid]", UINT) })
-            }
+            Stage::Pixel => self.line(format!("uint tid = ((uint)position.x + (uint)position.y * 3u) % {threads}u;")),
+            Stage::Mesh => self.vars.push(Var { home: Home::Outer, ..Var::new("task.words[tid]", UINT) }),
             Stage::Compute | Stage::Amplification => {}
         }
         if !self.target.stage.has_group() {
@@ -132,10 +116,7 @@ impl Generator<'_, '_> {
         let threads = self.target.threads;
         let [vertices, triangles] = [(); 2].map(|()| match self.choose.percent(50) {
             true => format!("{threads}u"),
-            false => format!(
-                "{threads}u - {}",
-                self.banning(Effects::VARYING, |g| g.small_uint(3, 0)).operand()
-            ),
+            false => format!("{threads}u - {}", self.banning(Effects::VARYING, |g| g.small_uint(3, 0)).operand()),
         });
         self.line(format!("uint vertexCount = {vertices}, triangleCount = {triangles};"));
         self.line("SetMeshOutputCounts(vertexCount, triangleCount);");

@@ -82,10 +82,7 @@ impl Generator<'_, '_> {
         self.body.budget = self.body.budget.saturating_sub(1);
         self.body.cost += self.body.repeats;
         let may_nest = may_nest && self.depth < MAX_NESTING && self.body.budget > 0;
-        let options = KINDS
-            .iter()
-            .zip(&self.statement_weights)
-            .filter(|(kind, _)| may_nest || kind.2 == Simple);
+        let options = KINDS.iter().zip(&self.statement_weights).filter(|(kind, _)| may_nest || kind.2 == Simple);
         let options: Vec<_> = options.map(|(kind, &weight)| (weight, kind.3)).collect();
         self.attempt(&options, |g, write| write(g)).or_else(|| self.assign());
         self.choose.resume(outer);
@@ -122,11 +119,7 @@ impl Generator<'_, '_> {
     }
 
     /// Declares a read-only variable, of which whatever is known of its value stays true.
-    pub(super) fn declare_known(
-        &mut self,
-        prefix: &str,
-        write: impl FnOnce(&mut Self) -> Expr,
-    ) -> Var {
+    pub(super) fn declare_known(&mut self, prefix: &str, write: impl FnOnce(&mut Self) -> Expr) -> Var {
         let (value, effects) = self.tracking(write);
         let value = self.settle(value);
         let max = (value.ty == UINT && value.bound.max < 256.0).then_some(value.bound.max as u32);
@@ -162,8 +155,7 @@ impl Generator<'_, '_> {
 
     /// A wave op, quad op or derivative on a line of its own, where control flow can get at it.
     pub(super) fn declare_cross_lane(&mut self) -> Option<()> {
-        let scalar =
-            if self.sometimes(F::DERIVATIVES, 60) { Scalar::F32 } else { self.any_scalar() };
+        let scalar = if self.sometimes(F::DERIVATIVES, 60) { Scalar::F32 } else { self.any_scalar() };
         let ty = scalar.by(self.short_width());
         let value = self.operate(super::operators::CROSS_LANE, ty, 0)?;
         let (value, name) = (self.settle(value), self.fresh("w"));
@@ -179,11 +171,8 @@ impl Generator<'_, '_> {
 
     pub(super) fn declare_part_of(&mut self, test: impl Fn(&Var) -> bool) -> Option<()> {
         let at = self.pick_var(Access::Read, test)?;
-        let source = if self.choose.percent(50) {
-            self.root(at, Access::Read, 2)
-        } else {
-            self.any_part(at, Access::Read)
-        };
+        let source =
+            if self.choose.percent(50) { self.root(at, Access::Read, 2) } else { self.any_part(at, Access::Read) };
         let (grade, writable) = (self.vars[at].grade, self.choose.percent(50));
         let var = Var { grade, writable, ..Var::mutable(self.fresh("v"), source.ty) };
         self.declare(var, &source.text);
@@ -260,10 +249,7 @@ impl Generator<'_, '_> {
         if !ty.scalar.wraps() {
             let step = self.storable(ty, Grade::Exact, depth);
             let sum = Expr::loose(format!("{place} + {}", step.operand()), ty);
-            return format!(
-                "{place} = {}",
-                self.settle(sum.within(step.bound.plus(ty.scalar.resting())))
-            );
+            return format!("{place} = {}", self.settle(sum.within(step.bound.plus(ty.scalar.resting()))));
         }
         match self.choose.below(if lossless { 12 } else { 16 }) {
             0 | 1 if !overflows => format!("{place}{}", self.choose.pick(&["++", "--"])),
@@ -285,9 +271,7 @@ impl Generator<'_, '_> {
         let at = self.pick_var(Access::Write, |var| !var.uniform && !var.is_checksum())?;
         let first = self.any_part(at, Access::Write);
         let grade = self.vars[at].grade;
-        let partner = |var: &Var| {
-            var.grade == grade && !var.uniform && !var.is_checksum() && var.name != first.text
-        };
+        let partner = |var: &Var| var.grade == grade && !var.uniform && !var.is_checksum() && var.name != first.text;
         let second = self.place_of(&first.ty, Access::Write, partner)?;
         if self.choose.percent(50) {
             let saved = self.fresh("t");

@@ -44,12 +44,8 @@ pub(super) struct Target {
 }
 
 /// The first shader model that has each feature.
-const MODEL_NEEDED: [(Features, u32); 4] = [
-    (Features::BITS_16, 2),
-    (Features::PARTITIONS, 5),
-    (Features::HEAP, 6),
-    (Features::LONG_VECTORS, 9),
-];
+const MODEL_NEEDED: [(Features, u32); 4] =
+    [(Features::BITS_16, 2), (Features::PARTITIONS, 5), (Features::HEAP, 6), (Features::LONG_VECTORS, 9)];
 
 impl Target {
     pub fn draw(profile: &Profile, choose: &mut Choices) -> Self {
@@ -66,9 +62,7 @@ impl Target {
         let mut model = 0;
         if features.contains(Features::NEW_MODELS) {
             let needed = MODEL_NEEDED.iter().filter(|(feature, _)| features.contains(*feature));
-            model = needed
-                .map(|&(_, model)| model)
-                .fold(choose.pick(&[0, 2, 5, 6, 6, 7, 8, 9, 9]), u32::max);
+            model = needed.map(|&(_, model)| model).fold(choose.pick(&[0, 2, 5, 6, 6, 7, 8, 9, 9]), u32::max);
             if matches!(stage, Stage::Mesh | Stage::Amplification) {
                 model = model.max(5);
             }
@@ -81,8 +75,7 @@ impl Target {
         let threads = if needs_quads { u32::next_multiple_of(threads, 4) } else { threads };
         let modern = choose.pick(&["2021", "2021", "2021", "202x"]);
         let language = if features.contains(Features::MODERN) { modern } else { "2018" };
-        let row_major =
-            choose.percent(25) && features.contains(Features::MATRICES | Features::NEW_MODELS);
+        let row_major = choose.percent(25) && features.contains(Features::MATRICES | Features::NEW_MODELS);
         Self { features, stage, model, threads, language, row_major }
     }
 
@@ -94,11 +87,7 @@ impl Target {
             (self.row_major, "-Zpr"),
         ];
         let switches = switches.into_iter().filter_map(|(on, switch)| on.then_some(switch));
-        ["-T", &profile, "-HV", self.language]
-            .into_iter()
-            .chain(switches)
-            .map(String::from)
-            .collect()
+        ["-T", &profile, "-HV", self.language].into_iter().chain(switches).map(String::from).collect()
     }
 }
 

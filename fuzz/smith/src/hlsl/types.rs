@@ -41,14 +41,7 @@ struct Facts {
     weight: usize,
 }
 
-const fn facts(
-    scalar: Scalar,
-    name: &'static str,
-    kind: Kind,
-    bits: u32,
-    needs: Features,
-    weight: usize,
-) -> Facts {
+const fn facts(scalar: Scalar, name: &'static str, kind: Kind, bits: u32, needs: Features, weight: usize) -> Facts {
     Facts { scalar, name, kind, bits, needs, weight }
 }
 
@@ -238,12 +231,8 @@ impl Type {
         match self {
             Type::Num(num) => vec![(String::new(), *num)],
             Type::Matrix { rows, row } => (0..*rows).map(|i| (format!("[{i}]"), *row)).collect(),
-            Type::Array(element, len) => {
-                (0..*len).flat_map(|i| under(format!("[{i}]"), element)).collect()
-            }
-            Type::Struct(def) => {
-                def.fields.iter().flat_map(|f| under(format!(".{}", f.name), &f.ty)).collect()
-            }
+            Type::Array(element, len) => (0..*len).flat_map(|i| under(format!("[{i}]"), element)).collect(),
+            Type::Struct(def) => def.fields.iter().flat_map(|f| under(format!(".{}", f.name), &f.ty)).collect(),
         }
     }
 
@@ -298,8 +287,7 @@ impl Generator<'_, '_> {
 
     /// A type that every kind of buffer can hold.
     pub(super) fn storable_type(&mut self) -> Type {
-        let scalar =
-            Some(self.any_scalar()).filter(|scalar| scalar.is_storable()).unwrap_or(Scalar::U32);
+        let scalar = Some(self.any_scalar()).filter(|scalar| scalar.is_storable()).unwrap_or(Scalar::U32);
         let num = scalar.by(self.short_width());
         self.type_around(num)
     }
@@ -310,10 +298,7 @@ impl Generator<'_, '_> {
         if self.sometimes(Features::STRUCTS, 30) {
             ty = self.choose.any(&self.structs).map_or(ty, Type::Struct);
         } else if self.sometimes(Features::MATRICES, 30) {
-            ty = Type::Matrix {
-                rows: self.choose.between(2, 4),
-                row: num.scalar.by(self.choose.between(2, 4)),
-            };
+            ty = Type::Matrix { rows: self.choose.between(2, 4), row: num.scalar.by(self.choose.between(2, 4)) };
         }
         for chance in [28, 6] {
             let len = self.choose.pick(&[2, 2, 3, 3, 4, 4, 5, 1]);
@@ -337,8 +322,7 @@ impl Generator<'_, '_> {
             let used: u32 = fields.iter().map(|field| field.ty.components()).sum();
             let ty = if self.choose.percent(6) { BOOL.into() } else { self.storable_type() };
             let ty = if used + ty.components() <= MAX_COMPONENTS { ty } else { UINT.into() };
-            let precise =
-                ty.num().is_some() && ty.has_floats() && self.sometimes(Features::PRECISE, 15);
+            let precise = ty.num().is_some() && ty.has_floats() && self.sometimes(Features::PRECISE, 15);
             let qualifier = if precise { "precise " } else { self.packing(&ty) };
             fields.push(Field { qualifier, name: self.fresh("m"), ty });
         }
@@ -355,9 +339,7 @@ impl Generator<'_, '_> {
             for field in &def.fields[def.base.as_ref().map_or(0, |base| base.fields.len())..] {
                 text += &format!("  {}{};\n", field.qualifier, field.ty.declare(&field.name));
             }
-            for method in
-                self.functions.iter().filter(|function| function.owner.as_ref() == Some(def))
-            {
+            for method in self.functions.iter().filter(|function| function.owner.as_ref() == Some(def)) {
                 text += &format!("  {};\n", method.signature(""));
             }
             text += "};\n";

@@ -20,10 +20,7 @@ impl Bound {
     }
 
     pub fn union(self, other: Self) -> Self {
-        Self {
-            max: self.max.max(other.max),
-            fraction_bits: self.fraction_bits.max(other.fraction_bits),
-        }
+        Self { max: self.max.max(other.max), fraction_bits: self.fraction_bits.max(other.fraction_bits) }
     }
 
     pub fn plus(self, other: Self) -> Self {
@@ -96,12 +93,7 @@ impl Expr {
     }
 
     pub fn cast(&self, ty: Num) -> Self {
-        Self {
-            text: format!("({ty}){}", self.operand()),
-            ty,
-            bound: self.bound,
-            binding: Binding::Prefix,
-        }
+        Self { text: format!("({ty}){}", self.operand()), ty, bound: self.bound, binding: Binding::Prefix }
     }
 
     pub fn not(&self) -> Self {
@@ -124,11 +116,7 @@ impl Expr {
             kind => {
                 let bits = pattern << unused >> unused;
                 let hex = format!("{bits:#x}{}", if unused == 0 { "ull" } else { "u" });
-                let text = if matches!(scalar, Scalar::U32 | Scalar::U64) {
-                    hex
-                } else {
-                    format!("{scalar}({hex})")
-                };
+                let text = if matches!(scalar, Scalar::U32 | Scalar::U64) { hex } else { format!("{scalar}({hex})") };
                 let max = if kind == Kind::Signed { signed.unsigned_abs() } else { bits };
                 Self::atom(text, scalar.by(1)).at_most(max as f64)
             }
@@ -145,8 +133,7 @@ impl Expr {
             _ => format!("{scalar}({value})"),
         };
         let binding = if text.ends_with(')') { Binding::Atom } else { Binding::Prefix };
-        let fraction_bits =
-            (0..8).find(|&bits| (value * 2f64.powi(bits)).fract() == 0.0).unwrap_or(8) as u32;
+        let fraction_bits = (0..8).find(|&bits| (value * 2f64.powi(bits)).fract() == 0.0).unwrap_or(8) as u32;
         Self { text, ty: scalar.by(1), bound: Bound { max: value.abs(), fraction_bits }, binding }
     }
 }
@@ -157,39 +144,12 @@ fn mask_within(max: f64) -> f64 {
 }
 
 impl Generator<'_, '_> {
-    /// The bits of a constant: small, on an edge of the type, or akin to the one before it.
-    pub(super) fn pattern(&mut self, bits: u32) -> u64 {
-        let (last, top) = (self.last_constant, 1u64 << (bits - 1));
-        let power = 1u64 << self.choose.below(bits as usize);
-        let width = u64::from(bits);
-        self.last_constant = match self.choose.below(20) {
-            0..=5 => self.choose.pick(&[1, 0, 2, 3, 4, 5, 7, 8, 1, 2]),
-            6..=10 => last,
-            11 => self.choose.pick(&[
-                last.wrapping_add(1),
-                last.wrapping_sub(1),
-                !last,
-                last.wrapping_neg(),
-            ]),
-            12 | 13 => self.choose.pick(&[power, power - 1, 16, 64, 255]),
-            14 | 15 => self.choose.pick(&[u64::MAX, u64::MAX, top, top - 1, top + 1, u64::MAX - 1]),
-            16 => self.choose.pick(&[width - 1, width, width + 1, 0xffff, 0xffff_ffff]),
-            17 => (self.choose.below(16) as u64).wrapping_neg(),
-            18 => self.choose.below(100) as u64,
-            _ => self.choose.bits(),
-        };
-        self.last_constant
-    }
-
     pub(super) fn constant(&mut self, ty: Num) -> Expr {
         self.vector_of(ty, |g| {
             if ty.scalar.is_float() && g.choose.percent(45) {
-                return Expr::number(
-                    ty.scalar,
-                    g.choose.pick(&[1.0, 0.0, 0.5, -1.0, 2.0, -0.5, 1.5, -2.5]),
-                );
+                return Expr::number(ty.scalar, g.choose.pick(&[1.0, 0.0, 0.5, -1.0, 2.0, -0.5, 1.5, -2.5]));
             }
-            Expr::from_pattern(ty.scalar, g.pattern(ty.scalar.bits().max(8)))
+            Expr::from_pattern(ty.scalar, g.choose.pattern(ty.scalar.bits().max(8)))
         })
     }
 
@@ -209,10 +169,7 @@ impl Generator<'_, '_> {
             let max = value.bound.max.ceil();
             value = match scalar {
                 Scalar::F64 => value.cast(Scalar::I32.by(ty.width)).cast(ty),
-                _ => Expr::atom(
-                    format!("{}({value})", self.choose.pick(&["floor", "trunc", "ceil", "round"])),
-                    ty,
-                ),
+                _ => Expr::atom(format!("{}({value})", self.choose.pick(&["floor", "trunc", "ceil", "round"])), ty),
             }
             .at_most(max);
         }
@@ -222,19 +179,14 @@ impl Generator<'_, '_> {
         let number = |value| Expr::number(scalar, value);
         let (max, mask, operand) = (bound.max, mask_within(bound.max), value.operand());
         match (scalar.kind(), self.choose.below(8)) {
-            (Kind::Unsigned, 0) => {
-                Expr::atom(format!("min({value}, {})", number(max)), ty).at_most(max)
-            }
+            (Kind::Unsigned, 0) => Expr::atom(format!("min({value}, {})", number(max)), ty).at_most(max),
             (Kind::Unsigned, style) if style == 1 || (mask != max && style < 7) => {
                 Expr::loose(format!("{operand} % {}", number(max + 1.0)), ty).at_most(max)
             }
-            (Kind::Unsigned, _) => {
-                Expr::loose(format!("{operand} & {}", number(mask)), ty).at_most(mask)
-            }
+            (Kind::Unsigned, _) => Expr::loose(format!("{operand} & {}", number(mask)), ty).at_most(mask),
             (Kind::Signed, 0..=6) => {
                 let half = (mask / 2.0).ceil();
-                Expr::loose(format!("({operand} & {}) - {}", number(mask), number(half)), ty)
-                    .at_most(half)
+                Expr::loose(format!("({operand} & {}) - {}", number(mask), number(half)), ty).at_most(half)
             }
             _ => Expr::atom(format!("clamp({value}, {}, {})", number(-max), number(max)), ty)
                 .within(Bound { max, ..value.bound }),

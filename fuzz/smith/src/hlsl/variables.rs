@@ -25,8 +25,7 @@ pub(super) enum Space {
 
 impl Space {
     pub fn write(self) -> Effects {
-        Effects::SIDE_EFFECT
-            | if self == Space::Group { Effects::GROUP_WRITE } else { Effects::DEVICE_WRITE }
+        Effects::SIDE_EFFECT | if self == Space::Group { Effects::GROUP_WRITE } else { Effects::DEVICE_WRITE }
     }
 
     pub fn peek(self) -> Effects {
@@ -133,19 +132,14 @@ pub(super) struct Place {
 
 impl Generator<'_, '_> {
     /// Picks a variable that passes `test` and may be accessed here, and records the access.
-    pub(super) fn pick_var(
-        &mut self,
-        access: Access,
-        test: impl Fn(&Var) -> bool,
-    ) -> Option<usize> {
+    pub(super) fn pick_var(&mut self, access: Access, test: impl Fn(&Var) -> bool) -> Option<usize> {
         let usable = |var: &Var| {
             (access == Access::Read || var.writable)
                 && (self.body.has_tid || !matches!(var.home, Home::Owned { .. }))
                 && self.allows(var.effects(access))
                 && test(var)
         };
-        let mut candidates: Vec<usize> =
-            (0..self.vars.len()).filter(|&at| usable(&self.vars[at])).collect();
+        let mut candidates: Vec<usize> = (0..self.vars.len()).filter(|&at| usable(&self.vars[at])).collect();
         let unread = |at: &usize| self.vars[*at].unread;
         if access == Access::Read && self.choose.percent(25) && candidates.iter().any(unread) {
             candidates.retain(unread);
@@ -166,18 +160,12 @@ impl Generator<'_, '_> {
         if let Some(len) = bank {
             let (index, effects) = self.tracking(|g| g.index(len, depth));
             let varying = effects.contains(Effects::VARYING);
-            name += &if varying {
-                format!("[NonUniformResourceIndex({index})]")
-            } else {
-                format!("[{index}]")
-            };
+            name += &if varying { format!("[NonUniformResourceIndex({index})]") } else { format!("[{index}]") };
         }
         let text = match home {
             Home::Local | Home::Outer => name,
             Home::Input => format!("{name}[{}]", self.input_index(depth)),
-            Home::Owned { space, slots }
-                if access == Access::Read && self.perform(space.peek()).is_some() =>
-            {
+            Home::Owned { space, slots } if access == Access::Read && self.perform(space.peek()).is_some() => {
                 format!("{name}[{}]", self.foreign_index(slots, depth))
             }
             Home::Owned { slots, .. } => format!("{name}[{}]", self.own_index(slots, depth)),
@@ -200,8 +188,7 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn input_index(&mut self, depth: u32) -> String {
-        if self.body.has_tid && self.choose.percent(50) && self.perform(Effects::VARYING).is_some()
-        {
+        if self.body.has_tid && self.choose.percent(50) && self.perform(Effects::VARYING).is_some() {
             return self.choose.pick(&["tid", "tid", "tid + 1u", "tid + 32u", "tid * 2u"]).into();
         }
         let len = self.choose.pick(&[4, 16, BUFFER_LEN]);
@@ -235,41 +222,27 @@ impl Generator<'_, '_> {
     fn step(&mut self, place: &mut Place, depth: u32, test: &impl Fn(&Type) -> bool) {
         let (path, ty) = match place.ty.clone() {
             Type::Struct(def) => {
-                let fields: Vec<_> =
-                    def.fields.iter().filter(|field| field.ty.holds(test)).collect();
+                let fields: Vec<_> = def.fields.iter().filter(|field| field.ty.holds(test)).collect();
                 let field = self.choose.pick(&fields);
                 (format!(".{}", field.name), field.ty.clone())
             }
-            Type::Array(element, len) => {
-                (format!("[{}]", self.index(len, depth)), (*element).clone())
-            }
-            Type::Matrix { rows, row }
-                if test(&row.scalar.by(1).into()) && self.choose.percent(25) =>
-            {
-                let (r, c) =
-                    (self.choose.below(rows as usize), self.choose.below(row.width as usize));
+            Type::Array(element, len) => (format!("[{}]", self.index(len, depth)), (*element).clone()),
+            Type::Matrix { rows, row } if test(&row.scalar.by(1).into()) && self.choose.percent(25) => {
+                let (r, c) = (self.choose.below(rows as usize), self.choose.below(row.width as usize));
                 (format!("._m{r}{c}"), row.scalar.by(1).into())
             }
             Type::Matrix { rows, row } => (format!("[{}]", self.index(rows, depth)), row.into()),
             Type::Num(num) if num.width > 4 || self.choose.percent(35) => {
                 (format!("[{}]", self.index(num.width, depth)), num.scalar.by(1).into())
             }
-            Type::Num(num) => {
-                (format!(".{}", self.swizzle(num.width, 1, true)), num.scalar.by(1).into())
-            }
+            Type::Num(num) => (format!(".{}", self.swizzle(num.width, 1, true)), num.scalar.by(1).into()),
         };
         place.text += &path;
         place.ty = ty;
     }
 
     /// The outermost part of a variable whose type passes `test`. It must have one.
-    pub(super) fn part(
-        &mut self,
-        at: usize,
-        access: Access,
-        depth: u32,
-        test: &impl Fn(&Type) -> bool,
-    ) -> Place {
+    pub(super) fn part(&mut self, at: usize, access: Access, depth: u32, test: &impl Fn(&Type) -> bool) -> Place {
         let mut place = self.root(at, access, depth);
         while !test(&place.ty) {
             self.step(&mut place, depth, test);
@@ -278,12 +251,7 @@ impl Generator<'_, '_> {
     }
 
     /// A place of exactly type `ty`, in a variable that passes `test`.
-    pub(super) fn place_of(
-        &mut self,
-        ty: &Type,
-        access: Access,
-        test: impl Fn(&Var) -> bool,
-    ) -> Option<Place> {
+    pub(super) fn place_of(&mut self, ty: &Type, access: Access, test: impl Fn(&Var) -> bool) -> Option<Place> {
         let same = |other: &Type| other == ty;
         let at = self.pick_var(access, |var| test(var) && var.ty.holds(&same))?;
         Some(self.part(at, access, 1, &same))
@@ -295,9 +263,7 @@ impl Generator<'_, '_> {
         loop {
             match place.ty {
                 Type::Num(Num { width: 1, .. }) => return place,
-                Type::Num(num)
-                    if num.width <= 4 && access == Access::Write && self.choose.percent(20) =>
-                {
+                Type::Num(num) if num.width <= 4 && access == Access::Write && self.choose.percent(20) => {
                     let width = self.choose.between(2, num.width);
                     place.text += &format!(".{}", self.swizzle(num.width, width, true));
                     return Place { ty: num.scalar.by(width).into(), ..place };
@@ -317,11 +283,8 @@ impl Generator<'_, '_> {
                 let bits = format!("asuint({text})");
                 Expr::loose(format!("{bits} ^ ({bits} >> 21)"), Scalar::U32.by(ty.width))
             }
-            (Grade::Raw, Scalar::F16) => {
-                Expr::atom(format!("asuint16({text})"), Scalar::U16.by(ty.width))
-            }
-            _ => Expr::atom(text, ty)
-                .within(var.max.map_or(ty.scalar.resting(), |max| Bound::whole(max.into()))),
+            (Grade::Raw, Scalar::F16) => Expr::atom(format!("asuint16({text})"), Scalar::U16.by(ty.width)),
+            _ => Expr::atom(text, ty).within(var.max.map_or(ty.scalar.resting(), |max| Bound::whole(max.into()))),
         }
     }
 
@@ -333,8 +296,7 @@ impl Generator<'_, '_> {
             let partly_read = var.writable && var.ty.num().is_none_or(|num| num.width > 1);
             let rounded = var.grade == Grade::Rounded;
             let is_checksum = var.name == self.body.checksum;
-            if !is_checksum && (var.unread || ((partly_read || rounded) && self.choose.percent(60)))
-            {
+            if !is_checksum && (var.unread || ((partly_read || rounded) && self.choose.percent(60))) {
                 self.observe(at);
             }
         }
@@ -373,14 +335,11 @@ impl Generator<'_, '_> {
         let term = match ty.width {
             1 => value.operand(),
             width if self.has(Features::NEW_MODELS) || width > 4 => {
-                let weights: Vec<_> =
-                    (0..width).map(|i| Expr::number(Scalar::U32, f64::from(i * 6 + 1))).collect();
+                let weights: Vec<_> = (0..width).map(|i| Expr::number(Scalar::U32, f64::from(i * 6 + 1))).collect();
                 format!("dot({value}, {})", super::value::construct(value.ty, &weights))
             }
             width => {
-                let terms: Vec<_> = (0..width)
-                    .map(|i| format!("{}[{i}] * {}u", value.tight(), i * 6 + 1))
-                    .collect();
+                let terms: Vec<_> = (0..width).map(|i| format!("{}[{i}] * {}u", value.tight(), i * 6 + 1)).collect();
                 terms.join(" + ")
             }
         };

@@ -1,0 +1,196 @@
+//! Constructs that carry values, and exits and repeats that leave several of them at once.
+
+use wavecheck_ir::{Imm, Inst, Marks, Op, Type, Value};
+
+use super::Generator;
+use crate::Features;
+
+const MAX_NESTING: usize = 5;
+/// No step runs more often than this in one call of its function.
+const MAX_REPEATS: u32 = 32;
+
+/// An enclosing construct. Its first result, and a loop's first parameter, is the checksum.
+#[derive(Clone)]
+pub(super) struct Label {
+    inst: Inst,
+    /// For a loop that tests its counter first, so that it may be repeated from anywhere: the next count.
+    next_count: Option<Value>,
+    /// The group stays together inside, so nothing may jump out of it.
+    sealed: bool,
+    /// Some threads return from inside, so the group is not whole after it.
+    returns: bool,
+}
+
+impl Generator<'_, '_> {
+    fn may_nest(&self) -> Option<()> {
+        (self.state.labels.len() < MAX_NESTING && self.state.budget > 0).then_some(())
+    }
+
+    fn carried_types(&mut self) -> Vec<Type> {
+        let count = self.choose.pick(&[1, 0, 1, 2, 3]);
+        let any = |_| if self.choose.percent(30) { Type::BOOL } else { self.any_number() };
+        [Type::I32].into_iter().chain((0..count).map(any)).collect()
+    }
+
+    /// `fixed`, then a value for each of the remaining `slots`. Constants are common, to be threaded.
+    fn carry(&mut self, fixed: &[Value], slots: &[Value]) -> Vec<Value> {
+        let types: Vec<Type> = slots[fixed.len()..].iter().map(|&slot| self.ty(slot)).collect();
+        let any = |ty| if self.choose.percent(30) { self.constant(ty) } else { self.resting(ty) };
+        fixed.iter().copied().chain(types.into_iter().map(any)).collect()
+    }
+
+    fn exit(&mut self, construct: Inst) {
+        let results = self.func()[construct].results.clone();
+        let values = self.carry(&[self.checksum], &results);
+        self.build().exit(construct, &values);
+    }
+
+    fn repeat(&mut self, the_loop: Inst, count: Value) {
+        let body = self.func()[the_loop].regions[0];
+        let params = self.func()[body].params.clone();
+        let values = self.carry(&[self.checksum, count], &params);
+        self.build().repeat(the_loop, &values);
+    }
+
+    /// Ends a region of `own`, at times by a jump further out.
+    fn terminate(&mut self, own: Inst) {
+        let labels = &self.state.labels;
+        let reachable = labels.iter().rposition(|label| label.sealed).map_or(0, |sealed| sealed + 1);
+        let target = self.choose.any(&labels[reachable..]).filter(|_| self.choose.percent(35));
+        match target {
+            Some(_) if reachable == 0 && self.choose.percent(15) => {
+                self.state.labels.iter_mut().for_each(|label| label.returns = true);
+                if self.has(Features::GRAPHICS_STAGES | Features::DISCARD) && self.choose.percent(60) {
+                    self.build().effect(Op::Kill, Imm::None, &[]);
+                } else {
+                    self.leave_function();
+                }
+            }
+            Some(Label { inst, next_count: Some(count), .. }) if self.choose.percent(50) => self.repeat(inst, count),
+            Some(label) => self.exit(label.inst),
+            None => self.exit(own),
+        }
+    }
+
+    /// Fills each region of `construct` by `fill`, and brings its results into scope.
+    fn fill(&mut self, construct: Inst, sealed: bool, mut fill: impl FnMut(&mut Self)) {
+        let (region, checksum, converged, pool) =
+            (self.region, self.checksum, self.state.converged, self.state.pool.len());
+        self.state.labels.push(Label { inst: construct, next_count: None, sealed, returns: false });
+        for inner in self.func()[construct].regions.clone() {
+            (self.region, self.checksum, self.state.converged) = (inner, checksum, converged && sealed);
+            fill(self);
+            self.state.pool.truncate(pool);
+        }
+        let returns = self.state.labels.pop().is_some_and(|label| label.returns);
+        let results = self.func()[construct].results.clone();
+        (self.region, self.checksum, self.state.converged) = (region, results[0], converged && !returns);
+        results[1..].iter().for_each(|&result| self.offer(result));
+    }
+
+    fn fill_arms(&mut self, construct: Inst) {
+        if self.has(Features::HINTS) && self.choose.percent(25) {
+            let hint = self.choose.pick(&[Marks::BRANCH, Marks::FLATTEN]);
+            self.func()[construct].marks |= hint;
+        }
+        self.fill(construct, false, |g| {
+            let count = g.choose.pick(&[1, 0, 0, 2, 3]);
+            g.steps(count);
+            g.terminate(construct);
+        });
+    }
+
+    pub(super) fn branch(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let (condition, types) = (self.resting(Type::BOOL), self.carried_types());
+        let branch = self.build().if_else(condition, &types);
+        self.fill_arms(branch);
+        Some(())
+    }
+
+    pub(super) fn switch(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let (selector, types, regions) = (self.index_below(5), self.carried_types(), self.choose.between(1, 4));
+        let mut cases = Vec::new();
+        for value in 0..5 {
+            cases.extend(self.choose.percent(65).then(|| (value, self.choose.between(0, regions - 1))));
+        }
+        let switch =
+            self.build().construct_inst(Op::Switch, Imm::Cases(cases.into()), &[selector], regions as usize, &types);
+        // Outside compilers may or may not keep together the selectors that share a case.
+        let features = self.features;
+        self.features.set(Features::WAVES, features.contains(Features::WAVES | Features::WAVES_IN_SWITCH));
+        let callees = if self.features == features { self.callees.clone() } else { std::mem::take(&mut self.callees) };
+        self.fill_arms(switch);
+        (self.features, self.callees) = (features, callees);
+        Some(())
+    }
+
+    pub(super) fn scope(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let types = self.carried_types();
+        let scope = self.build().scope(&types);
+        self.fill(scope, false, |g| {
+            let first = g.state.pool.len();
+            g.branch();
+            g.steps(3);
+            g.observe_from(first);
+            g.exit(scope);
+        });
+        Some(())
+    }
+
+    pub(super) fn counted_loop(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let trips = self.choose.pick(&[3, 2, 4, 5, 1]);
+        (self.state.repeats * trips <= MAX_REPEATS).then_some(())?;
+        let constant = self.choose.percent(60);
+        let limit = if constant { self.build().i32(trips) } else { self.index_below(trips + 1) };
+        let (sealed, tests_first) = (constant && self.choose.percent(35), self.choose.percent(60));
+
+        let mut initial = vec![self.checksum, self.build().i32(0)];
+        initial.extend(self.carried_types().into_iter().skip(1).map(|ty| self.resting(ty)));
+        let types = self.carried_types();
+        let the_loop = self.build().loop_with(&initial, &types);
+        if self.has(Features::HINTS) && self.choose.percent(30) {
+            let hint = self.choose.pick(&[Marks::UNROLL, Marks::DONT_UNROLL]);
+            self.func()[the_loop].marks |= hint;
+        }
+        let outer = self.state.repeats;
+        self.state.repeats *= trips;
+        self.fill(the_loop, sealed, |g| g.loop_body(the_loop, limit, tests_first));
+        self.state.repeats = outer;
+        Some(())
+    }
+
+    fn loop_body(&mut self, the_loop: Inst, limit: Value, tests_first: bool) {
+        let (region, first) = (self.region, self.state.pool.len());
+        let params = self.func()[region].params.clone();
+        self.checksum = params[0];
+        params[1..].iter().for_each(|&param| self.offer(param));
+        let next = self.with_constant(Op::IAdd, params[1], 1);
+        if tests_first {
+            self.leave_unless_below(the_loop, params[1], limit);
+            self.state.labels.last_mut().expect("the loop's own label").next_count = Some(next);
+        }
+        let count = self.choose.between(1, 6);
+        self.steps(count);
+        self.observe_from(first);
+        if !tests_first {
+            self.leave_unless_below(the_loop, next, limit);
+        }
+        self.repeat(the_loop, next);
+    }
+
+    fn leave_unless_below(&mut self, the_loop: Inst, count: Value, limit: Value) {
+        let (op, stays) = self.choose.pick(&[(Op::ULt, 0), (Op::SLt, 0), (Op::ULe, 1), (Op::SLe, 1)]);
+        let test = self.build().op(op, &if stays == 0 { [count, limit] } else { [limit, count] });
+        let (branch, outer) = (self.build().if_else(test, &[]), self.region);
+        self.build().within(branch, stays, |builder| builder.exit(branch, &[]));
+        let pool = self.state.pool.len();
+        self.region = self.func()[branch].regions[1 - stays];
+        self.exit(the_loop);
+        self.state.pool.truncate(pool);
+        self.region = outer;
+    }
+}

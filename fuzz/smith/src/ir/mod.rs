@@ -1,0 +1,291 @@
+//! The IR generator, for ops and shapes that HLSL cannot reach.
+//!
+//! Its arithmetic comes from the op table: a row's signature says what to build, and its
+//! properties say what the operands need in order to be safe. A checksum is threaded through every
+//! construct, and takes in each value that nothing else uses.
+
+mod arithmetic;
+mod control;
+mod memory;
+
+use arbitrary::Unstructured;
+use wavecheck_ir::{Api, Builder, FuncId, Function, Marks, Module, Op, Region, Scalar, Stage, Type, Value, Version};
+
+use crate::choices::Choices;
+use crate::{Features, Profile};
+use control::Label;
+use memory::Memory;
+
+/// Generates a module from any bytes, under the same promises as [`crate::generate_hlsl`].
+pub fn generate_ir(input: &mut Unstructured, profile: &Profile) -> Module {
+    let mut choose = Choices::new(input);
+    let mut features = profile.draw(&mut choose);
+    let pixel = features.contains(Features::GRAPHICS_STAGES);
+    if pixel {
+        // Lanes that have been killed, and helpers, leave these undefined.
+        features -= Features::WAVES | Features::QUADS | Features::DERIVATIVES | Features::BARRIERS;
+    }
+    let mut module = Module::new(if pixel { Stage::Pixel } else { Stage::Compute }, "main");
+    module.entry.threads[0] = if pixel { 1 } else { choose.pick(&[8, 8, 4, 12, 16]) };
+    let newest = features.contains(Features::LONG_VECTORS) || choose.percent(30);
+    module.target.shader_model = Version(6, if newest { 9 } else { 6 });
+    if features.intersects(Features::AMD_OPS | Features::MEMORY_MODEL) {
+        module.target.api = Api::Vulkan;
+    }
+    if features.contains(Features::BITS_16) {
+        module.target.options |= wavecheck_ir::ShaderFlags::NATIVE_LOW_PRECISION;
+    }
+    let memory = Memory::declare(&mut module, features, &mut choose);
+    let (function, region) = (module.entry.function, module.functions[module.entry.function].body);
+    let checksum = module.functions[function].splat(Type::I32, 0);
+    let state = State { pool: Vec::new(), labels: Vec::new(), converged: false, budget: 0, repeats: 1 };
+    let mut generator = Generator {
+        choose,
+        features,
+        module,
+        memory,
+        callees: Vec::new(),
+        function,
+        region,
+        checksum,
+        tid: checksum,
+        state,
+    };
+    for _ in 0..if features.contains(Features::FUNCTIONS) { generator.choose.between(1, 2) } else { 0 } {
+        generator.define_callee();
+    }
+    generator.define_entry();
+    generator.module
+}
+
+/// What is known of a float: enough to keep it finite, and exact where it is said to be.
+#[derive(Clone, Copy, Default)]
+struct Magnitude {
+    /// It is at most two to this power.
+    whole_bits: u32,
+    /// It is a multiple of two to the minus this, if it has not been rounded.
+    fraction_bits: Option<u32>,
+}
+
+impl Magnitude {
+    /// That of every float that is carried between regions or kept in memory.
+    const RESTING: Self = Self { whole_bits: 4, fraction_bits: Some(2) };
+}
+
+/// A value in scope. A pointer is to initialised memory that only this thread uses.
+#[derive(Clone, Copy)]
+struct Known {
+    value: Value,
+    ty: Type,
+    magnitude: Magnitude,
+    used: bool,
+}
+
+/// The state of the function being built.
+struct State {
+    pool: Vec<Known>,
+    /// The enclosing constructs, outermost first.
+    labels: Vec<Label>,
+    /// The whole group is here together.
+    converged: bool,
+    /// How many more steps to build.
+    budget: u32,
+    /// The most times that the current step runs.
+    repeats: u32,
+}
+
+struct Generator<'a, 'data> {
+    choose: Choices<'a, 'data>,
+    features: Features,
+    module: Module,
+    memory: Memory,
+    callees: Vec<FuncId>,
+    function: FuncId,
+    region: Region,
+    checksum: Value,
+    /// The thread's index in its group, or in a pixel shader a small number.
+    tid: Value,
+    state: State,
+}
+
+type Step = fn(&mut Generator) -> Option<()>;
+
+const STEPS: [(u32, Step); 13] = [
+    (44, |g| g.table_op(false)),
+    (8, |g| g.table_op(true)),
+    (10, |g| g.composite_op()),
+    (3, |g| g.split_float()),
+    (5, |g| g.variable()),
+    (12, |g| g.access_memory()),
+    (4, |g| g.atomic()),
+    (4, |g| g.exchange()),
+    (5, |g| g.call()),
+    (9, |g| g.branch()),
+    (3, |g| g.switch()),
+    (3, |g| g.scope()),
+    (6, |g| g.counted_loop()),
+];
+
+impl Generator<'_, '_> {
+    fn has(&self, features: Features) -> bool {
+        self.features.contains(features)
+    }
+
+    fn build(&mut self) -> Builder<'_> {
+        Builder { region: self.region, ..self.module.builder(self.function) }
+    }
+
+    fn func(&mut self) -> &mut Function {
+        &mut self.module.functions[self.function]
+    }
+
+    fn ty(&self, value: Value) -> Type {
+        self.module.functions[self.function].ty(value)
+    }
+
+    /// `value op constant`.
+    fn with_constant(&mut self, op: Op, value: Value, bits: u64) -> Value {
+        let ty = self.ty(value);
+        let constant = self.func().splat(ty, bits);
+        self.build().op(op, &[value, constant])
+    }
+
+    /// Brings into scope a value that is at rest, if it is a float.
+    fn offer(&mut self, value: Value) {
+        self.state.pool.push(Known { value, ty: self.ty(value), magnitude: Magnitude::RESTING, used: false });
+    }
+
+    /// Uses a value in scope that passes `test`, most often a recent one.
+    fn take(&mut self, test: impl Fn(&Known) -> bool) -> Option<Known> {
+        let candidates: Vec<usize> = (0..self.state.pool.len()).filter(|&at| test(&self.state.pool[at])).collect();
+        let known = &mut self.state.pool[self.choose.recent(&candidates)?];
+        known.used = true;
+        Some(*known)
+    }
+
+    fn any_scalar(&mut self) -> Scalar {
+        let options = [
+            (Scalar::I32, Features::empty(), 10),
+            (Scalar::F32, Features::FLOATS, 6),
+            (Scalar::Bool, Features::empty(), 2),
+            (Scalar::I64, Features::INT_64, 3),
+            (Scalar::I16, Features::BITS_16, 3),
+            (Scalar::F64, Features::DOUBLES, 2),
+        ];
+        let weights = options.map(|(_, needs, weight)| if self.has(needs) { weight } else { 0 });
+        options[self.choose.weighted(weights.into_iter()).unwrap_or(0)].0
+    }
+
+    fn any_width(&mut self) -> u16 {
+        let widest = if self.has(Features::LONG_VECTORS) { 7 } else { 4 };
+        if self.has(Features::VECTORS) && self.choose.percent(35) { self.choose.between(2, widest) as u16 } else { 1 }
+    }
+
+    fn any_number(&mut self) -> Type {
+        Type::Num(self.any_scalar(), self.any_width())
+    }
+
+    /// Builds up to `count` steps, then folds what they left unused into the checksum.
+    fn steps(&mut self, count: u32) {
+        let first = self.state.pool.len();
+        for _ in 0..count {
+            if self.state.budget == 0 || self.choose.is_exhausted() {
+                break;
+            }
+            self.state.budget -= 1;
+            let outer = self.choose.open();
+            let _ = (0..4).find_map(|_| STEPS[self.choose.weighted(STEPS.iter().map(|step| step.0))?].1(self));
+            self.choose.resume(outer);
+        }
+        self.observe_from(first);
+    }
+
+    fn observe_from(&mut self, first: usize) {
+        for at in first..self.state.pool.len() {
+            let known = self.state.pool[at];
+            if !known.used || self.module.types.as_pointer(known.ty).is_some() {
+                self.state.pool[at].used = true;
+                self.observe(known);
+            }
+        }
+    }
+
+    fn observe(&mut self, known: Known) {
+        if self.module.types.as_pointer(known.ty).is_some() {
+            let value = self.load(known.value);
+            return self.observe(Known { value, ty: self.ty(value), ..known });
+        }
+        if known.ty.width() > 1 || known.ty.scalar().is_none() {
+            for index in 0..self.module.types.member_count(known.ty).unwrap_or(0).min(4) {
+                let value = self.build().extract(known.value, index);
+                self.observe(Known { value, ty: self.ty(value), ..known });
+            }
+        } else if known.ty.is_float() && known.magnitude.fraction_bits.is_none() {
+            self.output_float(known.value);
+        } else {
+            let (word, checksum) = (self.word(known), self.checksum);
+            let scaled = self.with_constant(Op::IMul, checksum, 31);
+            self.checksum = self.build().op(Op::IAdd, &[scaled, word]);
+        }
+    }
+
+    fn start(&mut self, function: FuncId, budget: u32) {
+        (self.function, self.region) = (function, self.module.functions[function].body);
+        let converged = function == self.module.entry.function;
+        self.state = State { pool: Vec::new(), labels: Vec::new(), converged, budget, repeats: 1 };
+    }
+
+    /// A function from the checksum, the thread's index and a few values or pointers, to the checksum.
+    fn define_callee(&mut self) {
+        self.choose.open();
+        let mut params = vec![Type::I32, Type::I32];
+        for _ in 0..self.choose.between(1, 3) {
+            let ty = if self.choose.percent(60) { self.local_pointer_type() } else { self.any_number() };
+            params.push(ty);
+        }
+        let mut function = Function::new(&format!("f{}", self.callees.len()), &params, &[Type::I32]);
+        if self.has(Features::NOINLINE) || (self.choose.percent(25) && self.has(Features::AMD_OPS)) {
+            function.marks |= Marks::NOINLINE;
+        }
+        let params = function.params().to_vec();
+        let (id, budget) = (self.module.functions.push(function), self.choose.between(3, 10));
+        self.start(id, budget);
+        (self.checksum, self.tid) = (params[0], params[1]);
+        params[1..].iter().for_each(|&param| self.offer(param));
+        self.steps(budget);
+        self.observe_from(0);
+        self.leave_function();
+        self.callees.push(id);
+    }
+
+    fn define_entry(&mut self) {
+        self.choose.open();
+        let budget = self.choose.between(20, 60);
+        self.start(self.module.entry.function, budget);
+        self.read_inputs();
+        self.steps(budget);
+        self.observe_from(0);
+        self.leave_function();
+    }
+
+    fn leave_function(&mut self) {
+        let checksum = self.checksum;
+        if self.function == self.module.entry.function {
+            self.output_checksum();
+            self.build().ret(&[]);
+        } else {
+            self.build().ret(&[checksum]);
+        }
+    }
+
+    fn call(&mut self) -> Option<()> {
+        let callee = self.choose.any(&self.callees).filter(|_| self.state.repeats <= 4)?;
+        let function = &self.module.functions[callee];
+        let types: Vec<Type> = function.params()[2..].iter().map(|&param| function.ty(param)).collect();
+        let rest: Vec<Value> = types.into_iter().map(|ty| self.resting(ty)).collect();
+        let args = [&[self.checksum, self.tid], &rest[..]].concat();
+        let call = self.build().call(callee, &args, &[Type::I32]);
+        self.checksum = self.func().result(call);
+        Some(())
+    }
+}
