@@ -1,8 +1,10 @@
-//! The commands that need no engine: `compile`, `opt`, `flags` and `gen`.
+//! The commands that need no oracle: `run`, `compile`, `opt`, `flags` and `gen`.
 
 #![expect(dead_code, reason = "the commands that run shaders use the rest")]
 
+mod case;
 mod error;
+mod execute;
 mod files;
 mod platform;
 mod shader;
@@ -13,6 +15,17 @@ use error::{About, Error, Result, bail};
 use wavecheck_ir::Language;
 use wavecheck_passes::{Context, Fault};
 
+use case::PipelineFile;
+use shader::Shader;
+
+#[derive(PartialEq)]
+struct Warning {
+    message: String,
+    place: Option<Place>,
+    undefined: bool,
+}
+
+#[derive(PartialEq)]
 struct Place {
     file: String,
     line: u32,
@@ -28,11 +41,29 @@ fn run() -> Result<()> {
         rest.drain(at..at + 2).next_back()
     };
     let (names, fault, seed) = (take("--passes"), take("--fault"), take("--seed"));
+    let wave_size = take("--wave-size").map(|size| size.parse()).transpose().about("--wave-size")?;
     let output = options.output.take();
     let product = match &rest.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["gen"] => {
             let program = wavecheck_smith::Program::from_seed(seed.map_or(Ok(0), |seed| seed.parse()).about("--seed")?, &Default::default());
             format!("// ARGS: {}\n{}", program.args.join(" "), program.source).into_bytes()
+        }
+        ["run", pipeline, paths @ ..] => {
+            let load = |path| {
+                let shader = Shader { args: options.to_args(), ..Shader::read(path)? };
+                shader.load().map(|module| (shader, module))
+            };
+            let (file, shaders) = (PipelineFile::read(pipeline)?, paths.iter().map(load).collect::<Result<Vec<_>>>()?);
+            let ran = execute::run(&file, file.parse()?, &shaders, wave_size, Default::default())?;
+            for Warning { message, place, .. } in &ran.warnings {
+                eprintln!("warning: line {}: {message}", place.as_ref().map_or(0, |place| place.line));
+            }
+            print!("{}", ran.pipeline.offloader_text());
+            if let Some(problem) = ran.unfinished.as_ref().or(ran.failures.first()) {
+                eprintln!("{problem}");
+                std::process::exit(if ran.failures.is_empty() { 3 } else { 1 });
+            }
+            Vec::new()
         }
         [command @ ("compile" | "opt" | "flags"), path] => {
             let shader = shader::Shader { args: options.to_args(), ..shader::Shader::read(path)? };

@@ -1,0 +1,93 @@
+//! What to check: a shader, its inputs and the passes.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use wavecheck_interp::pipeline::{Pipeline, PipelineError};
+
+use crate::error::{Error, Result};
+use crate::{Shader, files};
+
+/// The text of a pipeline file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PipelineFile {
+    /// Its name in messages. A `DataFile` is looked for beside it.
+    pub path: String,
+    /// The YAML.
+    pub text: String,
+}
+
+impl PipelineFile {
+    /// Reads a file, in any encoding that editors save.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self { path: path.as_ref().to_string_lossy().into(), text: files::read_text(path.as_ref())? })
+    }
+
+    /// The text of a pipeline, with all its data.
+    pub fn of(pipeline: &Pipeline) -> Self {
+        Self { path: "pipeline.yaml".into(), text: pipeline.to_string() }
+    }
+
+    pub(crate) fn parse(&self) -> Result<Pipeline> {
+        let mut read_data = |name: &str| {
+            let path = files::folder_of(Path::new(&self.path)).join(name.replace('\\', "/"));
+            files::read(&files::find_ignoring_case(&path.to_string_lossy()).unwrap_or(path)).map_err(|error| error.to_string())
+        };
+        Pipeline::parse(&self.text, &mut read_data).map_err(|error| self.error(error))
+    }
+
+    pub(crate) fn error(&self, PipelineError { line, message }: PipelineError) -> Error {
+        Error::new(if line > 0 { format!("{}:{line}: {message}", self.path) } else { format!("{}: {message}", self.path) })
+    }
+}
+
+/// What a shader is run on.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Inputs {
+    /// Without one, inputs are invented from the shader's declarations.
+    pub pipeline: Option<PipelineFile>,
+    /// The seed of invented inputs.
+    pub seed: u64,
+    /// How many inputs to invent, if not the usual number.
+    pub count: Option<u32>,
+    /// If empty, several sizes that the shader allows.
+    pub wave_sizes: Vec<u32>,
+}
+
+/// One thing to check.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Case {
+    /// The shader as its author means it.
+    pub shader: Shader,
+    /// With this, no pass is run: it is compared with `shader`.
+    pub after: Option<Shader>,
+    /// What it is run on.
+    pub inputs: Inputs,
+    /// The subject's passes to run, if not its usual ones.
+    pub passes: Option<Vec<String>>,
+}
+
+impl Case {
+    /// A shader under the usual passes, on invented inputs.
+    pub fn new(shader: Shader) -> Self {
+        Self { shader, after: None, inputs: Inputs::default(), passes: None }
+    }
+
+    fn map_shaders(&self, convert: fn(&Shader) -> Shader) -> Self {
+        let (inputs, passes) = (self.inputs.clone(), self.passes.clone());
+        Self { shader: convert(&self.shader), after: self.after.as_ref().map(convert), inputs, passes }
+    }
+
+    pub(crate) fn in_text_form(&self) -> Self {
+        self.map_shaders(Shader::in_text_form)
+    }
+
+    /// The same case in a form that needs no other file.
+    pub(crate) fn standalone(&self) -> Self {
+        let mut case = self.map_shaders(Shader::standalone);
+        if let Some(Ok(pipeline)) = self.inputs.pipeline.as_ref().map(PipelineFile::parse) {
+            case.inputs.pipeline = Some(PipelineFile::of(&pipeline));
+        }
+        case
+    }
+}

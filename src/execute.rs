@@ -1,0 +1,100 @@
+//! Runs a pipeline for its own sake, as `run` and offload-test-suite tests do.
+
+use wavecheck_interp::engine::{Ending, Event, Program, Settings};
+use wavecheck_interp::execute::execute;
+use wavecheck_interp::pipeline::{Pipeline, PipelineError};
+use wavecheck_ir::Module;
+
+use crate::error::{Result, bail};
+use crate::{PipelineFile, Shader, Warning};
+
+/// The wave size of a shader that has no preference.
+const USUAL_WAVE_SIZE: u32 = 32;
+
+/// What runs a pipeline.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Device {
+    /// The interpreter, which also warns of undefined behaviour and races
+    #[default]
+    Interp,
+}
+
+impl Device {
+    /// The platforms that it can play in a test's conditions, the preferred first.
+    pub fn apis(self) -> &'static [&'static str] {
+        match self {
+            Self::Interp => &["DirectX", "Vulkan"],
+        }
+    }
+}
+
+pub(crate) struct Ran {
+    /// The pipeline with its buffers as the shaders left them.
+    pub pipeline: Pipeline,
+    pub wave_size: u32,
+    /// The `Results` that do not hold.
+    pub failures: Vec<String>,
+    /// Why the shaders did not run to their end.
+    pub unfinished: Option<String>,
+    pub warnings: Vec<Warning>,
+}
+
+enum Stop {
+    Mismatch(PipelineError),
+    Unsupported(String),
+    Unfinished(String),
+}
+
+impl From<PipelineError> for Stop {
+    fn from(error: PipelineError) -> Self {
+        Self::Mismatch(error)
+    }
+}
+
+/// The size that was asked for, if the shaders allow it, or else their own.
+fn wave_size(shaders: &[(Shader, Module)], asked: Option<u32>) -> Result<u32> {
+    let Some((shader, allowed)) = shaders.iter().find_map(|(shader, module)| Some((shader, module.entry.wave_sizes?))) else {
+        return Ok(asked.unwrap_or(USUAL_WAVE_SIZE));
+    };
+    let size = asked.or(allowed.preferred).unwrap_or(USUAL_WAVE_SIZE.clamp(allowed.min, allowed.max.max(allowed.min)));
+    if !(allowed.min..=allowed.max).contains(&size) {
+        bail!("{}: its [WaveSize] does not allow {size}", shader.path);
+    }
+    Ok(size)
+}
+
+/// Runs `pipeline`, which was read from `file`, with one shader for each of its stages.
+pub(crate) fn run(file: &PipelineFile, pipeline: Pipeline, shaders: &[(Shader, Module)], asked: Option<u32>, device: Device) -> Result<Ran> {
+    let mut ran = Ran { pipeline, wave_size: wave_size(shaders, asked)?, failures: Vec::new(), unfinished: None, warnings: Vec::new() };
+    let ended = match device {
+        Device::Interp => interpret(&mut ran, shaders),
+    };
+    match ended {
+        Ok(()) => ran.failures = ran.pipeline.check_results().iter().map(ToString::to_string).collect(),
+        Err(Stop::Unfinished(why)) => ran.unfinished = Some(why),
+        Err(Stop::Unsupported(why)) => bail!("{why}"),
+        Err(Stop::Mismatch(error)) => return Err(file.error(error)),
+    }
+    Ok(ran)
+}
+
+fn interpret(Ran { pipeline, wave_size, warnings, .. }: &mut Ran, shaders: &[(Shader, Module)]) -> Result<(), Stop> {
+    let modules: Vec<&Module> = shaders.iter().map(|(_, module)| module).collect();
+    let prepare = |(shader, module): &(Shader, Module)| Program::new(module).map_err(|why| Stop::Unsupported(format!("{}: {why}", shader.path)));
+    let programs = shaders.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
+    execute(pipeline, &modules, &mut |module, inputs| {
+        let at = modules.iter().position(|given| std::ptr::eq(*given, module)).unwrap_or(0);
+        let (shader, run) = (&shaders[at].0, programs[at].run(inputs, &Settings::new(*wave_size)));
+        for Event { message, loc, .. } in &run.events {
+            let warning = Warning { message: (*message).into(), place: shader.place(module, *loc), undefined: true };
+            warnings.extend((!warnings.contains(&warning)).then_some(warning));
+        }
+        match &run.ending {
+            Ending::Finished => Ok(run),
+            Ending::Unsupported(what) => Err(Stop::Unfinished(format!("{}: the model cannot run {what}", shader.path))),
+            Ending::OutOfFuel | Ending::Stopped => {
+                Err(Stop::Unfinished(format!("{} did not finish within the limit of {} steps", shader.path, Settings::DEFAULT_FUEL)))
+            }
+        }
+    })
+}
