@@ -15,7 +15,7 @@ use crate::editor::{Editor, is_data};
 use crate::fold::evaluate_with;
 
 /// The most instructions copied for one `if`, over all paths.
-const MAX_COPIED: usize = 48;
+const MAX_COPIED: usize = 32;
 
 pub(crate) fn run(e: &mut Editor) {
     if e.any(|data| data.op == Op::If) {
