@@ -132,6 +132,8 @@ pub struct Options {
     pub row_major: bool,
     /// `-O0` to `-O3`; `-Od` is 0.
     pub opt_level: u8,
+    /// `-Od`, which unlike `-O0` shows in the shader flags.
+    pub unoptimised: bool,
     /// `-Fo`.
     pub output: Option<String>,
     /// `-spirv`: layouts, bindings and NaN rules are those of DXC's SPIR-V.
@@ -156,6 +158,7 @@ impl Default for Options {
             ieee_strict: false,
             row_major: false,
             opt_level: 3,
+            unoptimised: false,
             output: None,
             spirv: false,
             validator_version: None,
@@ -281,8 +284,8 @@ impl Options {
             "enable-16bit-types" => self.native_16bit = true,
             "Gis" => self.ieee_strict = true,
             "Zpr" | "Zpc" => self.row_major = name == "Zpr",
-            "Od" => self.opt_level = 0,
-            "O0" | "O1" | "O2" | "O3" => self.opt_level = name.as_bytes()[1] - b'0',
+            "Od" => (self.opt_level, self.unoptimised) = (0, true),
+            "O0" | "O1" | "O2" | "O3" => (self.opt_level, self.unoptimised) = (name.as_bytes()[1] - b'0', false),
             "Fo" => self.output = Some(value.to_owned()),
             "spirv" => self.spirv = true,
             "denorm" => self.denorm = choose(&DENORMS, value)?,
@@ -334,7 +337,8 @@ impl Options {
             ("-Gis", self.ieee_strict),
             ("-Zpr", self.row_major),
             ("-spirv", self.spirv),
-            ("-Od", self.opt_level == 0),
+            ("-Od", self.unoptimised),
+            ("-O0", self.opt_level == 0 && !self.unoptimised),
             ("-O1", self.opt_level == 1),
             ("-O2", self.opt_level == 2),
         ];

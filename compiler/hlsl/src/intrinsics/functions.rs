@@ -192,7 +192,7 @@ pub(super) const FUNCTIONS: &[Row] = &[
     ("GetAttributeAtVertex", Numeric, Free, "T uint -> T", AttributeAtVertex),
     ("GetRenderTargetSampleCount", Any, Free, "-> uint", OPAQUE),
     ("GetRenderTargetSamplePosition", Any, Free, "int -> float2", OPAQUE),
-    ("CheckAccessFullyMapped", Any, Free, "uint -> bool", op(Op::FullyMapped)),
+    ("CheckAccessFullyMapped", Any, Free, "uint -> bool", Whole(|m, x| { let zero = m.b.i32(0); m.op(Op::INe, &[x[0], zero]) })),
     ("NonUniformResourceIndex", Any, Free, "T -> T", NonUniform),
     ("SetMeshOutputCounts", Any, Free, "uint uint", Effect(Op::SetMeshOutputCounts)),
     ("DispatchMesh", Any, Free, "uint uint uint @any", Effect(Op::DispatchMesh)),

@@ -73,11 +73,18 @@ impl<'a> Lowerer<'_, 'a> {
         let mut values = self.marked(precision_marks(generic.into()), |this| this.act(&call)).into_iter();
         let result = if expr.ty == Type::Void { None } else { values.next() };
         for (arg, place) in outputs {
-            let value = values.next().unwrap_or_else(|| self.b.i32(1));
+            let value = values.next().unwrap_or_else(|| self.status());
             let value = self.convert(value, arg.formal, arg.expr.ty);
             self.assign(arg.expr, place, value);
         }
         result.unwrap_or_else(|| self.undef(expr.ty))
+    }
+
+    /// As in DXC, a status is checked where it is made, and is 1 or 0 from then on.
+    fn status(&mut self) -> ir::Value {
+        let status = self.b.i32(1);
+        let is_mapped = self.b.op(Op::FullyMapped, &[status]);
+        self.b.convert(Op::ZExt, is_mapped, ir::Scalar::I32)
     }
 
     fn math<T>(&mut self, call: &Call, build: impl FnOnce(&mut Math) -> T) -> T {
@@ -247,16 +254,9 @@ impl<'a> Lowerer<'_, 'a> {
         self.b.effect(Op::Barrier, Imm::Barrier(mode), &[]);
     }
 
-    pub(super) fn opaque(&mut self, call: &Call<'a>, mut flags: ShaderFlags) -> Args {
+    pub(super) fn opaque(&mut self, call: &Call<'a>, flags: ShaderFlags) -> Args {
         let is_query = flags.is_empty() && call.result != Type::Void;
         let props = if is_query { Props::PER_LANE } else { Props::READS | Props::WRITES | Props::PER_LANE };
-        let has_clamp = call
-            .intrinsic
-            .params
-            .iter()
-            .zip(&call.args[1.min(call.args.len())..])
-            .any(|(param, _)| param.operand == ir::ImageOperands::MIN_LOD);
-        flags.set(ShaderFlags::TILED_RESOURCES, has_clamp);
         let opaque = Arc::new(ir::Opaque { name: call.intrinsic.name.into(), props, flags });
         let result = (call.result != Type::Void).then(|| self.ir_type(call.result));
         let inst = self.b.inst(Op::Opaque, Imm::Opaque(opaque), &call.inputs, result.as_slice());

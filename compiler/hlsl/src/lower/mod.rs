@@ -175,7 +175,7 @@ fn describe(module: &mut ir::Module, entry: &Entry, options: &Options) {
         Denorm::Preserve => ir::Denorm::Preserve,
         Denorm::Flush => ir::Denorm::Flush,
     };
-    target.options.set(ShaderFlags::DISABLE_OPTIMIZATIONS, options.opt_level == 0);
+    target.options.set(ShaderFlags::DISABLE_OPTIMIZATIONS, options.unoptimised);
     target.options.set(ShaderFlags::EARLY_DEPTH_STENCIL, entry.early_depth_stencil);
     target.options.set(ShaderFlags::ALL_RESOURCES_BOUND, options.has("all-resources-bound"));
     target.options.set(ShaderFlags::NATIVE_LOW_PRECISION, options.native_16bit);

@@ -5,6 +5,7 @@ use wavecheck_ir::{self as ir, Args, Marks, Op, Space};
 use super::Lowerer;
 use super::image::Texel;
 use super::signature::{Rows, Tree};
+use super::types::precision_marks;
 use crate::types::{BitRange, Shape, Type};
 
 #[derive(Clone, Copy)]
@@ -202,9 +203,19 @@ impl<'a> Lowerer<'_, 'a> {
         }
     }
 
+    /// A minimum-precision value may lose bits on its way into or out of the thread.
+    fn access_marks(&self, pointer: ir::Value, ty: Type) -> Marks {
+        let marks = precision_marks(self.program.types.innermost(ty));
+        if marks.is_empty() || matches!(self.space(pointer), Some(Space::Local | Space::Private)) {
+            Marks::empty()
+        } else {
+            marks
+        }
+    }
+
     pub(super) fn load(&mut self, place: Place<'a>, ty: Type) -> ir::Value {
         match place {
-            Place::Pointer(pointer) => self.b.load(pointer),
+            Place::Pointer(pointer) => self.marked(self.access_marks(pointer, ty), |this| this.b.load(pointer)),
             Place::Value(value) => value,
             Place::Texel(texel) => self.load_texel(texel, ty),
             Place::Wrapper(_) => {
@@ -263,7 +274,7 @@ impl<'a> Lowerer<'_, 'a> {
     pub(super) fn store(&mut self, place: Place<'a>, ty: Type, value: ir::Value) {
         match place {
             Place::Pointer(pointer) if !matches!(self.space(pointer), Some(Space::Input | Space::Payload)) => {
-                self.b.store(pointer, value);
+                self.marked(self.access_marks(pointer, ty), |this| this.b.store(pointer, value));
             }
             Place::Pointer(_) | Place::Value(_) | Place::Wrapper(_) => {
                 self.fail(self.pos.invalid("this cannot be written to"))
