@@ -6,5 +6,6 @@ pub mod execute;
 pub mod image;
 pub mod inputs;
 pub mod invent;
+pub mod oracle;
 pub mod pipeline;
 mod raster;

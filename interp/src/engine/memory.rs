@@ -131,6 +131,17 @@ impl Memory {
         Self { name, bytes, shift: unit.ilog2(), pages, untouched, unseen, unseen_writers, foreseen, disputes }
     }
 
+    /// The memory that another engine left, where whatever differs from `initial` counts as written.
+    pub(crate) fn observed(name: String, initial: &[u8], bytes: Vec<u8>) -> Self {
+        let mut memory = Self::new(name, bytes, 4, Shadow::CLEAN);
+        for (offset, byte) in initial.iter().enumerate() {
+            if memory.bytes.get(offset).is_some_and(|now| now != byte) {
+                memory.word(offset / 4).writer = Stamp { thread: MANY, epoch: 1 };
+            }
+        }
+        memory
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

@@ -21,7 +21,7 @@ pub use memory::Memory;
 pub(crate) use outcome::Digest;
 pub use outcome::{Ending, Event, EventKind, GroupOutput, Mask, Meeting, Run, StageOutput};
 pub use shadow::Cell;
-pub(crate) use shadow::{Shadow, Tags};
+pub(crate) use shadow::Tags;
 pub(crate) use steps::Site;
 
 use crate::inputs::Inputs;
@@ -121,8 +121,6 @@ pub struct Program {
     /// The narrowest buffer access, in bytes.
     unit: u32,
     pub(crate) has_barriers: bool,
-    /// Whether the wave size can make a difference.
-    pub(crate) uses_waves: bool,
     pub(crate) sites: Vec<Site>,
     /// For each copy of each instruction: its segment, and its number among `inst_count`.
     covers: Vec<(steps::Segment, u32)>,
@@ -141,6 +139,10 @@ impl Program {
 
     pub fn run(&self, inputs: &Inputs, settings: &Settings) -> Run {
         exec::run(self, inputs, settings)
+    }
+
+    pub(crate) fn step_count(&self) -> u64 {
+        self.steps.len() as u64
     }
 
     /// The share of instructions that any of these runs of this program reached.

@@ -1,6 +1,6 @@
 //! What a run leaves behind.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{GlobalId, Imm, Loc, Op, Scalar};
 
 use super::memory::Memory;
@@ -90,7 +90,14 @@ pub struct Run {
     pub groups: Vec<GroupOutput>,
     /// Empty unless the settings ask for it.
     pub trace: Vec<Meeting>,
+    /// When tracing: where each byte offset of each buffer was last written.
+    pub(crate) written_at: FxHashMap<(usize, usize), Loc>,
     pub fuel_used: u64,
+    /// Where a run that did not finish had got to, and the threads that were running there.
+    pub last_place: Loc,
+    pub(crate) stuck_threads: Vec<u32>,
+    /// How many batches of threads started.
+    pub(crate) batches: u32,
     /// Which of the program's straight-line segments ran.
     pub(crate) reached: Vec<bool>,
     /// Threads whose path or addresses hung on a value that is undefined or could not be pinned down.

@@ -124,7 +124,6 @@ impl<'m> Decoder<'m> {
                 .collect(),
             unit: 4,
             has_barriers: false,
-            uses_waves: false,
             sites: Vec::new(),
             covers: Vec::new(),
             inst_count: 0,

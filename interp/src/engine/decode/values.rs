@@ -1,8 +1,6 @@
 //! Decodes the ops on values: arithmetic, composites and wave ops.
 
-use wavecheck_ir::{
-    Denorm, Imm, Inst, InstData, Marks, Op, Precision, Props, Scalar, ShaderFlags, Signature, Tolerance, Type,
-};
+use wavecheck_ir::{Denorm, Imm, Inst, InstData, Marks, Op, Precision, Props, Scalar, Signature, Tolerance, Type};
 
 use super::{Decoder, Frame, Val, cells_in, slots_of};
 use crate::engine::Latitude;
@@ -51,7 +49,6 @@ impl Decoder<'_> {
     pub(super) fn operation(&mut self, frame: &mut Frame<'_>, inst: Inst) {
         let data = &frame.function[inst];
         let info = data.op.info();
-        self.program.uses_waves |= info.flags.contains(ShaderFlags::WAVE_OPS);
         if info.props.contains(Props::CONVERGENT) {
             self.emit(Step::Meet(Box::new((data.op, data.imm.clone()))));
         }

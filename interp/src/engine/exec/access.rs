@@ -238,7 +238,7 @@ impl<'a> Machine<'a> {
             unusual |= batch.registers.tagged(handle, among);
         }
         let plain = match reach {
-            Some(reach) if unusual == 0 => self.plain_accesses(access, reach, among),
+            Some(reach) if unusual == 0 && !self.settings.trace => self.plain_accesses(access, reach, among),
             _ => 0,
         };
         for lane in lanes(among & !plain) {
@@ -314,11 +314,19 @@ impl<'a> Machine<'a> {
         value
     }
 
+    fn trace_write(&mut self, reach: Reach, offset: usize, size: usize) {
+        if let Some(buffer) = reach.buffer.filter(|_| self.settings.trace) {
+            let loc = self.program.locs[self.batch.pc as usize - 1];
+            self.run.written_at.extend((offset..offset + size).map(|offset| ((buffer, offset), loc)));
+        }
+    }
+
     /// Writes a scalar that lies within the memory.
     pub(super) fn write(&mut self, reach: Reach, offset: usize, size: usize, value: Cell, lane: usize) {
         if value.shadow.tags.contains(Tags::UNDEFINED) {
             self.stored_undefined(reach, lane);
         }
+        self.trace_write(reach, offset, size);
         if self.memory(reach).store(offset, size, value, reach.by) {
             self.raced(reach, lane);
         }
@@ -373,6 +381,7 @@ impl<'a> Machine<'a> {
             }
             Action::Atomic { op, expected, value, is_observed } => {
                 let (expected, value) = (operand(expected), operand(value));
+                self.trace_write(reach, offset, size);
                 let update = |old| combined(op, scalar, old, expected, value).chosen_by(choice);
                 let (old, has_raced) = self.memory(reach).atomic((offset, size), op, is_observed, reach.by, update);
                 if has_raced {

@@ -59,7 +59,11 @@ impl<'a> Machine<'a> {
             discarded: Vec::new(),
             groups: Vec::new(),
             trace: Vec::new(),
+            written_at: Default::default(),
             fuel_used: 0,
+            last_place: Default::default(),
+            stuck_threads: Vec::new(),
+            batches: 0,
             reached: vec![false; program.segments],
             unsure_threads: Default::default(),
             digests: vec![Digest::default(); program.sites.len()],
@@ -124,6 +128,7 @@ impl<'a> Machine<'a> {
         let starts: Vec<usize> = (0..group.size).step_by(MAX_LANES).collect();
         for starts in starts.chunks(batches.len()) {
             batches.iter_mut().zip(starts).for_each(|(batch, &start)| self.start_batch(batch, group, start));
+            self.run.batches += starts.len() as u32;
             let mut running: Vec<&mut Batch> = batches.iter_mut().collect();
             let mut is_whole = true;
             while !running.is_empty() {

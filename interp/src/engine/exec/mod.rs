@@ -130,6 +130,8 @@ impl Machine<'_> {
     fn halt(&mut self, ending: Ending) {
         if self.run.ending == Ending::Finished {
             self.run.ending = ending;
+            self.run.last_place = self.program.locs.get(self.batch.pc as usize).copied().unwrap_or_default();
+            self.run.stuck_threads = super::registers::lanes(self.batch.active).map(|lane| self.thread(lane)).collect();
         }
     }
 

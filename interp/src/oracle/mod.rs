@@ -1,0 +1,302 @@
+//! The oracle: decides whether one module refines another.
+//!
+//! `after` may be more defined than `before`, never less. What could not be compared is never counted as equal, and an
+//! input on which `before` is undefined proves nothing.
+
+mod cases;
+mod cell;
+mod compare;
+mod explain;
+mod features;
+mod marks;
+mod mesh;
+mod outputs;
+mod precision;
+#[cfg(test)]
+mod tests;
+mod warnings;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use wavecheck_ir::{Loc, Marks, Module, Precision, Space};
+
+pub use cases::{Case, Plan, WAVE_SIZES};
+pub use outputs::Picture;
+pub use warnings::Warning;
+
+use crate::bind::bind;
+pub use crate::engine::Latitude;
+use crate::engine::{Ending, Mask, Memory, Model, Program, Run, Settings, Unsupported};
+use crate::inputs::Inputs;
+use crate::pipeline::PipelineError;
+
+/// What sort of thing a compiler broke.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Kind {
+    /// Another defined output, or another side effect.
+    Value,
+    /// Another result because an op ran with other lanes, or a barrier diverged.
+    Convergence,
+    /// A precise result has other bits, or is left free to.
+    Precision,
+    /// A second call site of an op that may have one, or a breach of its dominance rule.
+    Duplication,
+    /// New undefined behaviour, a new race, or an undefined output.
+    Undefined,
+    /// It does not finish on far more fuel.
+    Termination,
+    /// A lost mark, or shader flags that the code contradicts.
+    Contract,
+    /// It fails the verifier, or an outside validator.
+    Invalid,
+    /// The pass panicked or hung.
+    Crash,
+}
+
+/// An op that ran with other lanes than before.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LaneChange {
+    pub op: String,
+    /// In `after`.
+    pub loc: Loc,
+    pub before: Mask,
+    pub after: Mask,
+}
+
+/// Which module a source place belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub kind: Kind,
+    pub message: String,
+    /// The index of the case that shows it; `None` if the code alone does.
+    pub case: Option<usize>,
+    /// Counted over the whole launch, group after group.
+    pub thread: Option<u32>,
+    pub lane: Option<u32>,
+    pub place: Option<(Side, Loc)>,
+    /// Before and after.
+    pub values: Option<[String; 2]>,
+    pub lanes: Option<LaneChange>,
+    /// The lanes of the thread's wave whose outputs differ.
+    pub differing: Mask,
+}
+
+impl Finding {
+    fn new(kind: Kind, message: impl Into<String>) -> Self {
+        let (case, thread, lane, place, values, lanes, differing) = Default::default();
+        Self { kind, message: message.into(), case, thread, lane, place, values, lanes, differing }
+    }
+
+    fn at(self, side: Side, loc: Loc) -> Self {
+        Self { place: (loc.line != 0).then_some((side, loc)).or(self.place), ..self }
+    }
+}
+
+/// What `after` is allowed, and what it is held to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rules {
+    /// `after` is `before` as a pass left it, so origins match, and marks and features are held to.
+    pub is_own_pass: bool,
+    /// The pass gives up precision on purpose.
+    pub may_lower_precision: bool,
+    /// The pass makes the shader need new features on purpose.
+    pub may_add_features: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Judgement {
+    /// At most one of each kind, what a run showed first.
+    pub findings: Vec<Finding>,
+    /// Scalars of output that either side wrote, over all cases. A case that proves nothing counts as one at least.
+    pub written: u64,
+    pub compared: u64,
+    /// Why the rest were not compared.
+    pub reasons: BTreeSet<String>,
+}
+
+impl Judgement {
+    /// The share of the output that was compared: 1 if there was none.
+    pub fn share(&self) -> f64 {
+        if self.written == 0 { 1.0 } else { self.compared as f64 / self.written as f64 }
+    }
+
+    fn add(&mut self, finding: Finding) {
+        if self.findings.iter().all(|earlier| earlier.kind != finding.kind) {
+            self.findings.push(finding);
+        }
+    }
+
+    fn skip(&mut self, scalars: u64, reason: String) {
+        self.written += scalars.max(1);
+        self.reasons.insert(reason);
+    }
+}
+
+/// One case as one module ran it.
+#[derive(Clone)]
+struct Trial {
+    inputs: Arc<Inputs>,
+    /// Or why there is no run that proves anything.
+    run: Result<Arc<Run>, String>,
+}
+
+/// A module with its runs, ready to be the `before` of any number of judgements.
+#[derive(Clone)]
+pub struct Baseline {
+    module: Arc<Module>,
+    model: Model,
+    program: Result<Arc<Program>, Unsupported>,
+    cases: Arc<[Case]>,
+    /// One for each case.
+    trials: Vec<Trial>,
+    /// Those of the first module of a chain.
+    warnings: Arc<[Warning]>,
+}
+
+const OUT_OF_FUEL: &str = "the shader does not finish within its fuel";
+
+/// Why a run proves nothing, if it does not.
+fn defect(run: &Run) -> Option<String> {
+    match (run.undefined_behaviour(), &run.ending) {
+        (Some(event), _) => Some(format!("the shader has undefined behaviour: {}", event.message)),
+        (_, Ending::OutOfFuel) => Some(OUT_OF_FUEL.into()),
+        (_, Ending::Unsupported(what)) => Some(what.clone()),
+        (_, Ending::Finished | Ending::Stopped) => None,
+    }
+}
+
+fn has_mark(module: &Module, mark: Marks) -> bool {
+    let in_function = |function: &wavecheck_ir::Function| {
+        function.all_insts().iter().any(|&inst| function[inst].marks.contains(mark))
+    };
+    module.globals.values().any(|global| global.marks.contains(mark)) || module.functions.values().any(in_function)
+}
+
+impl Case {
+    fn settings(&self) -> Settings {
+        Settings { wave_size: self.wave_size, fuel: self.fuel, stop_at_undefined_behaviour: true, trace: false }
+    }
+}
+
+impl Baseline {
+    pub fn module(&self) -> &Arc<Module> {
+        &self.module
+    }
+
+    pub fn cases(&self) -> &[Case] {
+        &self.cases
+    }
+
+    /// What is wrong with the shader itself.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// The share of the module's instructions that some case ran.
+    pub fn coverage(&self) -> f64 {
+        let runs = self.trials.iter().filter_map(|trial| trial.run.as_deref().ok());
+        self.program.as_ref().map_or(0.0, |program| program.coverage(runs))
+    }
+
+    /// What a pixel shader drew in one case.
+    pub fn picture(&self, case: usize) -> Option<Picture> {
+        outputs::picture(&self.module, self.trials.get(case)?.run.as_ref().ok()?)
+    }
+
+    /// How much could be compared if nothing changed.
+    pub fn judge_unchanged(&self) -> Judgement {
+        let mut judgement = Judgement::default();
+        for trial in &self.trials {
+            match &trial.run {
+                Ok(run) => compare::with_itself(&self.module, run).add_to(&mut judgement),
+                Err(reason) => judgement.skip(1, reason.clone()),
+            }
+        }
+        judgement
+    }
+
+    /// Judges a module that has passed the verifier, and gives it back as the baseline for the next pass.
+    pub fn judge(&self, after: Arc<Module>, rules: Rules) -> Result<(Judgement, Self), PipelineError> {
+        let (before, mut judgement) = (&*self.module, Judgement::default());
+        // Until marks are propagated, and across compilers, only what the ops computed can show a lost mark.
+        let digests = self.model.digests && (!rules.is_own_pass || before.precision == Precision::Pending);
+        let model = Model { digests, ..self.model };
+        let program = Program::with_model(&after, model).map(Arc::new);
+        let mut next = Self { module: after, model, program, trials: Vec::new(), ..self.clone() };
+
+        let same_interface = rules.is_own_pass && has_same_interface(before, &next.module);
+        if let Some(finding) = marks::entry_change(before, &next.module) {
+            judgement.add(finding);
+            next.trials = self
+                .trials
+                .iter()
+                .map(|trial| Trial { run: Err("the entry points differ".into()), ..trial.clone() })
+                .collect();
+            return Ok((judgement, next));
+        }
+        for (index, (case, trial)) in self.cases.iter().zip(&self.trials).enumerate() {
+            let inputs =
+                if same_interface { trial.inputs.clone() } else { Arc::new(bind(&case.pipeline, &next.module)?) };
+            let run = match (&trial.run, &self.program, &next.program) {
+                (Ok(run), Ok(old), Ok(new)) => {
+                    let before = compare::Subject { module: before, program: old, inputs: &trial.inputs };
+                    let after = compare::Subject { module: &next.module, program: new, inputs: &inputs };
+                    compare::Comparison { before, after, rules, case, index, model }.judge(run, &mut judgement)
+                }
+                (Err(reason), ..) | (_, Err(Unsupported(reason)), _) | (.., Err(Unsupported(reason))) => {
+                    judgement.skip(1, reason.clone());
+                    Err(reason.clone())
+                }
+            };
+            next.trials.push(Trial { inputs, run });
+        }
+        let of_code = [
+            mesh::check(before, &next.module),
+            marks::check(before, &next.module, rules),
+            features::check(before, &next.module, rules),
+        ];
+        of_code.into_iter().flatten().for_each(|finding| judgement.add(finding));
+        Ok((judgement, next))
+    }
+
+    /// Judges the buffers that a device or another engine left after one case, in the order of [`bind`]'s.
+    pub fn judge_buffers(&self, case: usize, buffers: Vec<Vec<u8>>) -> Judgement {
+        let (trial, mut judgement) = (&self.trials[case], Judgement::default());
+        match (&trial.run, &self.program) {
+            (Ok(run), Ok(program)) => {
+                let observed = |(buffer, bytes): (&crate::inputs::Buffer, _)| {
+                    Memory::observed(buffer.name.clone(), &buffer.bytes, bytes)
+                };
+                let memories = trial.inputs.buffers.iter().zip(buffers).map(observed).collect();
+                let subject = compare::Subject { module: &self.module, program, inputs: &trial.inputs };
+                let (rules, model) = (Rules::default(), self.model);
+                let comparison = compare::Comparison {
+                    before: subject,
+                    after: subject,
+                    rules,
+                    case: &self.cases[case],
+                    index: case,
+                    model,
+                };
+                comparison.judge_memories(run, memories, &mut judgement);
+            }
+            (Err(reason), _) | (_, Err(Unsupported(reason))) => judgement.skip(1, reason.clone()),
+        }
+        judgement
+    }
+}
+
+/// Whether what was bound for a module also serves what a pass made of it.
+fn has_same_interface(before: &Module, after: &Module) -> bool {
+    let is_input = |(_, global): &(_, &wavecheck_ir::Global)| global.space == Space::Input;
+    before.resources == after.resources
+        && before.globals.iter().filter(is_input).eq(after.globals.iter().filter(is_input))
+}
