@@ -144,13 +144,21 @@ impl Flow {
         }
     }
 
+    /// What a cell was converted from, if it is a conversion.
+    pub fn unconverted(&self, cell: Cell) -> Cell {
+        match (self.nodes[cell as usize].rule, &self.nodes[cell as usize].inputs[..]) {
+            (Rule::Apply(Op::SToF | Op::UToF | Op::FConvert | Op::SExt | Op::ZExt), &[from]) => from,
+            _ => cell,
+        }
+    }
+
     /// The number in a cell that only ever holds one, seen through a few variables.
     pub fn constant(&self, mut cell: Cell) -> Option<f64> {
         for _ in 0..4 {
             match (self.nodes[cell as usize].rule, &self.nodes[cell as usize].inputs[..]) {
                 (Rule::Constant(value), _) => return Some(value),
-                (Rule::Merge | Rule::Apply(Op::SToF | Op::UToF | Op::FConvert | Op::SExt), &[only]) => cell = only,
-                _ => break,
+                (Rule::Merge, &[only]) => cell = only,
+                _ => cell = self.unconverted(cell),
             }
         }
         None

@@ -37,6 +37,9 @@ use trace::MAX_GROUPS;
 /// Vertices or pixels: enough for several small waves, or with wave ops for part of a large one.
 const THREADS: u32 = 32;
 const THREADS_WITH_WAVE_OPS: u32 = REACHED_ELEMENTS - 4;
+/// Past so many elements, or descriptors of an array, the earlier ones are reused. Neither is a power of two.
+const FRESH_ELEMENTS: u32 = 260;
+const FRESH_DESCRIPTORS: u32 = 5;
 const LAYERS: u32 = 4;
 const SAMPLES: u32 = 4;
 
@@ -180,7 +183,13 @@ impl Writer<'_> {
         let stride = if need.shape.is_image() { buffer.element_len() as u32 } else { stride };
         let elements = if buffer.extent.is_some() { elements } else { elements.min(4 * MAX_BYTES / stride).max(1) };
         let descriptors = need.descriptors.min(16 * MAX_BYTES / (stride * elements)).max(1);
-        buffer.data = (0..descriptors).map(|_| self.fill(&need.slots, stride, elements)).collect();
+        buffer.data =
+            (0..descriptors.min(FRESH_DESCRIPTORS)).map(|_| self.fill(&need.slots, stride, elements)).collect();
+        for index in FRESH_DESCRIPTORS..descriptors {
+            let mut block = buffer.data[(index - FRESH_DESCRIPTORS) as usize].clone();
+            block.rotate_left(stride as usize);
+            buffer.data.push(block);
+        }
         if let Some(down) = need.counter {
             buffer.counters = vec![if down { elements } else { 0 }; descriptors as usize];
         }
@@ -189,7 +198,7 @@ impl Writer<'_> {
 
     /// `count` structures. Bytes that no slot covers hold a pattern, so that a stray read shows.
     fn fill(&mut self, slots: &Slots, stride: u32, count: u32) -> Vec<u8> {
-        let mut bytes = vec![0; stride as usize * count as usize];
+        let mut bytes = vec![0; stride as usize * count.min(FRESH_ELEMENTS) as usize];
         let salt = self.rng.u8(..);
         for (index, word) in bytes.chunks_exact_mut(4).enumerate() {
             word.copy_from_slice(&[0, (index as u8).wrapping_mul(7), salt, 0x41]);
@@ -199,6 +208,10 @@ impl Writer<'_> {
             for (index, element) in (0..).zip(bytes.chunks_exact_mut(stride as usize)) {
                 element[offset as usize..][..width].copy_from_slice(&series.bits(index).to_le_bytes()[..width]);
             }
+        }
+        let total = stride as usize * count as usize;
+        while bytes.len() < total {
+            bytes.extend_from_within(..bytes.len().min(total - bytes.len()));
         }
         bytes
     }

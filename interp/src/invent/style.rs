@@ -48,6 +48,7 @@ pub(super) struct Style {
     numbers: Numbers,
     daring: Daring,
     pub threads: Threads,
+    seed: u64,
 }
 
 /// The most telling come first, for callers that try only a few seeds.
@@ -96,7 +97,7 @@ enum Pattern {
 impl Style {
     pub fn from_seed(seed: u64) -> Self {
         let (numbers, daring, threads) = STYLES[(seed % STYLE_COUNT) as usize];
-        Self { numbers, daring, threads }
+        Self { numbers, daring, threads, seed }
     }
 
     /// Whether samplers may keep to their defaults' smooth behaviour.
@@ -121,7 +122,9 @@ impl Style {
             3 => Pattern::Outlier(rng.u32(..8)),
             _ => Pattern::Runs(1),
         };
-        Series { slot, style: self, seed: rng.u64(..), pattern }
+        // Loops that wait for two inputs to be equal end in this style.
+        let agree = self.threads == Threads::Alike && uses.contains(Uses::BOUNDS_LOOP);
+        Series { slot, style: self, seed: if agree { self.seed } else { rng.u64(..) }, pattern }
     }
 }
 
@@ -207,7 +210,7 @@ impl Series<'_> {
         let Range { low, high } = self.nearby(16.0 * step as f64);
         let (low, high) = ((low / step as f64).ceil() as i64, (high / step as f64).floor() as i64);
         let value = rng.i64(low..=high.max(low)).saturating_mul(step);
-        if self.allows(value as f64) || high < 1 { value } else { step }
+        if value == 0 && !self.allows(0.0) { step } else { value }
     }
 
     fn float(&self, scalar: Scalar, rng: &mut Rng, own_index: Option<f64>) -> f64 {

@@ -170,7 +170,7 @@ impl Trace {
         flow.propagate();
         // The limit of a loop must not take its counter past the end of what it indexes.
         for (side, other, _) in sides() {
-            let Demand { uses, range, .. } = *flow.demand(other);
+            let Demand { uses, range, .. } = *flow.demand(flow.unconverted(other));
             if uses.contains(Uses::BOUNDS_LOOP) && range.high.is_finite() {
                 flow.ask(side, &Range::new(0.0, range.high.max(1.0)).into());
             }
