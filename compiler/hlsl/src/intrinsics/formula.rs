@@ -347,6 +347,11 @@ pub(super) fn dst(m: &mut Math, x: &[Value]) -> Value {
 pub(super) fn mul(m: &mut Math, x: &[Value]) -> Value {
     let right = match (m.is_matrix(x[0]), m.is_matrix(x[1])) {
         (false, false) => return m.dot(x[0], x[1]),
+        // SPIR-V leaves the order of each sum open, so the matrix need not be transposed.
+        (true, false) if m.spirv && m.b.ty(x[1]).is_float() => {
+            let sums: Vec<Value> = m.parts(x[0]).into_iter().map(|row| m.dot(row, x[1])).collect();
+            return m.b.construct(Type::Num(m.b.ty(x[1]).scalar().unwrap_or(Scalar::F32), sums.len() as u16), &sums);
+        }
         (true, false) => {
             let (columns, weights) = (m.transpose(x[0]), m.parts(x[1]));
             let columns = m.parts(columns);
