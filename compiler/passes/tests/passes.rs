@@ -3,7 +3,7 @@
 use wavecheck_hlsl::{NoIncludes, Options};
 use wavecheck_ir::{Module, Style, parse, verify};
 use wavecheck_passes::{Context, Fault, Intent, Pass, PassError, all, complete, find, id_count, pipeline, run};
-use wavecheck_smith::{Profile, Program, seed_bytes};
+use wavecheck_smith::{Profile, Program, Unstructured, generate_ir, seed_bytes};
 
 fn compile(source: &str, args: &[String]) -> Option<Module> {
     wavecheck_hlsl::compile(source, "test.hlsl", &Options::parse(args).unwrap().0, &mut NoIncludes).ok()
@@ -11,6 +11,9 @@ fn compile(source: &str, args: &[String]) -> Option<Module> {
 
 fn generated(seeds: u64) -> impl Iterator<Item = (u64, Module)> {
     (0..seeds).filter_map(|seed| {
+        if seed % 2 == 1 {
+            return Some((seed, generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &Profile::default())));
+        }
         let program = Program::from_seed(seed, &Profile::default());
         Some((seed, compile(&program.source, &program.args)?))
     })

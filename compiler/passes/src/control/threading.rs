@@ -121,15 +121,11 @@ impl Thread {
         let (arms, results) = (e.regions(self.branch), e.results(self.construct));
         let (condition, origin) = (e.args(self.branch)[0], e.b.func[self.branch].origin);
 
-        // The `if` becomes the scope around everything, so that the exits in its arms stay as they are.
         e.scaffolding(self.branch);
-        let whole = e.b.func.new_region();
-        e.make_scope(self.branch, whole);
-        e.b.append(self.branch);
-        e.b.region = whole;
-        let to_else = e.b.scope(&types);
-        let to_then = e.b.within(to_else, 0, |b| b.scope(&types));
-        let entries = [to_then, to_else];
+        let entries = [(); 2].map(|()| e.b.scope(&types));
+        let [to_then, to_else] = entries;
+        let outside = &mut e.b.func[e.b.region].insts;
+        outside.splice(outside.len() - 2.., [self.branch]);
 
         for &(exit, region, arm) in &self.decided {
             let values = copy_before_exit(e, region, &results, &self.run, &self.carried);
@@ -144,14 +140,16 @@ impl Thread {
             }
             b.unreachable();
         });
-        let homes = [e.b.func[to_else].regions[0], whole];
-        for ((arm, entry), home) in arms.into_iter().zip(entries).zip(homes) {
+        // The arms keep their regions, where an enclosing construct's thread will look for its exits.
+        for (&arm, entry) in arms.iter().zip(entries) {
             self.pass_through(e, arm);
             let arrived = e.results(entry);
             rename(e.b.func, arm, &self.carried, &arrived);
-            let insts = std::mem::take(&mut e.b.func[arm].insts);
-            e.b.func[home].insts.extend(insts);
+            e.b.func[arm].insts.insert(0, entry);
         }
+        e.b.func[to_else].regions[0] = arms[0];
+        // The `if` becomes the scope around everything, so that the exits in its arms stay as they are.
+        e.make_scope(self.branch, arms[1]);
         self.hand_over_values(e, e.b.func[to_then].regions[0]);
     }
 

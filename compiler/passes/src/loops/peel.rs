@@ -9,11 +9,12 @@ use super::{Decision, append_iteration, open_outer_scope};
 use crate::analysis::{Loop, Trips};
 use crate::editor::{Edit, Editor};
 
-const MAX_SIZE: usize = 80;
+const MAX_SIZE: usize = 120;
 const MAX_PEELED: usize = 2;
 
 enum Peel {
-    First(usize),
+    /// This many iterations, and the counter's position and bits after them, if known.
+    First(usize, Option<(usize, u64)>),
     /// From this iteration on.
     Last(usize, Trips),
 }
@@ -31,11 +32,11 @@ fn peel(e: &mut Editor, inst: Inst) -> Option<Edit> {
     }
     let (peel, (branch, arm)) = match the_loop.trips(e.b.func) {
         Some(trips) => plan_counted(e.b.func, &the_loop, trips)?,
-        None => (Peel::First(1), first_time_test(e.b.func, &the_loop)?),
+        None => (Peel::First(1, None), first_time_test(e.b.func, &the_loop)?),
     };
     let outer = open_outer_scope(e, &the_loop);
     match peel {
-        Peel::First(count) => first(e, &the_loop, outer, count),
+        Peel::First(count, counter) => first(e, &the_loop, outer, count, counter),
         Peel::Last(from, trips) => last(e, &the_loop, outer, from, &trips),
     }
     for &jump in &the_loop.insts {
@@ -62,10 +63,16 @@ fn plan_counted(function: &Function, the_loop: &Loop, trips: Trips) -> Option<(P
         // The iteration that the exit test ends is peeled with the last ones, and is not counted among them.
         (last < MAX_PEELED || first + MAX_PEELED + 1 >= count).then_some((first, last, (branch, usual)))
     };
-    let mut candidates =
-        branches(function, the_loop).filter(|&it| it != trips.test.branch && count > 2 * MAX_PEELED + 1);
+    let mut candidates = branches(function, the_loop).filter(|&it| it != trips.test.branch && count > MAX_PEELED + 1);
     let (first, last, decision) = candidates.find_map(plan)?;
-    Some((if last < MAX_PEELED { Peel::First(last + 1) } else { Peel::Last(first, trips) }, decision))
+    Some((
+        if last < MAX_PEELED {
+            Peel::First(last + 1, Some((trips.position, trips.values[last + 1])))
+        } else {
+            Peel::Last(first, trips)
+        },
+        decision,
+    ))
 }
 
 /// Finds a test of whether a counter still has its first value, where it counts up by one while below some bound and
@@ -87,10 +94,13 @@ fn first_time_test(function: &Function, the_loop: &Loop) -> Option<Decision> {
     })
 }
 
-fn first(e: &mut Editor, the_loop: &Loop, outer: Inst, count: usize) {
+fn first(e: &mut Editor, the_loop: &Loop, outer: Inst, count: usize, counter: Option<(usize, u64)>) {
     let mut params = e.args(the_loop.inst);
     for _ in 0..count {
         params = append_iteration(e, the_loop, &params, outer, &[]);
+    }
+    if let Some((position, bits)) = counter {
+        params[position] = e.b.func.splat(e.b.func.ty(params[position]), bits);
     }
     e.b.func[the_loop.inst].args = params;
     e.b.append(the_loop.inst);
