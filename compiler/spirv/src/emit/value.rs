@@ -31,16 +31,13 @@ impl Body<'_, '_> {
     }
 
     pub fn value(&mut self, data: &InstData) -> Option<Id> {
-        let (ty, first) = (self.func.ty(*data.results.first()?), self.func.ty(*data.args.first()?));
-        if data.op == Op::SpecConstant {
-            return self.spec_constant(data, ty);
-        }
-        if data.op != Op::Select
-            && matches!(first, Type::Pointer(_) | Type::Handle(_))
-            && !matches!(data.op, Op::Construct)
-        {
-            return None;
-        }
+        let ty = self.func.ty(*data.results.first()?);
+        let first = match (data.op, data.args.first().map(|&arg| self.func.ty(arg))) {
+            (Op::SpecConstant, _) => return self.spec_constant(data, ty),
+            (Op::Construct, _) => ty,
+            (_, None | Some(Type::Pointer(_) | Type::Handle(_))) => return None,
+            (_, Some(first)) => first,
+        };
         let args = self.all_ids(&data.args);
         let logical = to_spirv(tables::LOGICAL, data.op).filter(|_| first.scalar() == Some(Scalar::Bool));
         let swapped = to_spirv(tables::SWAPPED, data.op).filter(|_| self.func.as_constant(data.args[0]).is_some());
