@@ -83,7 +83,7 @@ impl Emitter<'_> {
         let (module, entry) = (self.module, &self.module.entry);
         for space in [Space::Input, Space::Output] {
             // The distances of all semantic indices are one built-in array.
-            let mut groups: Vec<(Option<BuiltIn>, Vec<(GlobalId, &Interface)>)> = Vec::new();
+            let mut groups: Vec<(Option<BuiltIn>, Vec<_>)> = Vec::new();
             for (id, global) in module.globals.iter().filter(|(_, global)| global.space == space) {
                 let Some(interface) = &global.interface else { continue };
                 let built_in = built_in(entry.stage, global, interface, entry.topology);

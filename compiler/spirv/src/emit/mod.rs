@@ -21,7 +21,7 @@ mod writer;
 use std::str::FromStr;
 
 use rustc_hash::FxHashMap;
-use wavecheck_ir::{Constant, Module, Type};
+use wavecheck_ir::{Constant, Module, Type, VulkanBinding};
 
 use crate::binary::Id;
 use crate::error::Error;
@@ -56,7 +56,7 @@ impl FromStr for Vulkan {
     }
 }
 
-/// How to write a module. Bindings and layouts are not among these: they are part of the IR.
+/// How to write a module. The bindings and layouts of resources are not among these: they are part of the IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
     pub target: Vulkan,
@@ -65,6 +65,8 @@ pub struct Options {
     pub maximal_reconvergence: bool,
     /// Write `OpLine`.
     pub debug_lines: bool,
+    /// Where the resource heap and the sampler heap go. Otherwise each takes the lowest free binding of set 0.
+    pub heaps: [Option<VulkanBinding>; 2],
     /// Declare integer types signed. The meaning is the same, but other tools take other paths.
     pub signed_integers: bool,
     /// Write a scope as a loop that runs once, in place of a switch that has only a default. Likewise.
@@ -77,6 +79,7 @@ impl Default for Options {
             target: Vulkan::default(),
             maximal_reconvergence: true,
             debug_lines: false,
+            heaps: [None; 2],
             signed_integers: false,
             scopes_as_loops: false,
         }
@@ -87,7 +90,7 @@ impl Default for Options {
 ///
 /// If `precise` has not been propagated yet and something is marked, all float arithmetic is written as precise.
 pub fn emit(module: &Module, options: &Options) -> Result<Vec<u32>, Error> {
-    let module = &lower::lower(module);
+    let module = &lower::lower(module, options.heaps);
     let mut emitter = Emitter {
         module,
         options: *options,

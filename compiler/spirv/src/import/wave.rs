@@ -26,12 +26,12 @@ const UNSCOPED: &[(S, S)] = &[
 ];
 
 /// The lane masks: the lanes from this one plus the first number, up to this one plus the second. `None` is open.
-const MASKS: &[(BuiltIn, (Option<u64>, Option<u64>))] = &[
-    (BuiltIn::SubgroupEqMask, (Some(0), Some(1))),
-    (BuiltIn::SubgroupGeMask, (Some(0), None)),
-    (BuiltIn::SubgroupGtMask, (Some(1), None)),
-    (BuiltIn::SubgroupLeMask, (None, Some(1))),
-    (BuiltIn::SubgroupLtMask, (None, Some(0))),
+const MASKS: &[(BuiltIn, [Option<u64>; 2])] = &[
+    (BuiltIn::SubgroupEqMask, [Some(0), Some(1)]),
+    (BuiltIn::SubgroupGeMask, [Some(0), None]),
+    (BuiltIn::SubgroupGtMask, [Some(1), None]),
+    (BuiltIn::SubgroupLeMask, [None, Some(1)]),
+    (BuiltIn::SubgroupLtMask, [None, Some(0)]),
 ];
 
 pub(super) fn is_computed(built_in: BuiltIn) -> bool {
@@ -44,7 +44,7 @@ pub(super) fn is_computed(built_in: BuiltIn) -> bool {
 pub(super) fn computed(b: &mut Builder, built_in: BuiltIn, threads: [u32; 3]) -> Value {
     match (built_in, to_ir(tables::BUILT_IN_OPS, built_in), to_ir(MASKS, built_in)) {
         (_, Some(op), _) => b.op(op, &[]),
-        (_, _, Some((from, to))) => {
+        (_, _, Some([from, to])) => {
             let (from, to) = (from.map(|step| past_lane(b, step)), to.map(|step| past_lane(b, step)));
             let (from, to) = (from.unwrap_or_else(|| b.i32(0)), to.unwrap_or_else(|| b.op(Op::LaneCount, &[])));
             lanes_between(b, from, to)

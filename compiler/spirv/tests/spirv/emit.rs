@@ -64,8 +64,8 @@ fn deep_exits_carry_their_values_and_keep_their_lanes() {
         %next: i32 = iadd %i, i32 1
         %inner: i32 = loop ^inner {
             %is_turn: bool = ieq %i, %id; %late: bool = ule i32 2, %id
-            if ^late %late {; %both: i32 = wave_reduce iadd i32 10; exit ^outer %both; } else {; exit ^late; }
-            if ^turn %is_turn {; exit ^inner %next; } else {; repeat ^outer %next; }
+            if ^late %late {; %both: i32 = wave_reduce iadd i32 10; exit ^outer %both; } {; exit ^late; }
+            if ^turn %is_turn {; exit ^inner %next; } {; repeat ^outer %next; }
             unreachable
         }
         %alone: i32 = wave_reduce iadd %inner; exit ^outer %alone\n}");
@@ -77,7 +77,7 @@ fn pointers_and_handles_may_be_chosen_at_run_time() {
     let low = "%low: bool = ult %id, i32 2";
     let pointers = "%a: ptr<local, i32x2> = var; %b: ptr<local, i32x2> = var; store %a, i32x2 5; store %b, i32x2 7
         %p: ptr<local, i32x2> = select %low, %a, %b; %q: ptr<local, i32> = access %p, i32 1; store %q, %id
-        %whole: i32x2 = load %a; %r: i32 = extract 1 %whole";
+        %whole: i32x2 = load %a; %r: i32 = extract (1) %whole";
     let handles = "%h: BUFFER = select %low, %out, %in; %p: ptr<buffer, i32> = buffer_ptr %h, i32 9, i32 0
         %x: i32 = load %p; %r: i32 = iadd %x, i32 1";
     let cast = "%a: ptr<local, i32x4> = var; store %a, i32x4 3; %c: ptr<local, i64x2> = pointer_cast %a

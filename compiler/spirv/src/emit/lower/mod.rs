@@ -4,10 +4,10 @@ mod lanes;
 mod scalar;
 mod vector;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{
     Args, Binding, Builder, Coherence, Imm, Inst, InstData, Marks, Module, Op, Precision, Props, Region, Resource,
-    Value,
+    Value, VulkanBinding,
 };
 
 use crate::tables;
@@ -17,11 +17,11 @@ type Rule = fn(&mut Builder, &InstData) -> Option<Args>;
 
 const RULES: &[Rule] = &[vector::rewrite, scalar::rewrite, scalar::image, lanes::rewrite];
 
-pub(super) fn lower(module: &Module) -> Module {
+pub(super) fn lower(module: &Module, heaps: [Option<VulkanBinding>; 2]) -> Module {
     let mut module = module.clone();
     module.remove_unreachable_functions();
     settle_precision(&mut module);
-    bind_heaps(&mut module);
+    bind_heaps(&mut module, heaps);
     for id in module.functions.keys() {
         let b = &mut module.builder(id);
         region(b, b.region, &mut FxHashMap::default());
@@ -41,15 +41,15 @@ fn settle_precision(module: &mut Module) {
 }
 
 /// As with DXC, a heap is an unbounded array for each type that is taken from it, and they all share a binding.
-fn bind_heaps(module: &mut Module) {
-    let (mut arrays, mut bindings) = (FxHashMap::default(), FxHashMap::default());
+fn bind_heaps(module: &mut Module, mut heaps: [Option<VulkanBinding>; 2]) {
+    let mut arrays = FxHashMap::default();
     let taken = module.resources.values().filter_map(|resource| match resource.binding {
         Binding::Descriptor { vulkan: Some(vulkan), .. } if vulkan.set == 0 => {
             Some([Some(vulkan.binding), vulkan.counter])
         }
         _ => None,
     });
-    let taken: rustc_hash::FxHashSet<u32> = taken.flatten().flatten().collect();
+    let taken: FxHashSet<u32> = taken.flatten().flatten().collect();
     let mut free = (0..).filter(|binding| !taken.contains(binding));
     for function in module.functions.values_mut() {
         for inst in function.all_insts() {
@@ -59,8 +59,8 @@ fn bind_heaps(module: &mut Module) {
             let ty = function.ty(function.result(inst));
             let is_sampler = module.types.as_handle(ty).is_some_and(|handle| handle.shape.is_sampler());
             let name = if is_sampler { tables::SAMPLER_HEAP } else { tables::RESOURCE_HEAP };
-            let binding = *bindings.entry(name).or_insert_with(|| free.next().unwrap_or(0));
-            let vulkan = Some(wavecheck_ir::VulkanBinding { set: 0, binding, counter: None });
+            let lowest = || VulkanBinding { set: 0, binding: free.next().unwrap_or(0), counter: None };
+            let vulkan = Some(*heaps[usize::from(is_sampler)].get_or_insert_with(lowest));
             let (binding, coherence) = (Binding::Descriptor { register: None, vulkan }, Coherence::default());
             let resource = Resource { name: name.into(), ty, binding, count: None, coherence };
             let array = *arrays.entry(ty).or_insert_with(|| module.resources.push(resource));
