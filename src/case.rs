@@ -31,13 +31,18 @@ impl PipelineFile {
     pub(crate) fn parse(&self) -> Result<Pipeline> {
         let mut read_data = |name: &str| {
             let path = files::folder_of(Path::new(&self.path)).join(name.replace('\\', "/"));
-            files::read(&files::find_ignoring_case(&path.to_string_lossy()).unwrap_or(path)).map_err(|error| error.to_string())
+            files::read(&files::find_ignoring_case(&path.to_string_lossy()).unwrap_or(path))
+                .map_err(|error| error.to_string())
         };
         Pipeline::parse(&self.text, &mut read_data).map_err(|error| self.error(error))
     }
 
     pub(crate) fn error(&self, PipelineError { line, message }: PipelineError) -> Error {
-        Error::new(if line > 0 { format!("{}:{line}: {message}", self.path) } else { format!("{}: {message}", self.path) })
+        Error::new(if line > 0 {
+            format!("{}:{line}: {message}", self.path)
+        } else {
+            format!("{}: {message}", self.path)
+        })
     }
 }
 
@@ -50,6 +55,8 @@ pub struct Inputs {
     pub seed: u64,
     /// How many inputs to invent, if not the usual number.
     pub count: Option<u32>,
+    /// The most steps that a run of the shader may take, if not the usual number.
+    pub fuel: Option<u64>,
     /// If empty, several sizes that the shader allows.
     pub wave_sizes: Vec<u32>,
 }

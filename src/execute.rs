@@ -1,5 +1,6 @@
 //! Runs a pipeline for its own sake, as `run` and offload-test-suite tests do.
 
+use wavecheck_interp::bind::debug_records;
 use wavecheck_interp::engine::{Ending, Event, Program, Settings};
 use wavecheck_interp::execute::execute;
 use wavecheck_interp::pipeline::{Pipeline, PipelineError};
@@ -37,6 +38,8 @@ pub(crate) struct Ran {
     /// Why the shaders did not run to their end.
     pub unfinished: Option<String>,
     pub warnings: Vec<Warning>,
+    /// The bad accesses that an instrumented shader logged.
+    pub records: Vec<String>,
 }
 
 enum Stop {
@@ -53,7 +56,8 @@ impl From<PipelineError> for Stop {
 
 /// The size that was asked for, if the shaders allow it, or else their own.
 fn wave_size(shaders: &[(Shader, Module)], asked: Option<u32>) -> Result<u32> {
-    let Some((shader, allowed)) = shaders.iter().find_map(|(shader, module)| Some((shader, module.entry.wave_sizes?))) else {
+    let Some((shader, allowed)) = shaders.iter().find_map(|(shader, module)| Some((shader, module.entry.wave_sizes?)))
+    else {
         return Ok(asked.unwrap_or(USUAL_WAVE_SIZE));
     };
     let size = asked.or(allowed.preferred).unwrap_or(USUAL_WAVE_SIZE.clamp(allowed.min, allowed.max.max(allowed.min)));
@@ -64,8 +68,21 @@ fn wave_size(shaders: &[(Shader, Module)], asked: Option<u32>) -> Result<u32> {
 }
 
 /// Runs `pipeline`, which was read from `file`, with one shader for each of its stages.
-pub(crate) fn run(file: &PipelineFile, pipeline: Pipeline, shaders: &[(Shader, Module)], asked: Option<u32>, device: Device) -> Result<Ran> {
-    let mut ran = Ran { pipeline, wave_size: wave_size(shaders, asked)?, failures: Vec::new(), unfinished: None, warnings: Vec::new() };
+pub(crate) fn run(
+    file: &PipelineFile,
+    pipeline: Pipeline,
+    shaders: &[(Shader, Module)],
+    asked: Option<u32>,
+    device: Device,
+) -> Result<Ran> {
+    let mut ran = Ran {
+        pipeline,
+        wave_size: wave_size(shaders, asked)?,
+        failures: Vec::new(),
+        unfinished: None,
+        warnings: Vec::new(),
+        records: Vec::new(),
+    };
     let ended = match device {
         Device::Interp => interpret(&mut ran, shaders),
     };
@@ -78,9 +95,14 @@ pub(crate) fn run(file: &PipelineFile, pipeline: Pipeline, shaders: &[(Shader, M
     Ok(ran)
 }
 
-fn interpret(Ran { pipeline, wave_size, warnings, .. }: &mut Ran, shaders: &[(Shader, Module)]) -> Result<(), Stop> {
+fn interpret(
+    Ran { pipeline, wave_size, warnings, records, .. }: &mut Ran,
+    shaders: &[(Shader, Module)],
+) -> Result<(), Stop> {
     let modules: Vec<&Module> = shaders.iter().map(|(_, module)| module).collect();
-    let prepare = |(shader, module): &(Shader, Module)| Program::new(module).map_err(|why| Stop::Unsupported(format!("{}: {why}", shader.path)));
+    let prepare = |(shader, module): &(Shader, Module)| {
+        Program::new(module).map_err(|why| Stop::Unsupported(format!("{}: {why}", shader.path)))
+    };
     let programs = shaders.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
     execute(pipeline, &modules, &mut |module, inputs| {
         let at = modules.iter().position(|given| std::ptr::eq(*given, module)).unwrap_or(0);
@@ -89,12 +111,15 @@ fn interpret(Ran { pipeline, wave_size, warnings, .. }: &mut Ran, shaders: &[(Sh
             let warning = Warning { message: (*message).into(), place: shader.place(module, *loc), undefined: true };
             warnings.extend((!warnings.contains(&warning)).then_some(warning));
         }
+        records.extend(debug_records(inputs, &run).iter().map(ToString::to_string));
         match &run.ending {
             Ending::Finished => Ok(run),
             Ending::Unsupported(what) => Err(Stop::Unfinished(format!("{}: the model cannot run {what}", shader.path))),
-            Ending::OutOfFuel | Ending::Stopped => {
-                Err(Stop::Unfinished(format!("{} did not finish within the limit of {} steps", shader.path, Settings::DEFAULT_FUEL)))
-            }
+            Ending::OutOfFuel | Ending::Stopped => Err(Stop::Unfinished(format!(
+                "{} did not finish within the limit of {} steps",
+                shader.path,
+                Settings::DEFAULT_FUEL
+            ))),
         }
     })
 }

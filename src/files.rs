@@ -100,7 +100,8 @@ pub(crate) fn has_extension(path: impl AsRef<Path>, extensions: &[&str]) -> bool
 
 /// The files under `folder`, by name, outside hidden folders.
 pub(crate) fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> {
-    let visible = |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let visible =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(visible);
     entries.filter_map(move |entry| match entry {
         Ok(entry) => entry.path().is_file().then(|| Ok(entry.into_path())),

@@ -135,7 +135,9 @@ impl Shader {
             (Content::Text(text), Language::Spirv) => self.import_spirv(text.as_bytes())?,
             (Content::Binary(bytes), Language::Spirv) => self.import_spirv(bytes)?,
             (Content::Text(text), Language::Dxil) => self.import_dxil(text)?,
-            (Content::Binary(_), _) => bail!("{0}: give a compiled container as the text of `dxc -dumpbin {0}`", self.path),
+            (Content::Binary(_), _) => {
+                bail!("{0}: give a compiled container as the text of `dxc -dumpbin {0}`", self.path)
+            }
         };
         if let Err(error) = wavecheck_ir::verify(&module) {
             return Err(match self.language() {
@@ -169,7 +171,9 @@ impl Shader {
     /// The functions of an HLSL file that look like entry points; `None` in any other language.
     pub(crate) fn entry_points(&self) -> Result<Option<Vec<EntryPoint>>> {
         let Some(text) = self.hlsl() else { return Ok(None) };
-        wavecheck_hlsl::entry_points(text, &self.path, &self.options()?, &mut self.finder()).map(Some).map_err(Error::new)
+        wavecheck_hlsl::entry_points(text, &self.path, &self.options()?, &mut self.finder())
+            .map(Some)
+            .map_err(Error::new)
     }
 
     /// The same shader in a form that can be sent to another process.
@@ -228,7 +232,8 @@ impl Shader {
     pub(crate) fn write_into(&self, folder: &Path) -> Result<PathBuf> {
         let path = folder.join(format!("shader.{}", self.extension()));
         let shader = self.standalone();
-        let bytes = if let Content::Binary(bytes) = &shader.content { bytes } else { shader.text().unwrap_or("").as_bytes() };
+        let bytes =
+            if let Content::Binary(bytes) = &shader.content { bytes } else { shader.text().unwrap_or("").as_bytes() };
         std::fs::write(&path, bytes).about(path.display()).map(|()| path)
     }
 

@@ -39,12 +39,14 @@ pub struct Plan {
     /// How many invented inputs to keep. Up to four times as many are tried, and one more is kept for each part of the
     /// shader that only it reaches.
     pub inputs: usize,
+    /// The fuel for each run of the first module, if not the usual.
+    pub fuel: Option<u64>,
     pub latitude: Latitude,
 }
 
 impl Default for Plan {
     fn default() -> Self {
-        Self { pipeline: None, wave_sizes: Vec::new(), seed: 0, inputs: 6, latitude: Latitude::empty() }
+        Self { pipeline: None, wave_sizes: Vec::new(), seed: 0, inputs: 6, fuel: None, latitude: Latitude::empty() }
     }
 }
 
@@ -74,7 +76,7 @@ impl Baseline {
                     let tried = chooser.attempt(Case {
                         pipeline: pipeline.clone(),
                         wave_size,
-                        fuel: Settings::DEFAULT_FUEL,
+                        fuel: plan.fuel.unwrap_or(Settings::DEFAULT_FUEL),
                     })?;
                     chooser.kept.push(tried);
                 }
@@ -142,7 +144,7 @@ impl Chooser<'_> {
             let pipeline = Arc::new(inventor.pipeline(plan.seed.wrapping_add(attempt as u64)));
             // A size at which the shader is undefined must not keep the others from being tried.
             let wave_size = size_of(if self.kept.is_empty() { attempt / 2 } else { attempt });
-            let (case, trial) = self.attempt(Case { pipeline, wave_size, fuel: INVENTED_FUEL })?;
+            let (case, trial) = self.attempt(Case { pipeline, wave_size, fuel: plan.fuel.unwrap_or(INVENTED_FUEL) })?;
             let Ok(run) = trial.run.as_deref() else {
                 endless += usize::from(trial.run.as_ref().is_err_and(|reason| reason == super::OUT_OF_FUEL));
                 rejected.push((-1.0, case, trial));

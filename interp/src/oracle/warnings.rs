@@ -15,6 +15,8 @@ pub struct Warning {
     pub loc: Loc,
     pub wave_size: u32,
     pub thread: Option<u32>,
+    /// Whether the result is undefined, and does not merely depend on the wave size.
+    pub undefined: bool,
 }
 
 /// The first warning of each message at each place.
@@ -40,10 +42,12 @@ impl Warnings {
                 loc: event.loc,
                 wave_size,
                 thread: Some(event.thread),
+                undefined: true,
             });
         }
         if run.ending == Ending::OutOfFuel {
-            self.add(Warning { message: super::OUT_OF_FUEL.into(), loc: run.last_place, wave_size, thread: None });
+            let message = super::OUT_OF_FUEL.into();
+            self.add(Warning { message, loc: run.last_place, wave_size, thread: None, undefined: true });
         }
     }
 
@@ -65,7 +69,7 @@ impl Warnings {
             others.find_map(|(case, _, other)| Some((case, comparison.first_difference(run, other)?)))
         {
             let message = format!("{what} differs between wave sizes {} and {}", first.wave_size, other.wave_size);
-            self.add(Warning { message, loc, wave_size: other.wave_size, thread });
+            self.add(Warning { message, loc, wave_size: other.wave_size, thread, undefined: false });
         }
     }
 

@@ -1,0 +1,25 @@
+#!/bin/bash
+# One shard of a campaign for each task of a job array:
+#
+#     sbatch --array=0-15 --cpus-per-task=8 --time=8:30:00 campaign.sbatch night --time 8h --against spirv-opt
+#     wavecheck report night
+#
+# The first argument is a folder that every node can write; the rest go to `wavecheck fuzz`. Set WAVECHECK if the
+# program is not on PATH. A task that is preempted and requeued, or submitted again, resumes its shard.
+#
+#SBATCH --job-name=wavecheck
+#SBATCH --output=wavecheck-%A-%a.log
+#SBATCH --open-mode=append
+#SBATCH --mem-per-cpu=1G
+#SBATCH --requeue
+set -euo pipefail
+
+folder=${1:?usage: sbatch --array=0-N campaign.sbatch FOLDER [FUZZ OPTIONS...]}
+shift
+shard=$((${SLURM_ARRAY_TASK_ID:?submit it with --array} - SLURM_ARRAY_TASK_MIN))
+# Counted from the ends of the range, so that a step or a gap in it leaves seeds out and never repeats any.
+shards=$((SLURM_ARRAY_TASK_MAX - SLURM_ARRAY_TASK_MIN + 1))
+
+# With exec, Slurm's SIGTERM reaches wavecheck, which saves its counts before it stops.
+exec "${WAVECHECK:-wavecheck}" fuzz --shard "$shard/$shards" --jobs "${SLURM_CPUS_PER_TASK:-1}" \
+    --out "$folder/shard-$shard" "$@"

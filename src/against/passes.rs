@@ -1,0 +1,202 @@
+//! Our own passes as a subject, with any that a user of the library has added.
+
+use wavecheck_interp::oracle::{Latitude, Rules};
+use wavecheck_ir::{Function, Inst, Module, Region};
+use wavecheck_passes::{Context, Fault, Intent, Pass};
+use wavecheck_smith::{Profile, Unstructured, pass_order};
+
+use super::{Setup, Subject};
+use crate::campaign::Purpose;
+use crate::error::{About, Error, Result, bail};
+use crate::finding::Changes;
+use crate::trial::Trial;
+use crate::{Case, Finding, Kind, Outcome, Shader, guard};
+
+/// Passes defined outside wavecheck. They run after the usual ones, and may be named in a list of passes.
+pub type ExtraPasses = &'static [&'static dyn Pass];
+
+/// The name of this subject.
+pub(crate) const OWN: &str = "wavecheck";
+
+/// How many of 256 programs of a campaign get the passes in a random order.
+const SHUFFLED_IN_256: u8 = 86;
+
+pub(crate) struct Passes {
+    fault: Option<Fault>,
+    max_id_bound: Option<u32>,
+    extra: ExtraPasses,
+}
+
+impl Passes {
+    pub fn new(setup: &Setup, extra: ExtraPasses) -> Result<Self> {
+        let unknown = |name| Error::new(format!("there is no fault `{name}`; `wavecheck faults` lists them"));
+        let fault = setup.fault.as_ref().map(|name| Fault::find(name).ok_or_else(|| unknown(name))).transpose()?;
+        Ok(Self { fault, max_id_bound: setup.max_id_bound, extra })
+    }
+
+    /// Every pass that can be named.
+    pub fn all(extra: ExtraPasses) -> impl Iterator<Item = &'static dyn Pass> {
+        wavecheck_passes::all().into_iter().chain(extra.iter().copied())
+    }
+
+    fn find(&self, name: &str) -> Result<&'static dyn Pass> {
+        let found =
+            self.extra.iter().copied().find(|pass| pass.name() == name).or_else(|| wavecheck_passes::find(name));
+        found.ok_or_else(|| Error::new(format!("there is no pass `{name}`; `wavecheck passes` lists them")))
+    }
+
+    fn usual(&self, level: u8) -> Vec<&'static dyn Pass> {
+        let mut list = wavecheck_passes::pipeline(level);
+        // The last pass works out the shader flags, so it has to see what the others leave.
+        let last = list.len().saturating_sub(1);
+        list.splice(last..last, self.extra.iter().copied());
+        list
+    }
+
+    /// The named passes with their prerequisites, or else those of the shader's `-O` level.
+    fn list(&self, shader: &Shader, names: Option<&[String]>) -> Result<Vec<&'static dyn Pass>> {
+        let list = match names {
+            Some(names) => names.iter().map(|name| self.find(name)).collect::<Result<_>>()?,
+            None => {
+                let mut list = self.usual(shader.options()?.opt_level);
+                // A fault in a pass that is not usually run would otherwise be switched on in vain.
+                let host = self.fault.and_then(|fault| wavecheck_passes::find(fault.pass()));
+                let absent = host.filter(|host| list.iter().all(|pass| pass.name() != host.name()));
+                list.extend(absent);
+                list
+            }
+        };
+        Ok(wavecheck_passes::complete(&list))
+    }
+
+    fn context(&self, disabled_rule: Option<&'static str>) -> Context {
+        Context { fault: self.fault, max_id_bound: self.max_id_bound, disabled_rule, ..Context::default() }
+    }
+
+    /// Runs the passes and checks none of them.
+    pub fn optimise(&self, shader: &Shader, names: Option<&[String]>) -> Result<Module> {
+        let (list, mut module) = (self.list(shader, names)?, shader.load()?);
+        if let Err((pass, error)) = wavecheck_passes::run(&list, &mut module, &self.context(None)) {
+            bail!("{}: {pass}: {error}", shader.path);
+        }
+        let invalid = |error| {
+            Error::internal(format!("optimised {} to invalid IR ({error}); `check` names the pass", shader.path))
+        };
+        wavecheck_ir::verify(&module).map_err(invalid).map(|()| module)
+    }
+
+    /// The last of the rules that fired without which `pass` breaks nothing. `trial` stands just before that pass.
+    fn guilty_rule(&self, trial: &Trial, pass: &dyn Pass, fired: &[&'static str]) -> Option<String> {
+        let cures = |rule: &&&'static str| {
+            let mut module = trial.current().clone();
+            let ran = guard::blame(pass.name(), || pass.run(&mut module, &self.context(Some(rule))));
+            matches!(ran, Ok(Ok(_))) && trial.accepts(module, rules(pass))
+        };
+        // Rules that fired earlier may only have prepared the ground.
+        fired.iter().rev().find(cures).map(|&rule| rule.into())
+    }
+}
+
+impl Subject for Passes {
+    fn name(&self) -> &str {
+        OWN
+    }
+
+    fn version(&self) -> Option<String> {
+        None
+    }
+
+    fn profile(&self) -> Profile {
+        Profile::OURS
+    }
+
+    fn takes_ir(&self) -> bool {
+        true
+    }
+
+    fn accepts(&self, passes: &[String]) -> Result<()> {
+        passes.iter().try_for_each(|name| self.find(name).map(drop))
+    }
+
+    fn vary(&self, case: &mut Case, seed: u64) {
+        let bytes = Purpose::Passes.bytes(seed);
+        // The list is always spelt out, so that it cannot depend on which fault is on.
+        case.passes.get_or_insert_with(|| {
+            let usual = self.usual(case.shader.options().map_or(3, |options| options.opt_level));
+            let all: Vec<_> = Self::all(self.extra).collect();
+            let list = if bytes[0] < SHUFFLED_IN_256 {
+                pass_order(&mut Unstructured::new(&bytes[1..]), &usual, &all)
+            } else {
+                usual
+            };
+            list.iter().map(|pass| pass.name().into()).collect()
+        });
+    }
+
+    fn check(&self, case: &Case) -> Result<Outcome> {
+        let (list, mut module) = (self.list(&case.shader, case.passes.as_deref())?, case.shader.load()?);
+        let mut trial = Trial::start(case, module.clone(), &[], Latitude::empty())?;
+        // The passes that have run since the last change, and so would change nothing now.
+        let mut idle = Vec::new();
+        for pass in list {
+            let (name, context) = (pass.name(), self.context(None));
+            if idle.contains(&name) {
+                trial.idle(name);
+                continue;
+            }
+            let mut findings = match guard::blame(name, || pass.run(&mut module, &context)) {
+                Ok(Err(error)) => return Err(error).about(format_args!("{}: {name}", case.shader.path)),
+                Ok(Ok(false)) if same_code(&module, trial.current()) => {
+                    trial.idle(name);
+                    idle.push(name);
+                    continue;
+                }
+                Ok(Ok(_)) => match wavecheck_ir::verify(&module) {
+                    Ok(()) => trial.step(name, module.clone(), rules(pass))?,
+                    Err(error) => vec![invalid(&trial, case, name, &module, &error)],
+                },
+                Err(panic) => vec![Finding::new(Kind::Crash, name, panic)],
+            };
+            if !findings.is_empty() {
+                let rule = self.guilty_rule(&trial, pass, &context.rules_fired.take());
+                findings.iter_mut().for_each(|finding| finding.rule.clone_from(&rule));
+                return Ok(trial.convict(findings).with_steps_as_passes());
+            }
+            idle.clear();
+        }
+        Ok(trial.finish())
+    }
+}
+
+fn rules(pass: &dyn Pass) -> Rules {
+    let intends = |change| pass.intent().contains(change);
+    Rules {
+        is_own_pass: true,
+        may_lower_precision: intends(Intent::PRECISION),
+        may_add_features: intends(Intent::FEATURES),
+    }
+}
+
+fn invalid(trial: &Trial, case: &Case, pass: &str, module: &Module, error: &wavecheck_ir::VerifyError) -> Finding {
+    Finding {
+        place: case.shader.place(module, error.loc),
+        // The printer may assume what the verifier has just denied.
+        changes: guard::catch(|| Changes::between(trial.current(), module)).unwrap_or_default(),
+        ..Finding::new(Kind::Invalid, pass, error.to_string())
+    }
+}
+
+/// Whether a pass that says it changed nothing is right. This costs far less than the pass did.
+fn same_code(a: &Module, b: &Module) -> bool {
+    fn same_region(a: &Function, b: &Function, region: Region) -> bool {
+        let same_inst =
+            |&inst: &Inst| a[inst] == b[inst] && a[inst].regions.iter().all(|&nested| same_region(a, b, nested));
+        a[region] == b[region] && a[region].insts.iter().all(same_inst)
+    }
+    let same_function =
+        |(a, b): (&Function, &Function)| (a.marks, a.body) == (b.marks, b.body) && same_region(a, b, a.body);
+    (&a.entry, a.precision, a.declared_flags, &a.globals, &a.resources)
+        == (&b.entry, b.precision, b.declared_flags, &b.globals, &b.resources)
+        && a.functions.len() == b.functions.len()
+        && a.functions.values().zip(b.functions.values()).all(same_function)
+}

@@ -1,0 +1,89 @@
+//! `compile`, `opt` and `flags`.
+
+use std::io::IsTerminal;
+
+use serde_json::json;
+use wavecheck_ir::{Language, Module, ShaderFlags};
+
+use super::args::Compile;
+use super::{Context, Exit};
+use crate::against::Passes;
+use crate::document::Document;
+use crate::error::{Result, bail};
+use crate::finding::{DIM, printable};
+use crate::{Case, files};
+
+/// The shader, with the options and passes of its own directives and of the command line.
+fn read(args: &Compile, context: &Context) -> Result<Case> {
+    let mut document = Document::read(&args.shader)?;
+    document.add_args(&context.args);
+    Ok(Case { passes: args.own.list().or(document.case.passes), ..document.case })
+}
+
+fn optimise(case: &Case, args: &Compile, context: &Context) -> Result<Module> {
+    Passes::new(&args.own.setup(), context.extra)?.optimise(&case.shader, case.passes.as_deref())
+}
+
+fn deliver_ir(module: &Module, args: &Compile, context: &Context) -> Result<Exit> {
+    let (text, output) = (module.to_string(), args.output.as_ref().or(context.output.as_ref()));
+    match output {
+        Some(path) => files::write(path, &text)?,
+        None if context.console.json => {}
+        None => context.console.emit(&text),
+    }
+    context.console.document(|| json!({ "instructions": module.inst_count(), "ir": text }));
+    Ok(Exit::Clean)
+}
+
+pub(super) fn compile(args: &Compile, context: &Context) -> Result<Exit> {
+    let case = Case { passes: args.own.list(), ..read(args, context)? };
+    let module = optimise(&case, args, context)?;
+    if !case.shader.options()?.spirv {
+        return deliver_ir(&module, args, context);
+    }
+    let binary = case.shader.emit_spirv(&module)?;
+    match args.output.as_ref().or(context.output.as_ref()) {
+        Some(path) => files::write(path, &binary)?,
+        None if context.console.json || std::io::stdout().is_terminal() => {
+            bail!("SPIR-V is binary; name a file with -Fo")
+        }
+        None => context.console.emit(&binary),
+    }
+    context.console.document(|| json!({ "instructions": module.inst_count(), "bytes": binary.len() }));
+    Ok(Exit::Clean)
+}
+
+pub(super) fn opt(args: &Compile, context: &Context) -> Result<Exit> {
+    let case = read(args, context)?;
+    if case.passes.is_none() {
+        bail!("opt needs --passes A,B; an empty list gives the IR as it is read, and `compile` runs the usual passes");
+    }
+    deliver_ir(&optimise(&case, args, context)?, args, context)
+}
+
+fn flag_name(flag: ShaderFlags) -> String {
+    flag.iter_names().map(|(name, _)| name.to_ascii_lowercase()).collect()
+}
+
+pub(super) fn flags(args: &Compile, context: &Context) -> Result<Exit> {
+    let case = Case { passes: args.own.list(), ..read(args, context)? };
+    // DXC's flags are those of the code that its optimiser leaves, and compiled code is past that point.
+    let is_source = case.shader.language() == Language::Hlsl || case.passes.is_some();
+    let module = if is_source { optimise(&case, args, context)? } else { case.shader.load()? };
+    let needs = wavecheck_passes::flags::analyse(&module);
+    let (raw, features, global, model) = (needs.raw(), needs.features(), needs.global(), needs.minimum_shader_model);
+    let console = &context.console;
+    console.say(format_args!(
+        "raw {raw} ({raw:#x}), features {features:#x}, global {global:#x}, shader model {model} or later"
+    ));
+    let mut causes = Vec::new();
+    for cause in &needs.causes {
+        let (bit, name, place) =
+            (cause.flag.bits().trailing_zeros(), flag_name(cause.flag), case.shader.place(&module, cause.loc));
+        let at = place.as_ref().map_or(String::new(), |place| format!(" {DIM}at {}{DIM:#}", printable(place)));
+        console.say(format_args!("  {bit:>2} {name:<28} {}{at}", printable(&cause.what)));
+        causes.push(json!({ "bit": bit, "name": name, "cause": cause.what, "place": place }));
+    }
+    console.document(|| json!({ "raw": raw, "features": features, "global": global, "minimum_shader_model": model.to_string(), "flags": causes }));
+    Ok(Exit::Clean)
+}

@@ -1,0 +1,263 @@
+//! `gen`, `fuzz`, `reduce` and `report`.
+
+use std::time::{Duration, Instant};
+
+use indicatif::ProgressBar;
+use serde_json::{Value, json};
+use wavecheck_ir::Language;
+
+use super::args::{Fuzz, Gen, Reduce, Report};
+use super::check::finding_json;
+use super::console::Console;
+use super::{Context, Exit, catch_interrupt};
+use crate::batch::Batch;
+use crate::campaign::{Campaign, Event, Generator, Shard, State};
+use crate::document::Document;
+use crate::error::{About, Result, bail};
+use crate::finding::{DIM, EXTENSION, STRONG, printable};
+use crate::outcome::{count, percent};
+use crate::project::Variant;
+use crate::reduce::Budget;
+use crate::report::Campaigns;
+use crate::{Inputs, Known, PipelineFile, Saved, files, process};
+
+/// Reasons for inconclusive programs that the summary lists. The report has all.
+const REASONS_SHOWN: usize = 8;
+
+pub(super) fn generate(args: &Gen, context: &Context) -> Result<Exit> {
+    let generator = args.generator.unwrap_or(match (args.ir, args.corpus.is_empty()) {
+        (true, _) => Generator::Ir,
+        (false, true) => Generator::Hlsl,
+        (false, false) => Generator::Mutate,
+    });
+    let (recipe, seed) = (args.subject.recipe(generator, &args.corpus, context), context.seed.unwrap_or(0));
+    let mut case = context.checkers(true).get(&args.subject.setup())?.generate(&recipe, seed)?.standalone();
+    if args.generator.is_none() {
+        case.passes = recipe.passes;
+    }
+    // With its directives, the text is a corpus file on which `check` does what a campaign does.
+    let mark = if matches!(case.shader.language(), Language::Hlsl | Language::Ir) { "//" } else { ";" };
+    let directives = [
+        ("ARGS", process::command_line(&case.shader.args)),
+        ("PASSES", case.passes.iter().flatten().cloned().collect::<Vec<_>>().join(",")),
+        ("SEED", case.inputs.seed.to_string()),
+    ];
+    let header: String = directives
+        .iter()
+        .filter(|line| !line.1.is_empty())
+        .map(|(key, value)| format!("{mark} {key}: {value}\n"))
+        .collect();
+    let source = header + case.shader.text().unwrap_or("");
+    context
+        .console
+        .document(|| json!({ "seed": seed, "args": case.shader.args, "passes": case.passes, "source": source }));
+    match &context.output {
+        Some(path) => files::write(path, source)?,
+        None if context.console.json => {}
+        None => context.console.emit(source),
+    }
+    Ok(Exit::Clean)
+}
+
+pub(super) fn fuzz(args: &Fuzz, context: &Context) -> Result<Exit> {
+    let Context { console, .. } = context;
+    let campaign = Campaign {
+        setup: args.subject.setup(),
+        recipe: args.subject.recipe(args.generator, &args.corpus, context),
+        seeds: args.seeds.clone().unwrap_or(context.seed.unwrap_or(0)..u64::MAX),
+        shard: args.shard.unwrap_or(Shard::WHOLE),
+        time: args.time,
+        max_findings: args.max_findings.map(|most| most as usize),
+        jobs: args.workers.jobs(),
+        folder: args.out.clone(),
+        known: Known::read(&args.known)?,
+        budget: Budget { time: args.reduce_time, interrupt: catch_interrupt()? },
+    };
+    let mut progress = None;
+    let state = campaign.run(&context.checkers(args.workers.in_process), |event| match event {
+        Event::Started(state, seeds) => progress = Some(Progress::start(&campaign, state, seeds, console)),
+        Event::Checked(state) => progress.iter_mut().for_each(|progress| progress.update(state)),
+        Event::Found(saved, path) => {
+            console.say(format_args!(
+                "{}  replay: {}\n ",
+                saved.finding.story(),
+                printable(saved.replay_command(path))
+            ));
+        }
+    })?;
+    console.done();
+    if campaign.budget.is_interrupted() {
+        console.remark("Stopped. The same command resumes the campaign.");
+    }
+    console.say(summary(&state, &campaign));
+    console.document(|| campaign_json(&state, &campaign));
+    Ok(match state.entries.iter().any(|entry| !entry.known) {
+        true => Exit::Finding,
+        false if state.tally.conclusive == 0 => Exit::Inconclusive,
+        false => Exit::Clean,
+    })
+}
+
+/// A campaign's progress: a bar on a terminal, and a line now and then in a log.
+struct Progress<'a> {
+    console: &'a Console,
+    bar: &'a ProgressBar,
+    start: Instant,
+    shown: Instant,
+    earlier_programs: u64,
+    seeds: u64,
+    time: Option<Duration>,
+}
+
+impl<'a> Progress<'a> {
+    const STEPS: u64 = 1000;
+
+    fn start(campaign: &Campaign, state: &State, seeds: u64, console: &'a Console) -> Self {
+        let (folder, programs) = (campaign.folder.display(), state.tally.programs);
+        if programs > 0 && seeds == 0 {
+            console
+                .remark(format_args!("{folder} has run these seeds already; to run them again, use another folder."));
+        } else if programs > 0 {
+            console.remark(format_args!("Resuming {folder} after {}.", count(programs, "program")));
+        }
+        let has_end = campaign.time.is_some() || campaign.seeds.end < u64::MAX;
+        let (bar, start) = (console.progress(has_end.then_some(Self::STEPS), "starting"), Instant::now());
+        Self { console, bar, start, shown: start, earlier_programs: programs, seeds, time: campaign.time }
+    }
+
+    fn update(&mut self, state: &State) {
+        let interval = if self.bar.is_hidden() { Duration::from_secs(60) } else { Duration::from_millis(200) };
+        if self.shown.elapsed() < interval {
+            return;
+        }
+        self.shown = Instant::now();
+        let (programs, elapsed) = ((state.tally.programs - self.earlier_programs) as f64, self.start.elapsed());
+        let done = (programs / self.seeds as f64).max(self.time.map_or(0.0, |time| elapsed.div_duration_f64(time)));
+        let message = format!(
+            "{}, {:.0}/s, {} conclusive, {}",
+            count(state.tally.programs, "program"),
+            programs / elapsed.as_secs_f64(),
+            percent(state.tally.conclusive_share()),
+            count(state.entries.len() as u64, "finding")
+        );
+        self.bar.set_position((done * Self::STEPS as f64) as u64);
+        if self.bar.is_hidden() { self.console.remark(message) } else { self.bar.set_message(message) }
+    }
+}
+
+fn summary(State { tally, entries, .. }: &State, campaign: &Campaign) -> String {
+    let mut lines = vec![format!(
+        "{STRONG}{} in {:.1} s{STRONG:#} ({:.0} a second), {} conclusive, median {}",
+        count(tally.programs, "program"),
+        tally.seconds,
+        tally.programs as f64 / tally.seconds.max(1e-3),
+        percent(tally.conclusive_share()),
+        count(tally.median_instructions() as u64, "instruction")
+    )];
+    let cells: Vec<String> = tally
+        .passes
+        .iter()
+        .map(|(pass, count)| format!("{:>6} {:<30}", percent(count.share()), printable(pass)))
+        .collect();
+    lines.extend((!cells.is_empty()).then(|| "Programs that each pass changed:".into()));
+    lines.extend(cells.chunks(3).map(|row| format!("  {}", row.concat().trim_end())));
+    lines.extend((!tally.reasons.is_empty()).then(|| "Inconclusive:".into()));
+    for reason in tally.ranked_reasons().iter().take(REASONS_SHOWN) {
+        lines.push(format!(
+            "  {:>6} {} {DIM}(such as seed {}){DIM:#}",
+            reason.programs,
+            printable(&reason.example),
+            reason.seed
+        ));
+    }
+    lines.push(format!("{STRONG}{}{STRONG:#}", count(entries.len() as u64, "distinct finding")));
+    for entry in entries {
+        let (hits, size) = (count(entry.hits, "hit"), count(entry.lines as u64, "line"));
+        let (path, known) = (campaign.folder.join(&entry.file), if entry.known { ", known" } else { "" });
+        lines.push(printable(format_args!(
+            "  {} in {} ({hits}, {size}{known}): {}",
+            entry.kind,
+            entry.pass,
+            path.display()
+        )));
+    }
+    lines.join("\n")
+}
+
+fn campaign_json(State { tally, entries, .. }: &State, campaign: &Campaign) -> Value {
+    let listed = |known: bool| -> Vec<Value> {
+        let with_path = |entry: &crate::Entry| {
+            let mut json = json!(entry);
+            json["file"] = campaign.folder.join(&entry.file).to_string_lossy().into();
+            json
+        };
+        entries.iter().filter(|entry| entry.known == known).map(with_path).collect()
+    };
+    json!({
+        "programs": tally.programs, "conclusive": tally.conclusive, "seconds": tally.seconds, "findings": listed(false),
+        "known": listed(true), "passes": tally.passes, "inconclusive": tally.ranked_reasons(),
+        "median_instructions": tally.median_instructions(),
+    })
+}
+
+pub(super) fn reduce(args: &Reduce, context: &Context) -> Result<Exit> {
+    let (console, name) = (&context.console, args.finding.display());
+    let document = Document::read(&args.finding)?;
+    let given = args.subject.setup();
+    let setup = if given.against.is_some() { given } else { document.replay_setup(&given).about(&name)? };
+    let pipeline = args.pipeline.as_ref().map(PipelineFile::read).transpose()?;
+    let inputs = Inputs {
+        pipeline,
+        seed: context.seed.unwrap_or(0),
+        wave_sizes: context.wave_sizes.clone(),
+        ..Inputs::default()
+    };
+    let batch =
+        Batch { setup, args: context.args.clone(), inputs, passes: args.subject.own.list(), ..Batch::default() };
+    let mut checkers = context.checkers(false);
+    let checker = checkers.get(&batch.setup)?;
+    console.progress(None, "reducing");
+    let mut outcome = checker.check(&batch.configure(&document, &Variant::default())?)?;
+    outcome.findings.sort_by_key(|finding| !document.expected.kinds.contains(&finding.kind));
+    let Some(saved) = Saved::of(&outcome, checker) else {
+        bail!("{name}: the verdict is `{}`, so there is nothing to reduce", outcome.verdict)
+    };
+    let start = Instant::now();
+    let reduced = crate::reduce::reduce(&saved, checker, &Budget { time: args.time, interrupt: catch_interrupt()? })?;
+    let seconds = start.elapsed().as_secs_f64();
+    console.done();
+    let path = args.output.clone().unwrap_or_else(|| args.finding.with_extension(format!("reduced.{EXTENSION}")));
+    reduced.write(&path)?;
+    let (source, replay) = (reduced.case.shader.text().unwrap_or(""), reduced.replay_command(&path));
+    console.say(format_args!("{}\n{}  replay: {}", printable(source), reduced.finding.story(), printable(&replay)));
+    console.say(format_args!(
+        "Reduced from {} to {} in {seconds:.1} s.",
+        saved.lines(),
+        count(reduced.lines() as u64, "line")
+    ));
+    let more = json!({ "file": path.to_string_lossy(), "replay": replay, "lines": reduced.lines(), "seconds": seconds, "source": source });
+    console.document(|| finding_json(&reduced.finding, more));
+    Ok(Exit::Clean)
+}
+
+pub(super) fn report(args: &Report, context: &Context) -> Result<Exit> {
+    let all = Campaigns::gather(&args.paths)?;
+    let folder = args.paths.iter().find(|path| path.is_dir()).cloned().unwrap_or_default();
+    let path = args.html.clone().unwrap_or_else(|| folder.join("report.html"));
+    files::write(&path, all.render())?;
+    let (findings, programs) = (count(all.bugs.len() as u64, "distinct finding"), count(all.tally.programs, "program"));
+    context.console.say(format_args!("{findings} in {programs}: {}", printable(path.display())));
+    context.console.document(|| {
+        let findings = all.bugs.iter().map(|bug| {
+            finding_json(
+                &bug.finding,
+                json!({ "file": bug.path.to_string_lossy(), "cause": bug.cause, "hits": bug.hits, "known": bug.known }),
+            )
+        });
+        json!({
+            "report": path.to_string_lossy(), "campaigns": all.folders, "programs": all.tally.programs,
+            "conclusive": all.tally.conclusive, "seconds": all.tally.seconds, "findings": findings.collect::<Vec<_>>(),
+        })
+    });
+    Ok(Exit::Clean)
+}

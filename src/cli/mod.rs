@@ -1,0 +1,156 @@
+//! The command line.
+
+mod args;
+mod check;
+mod compile;
+mod console;
+mod fuzz;
+mod hunt;
+mod list;
+mod run;
+mod test;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+
+use clap::{CommandFactory, Parser};
+use serde_json::json;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use self::args::{Cli, Command};
+use self::console::Console;
+use crate::against::ExtraPasses;
+use crate::checker::{Checkers, Isolation};
+use crate::error::{About, Error, Result};
+use crate::{guard, parallel, worker};
+
+static STARTED_AS: OnceLock<String> = OnceLock::new();
+
+/// How a command ended, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Clean,
+    Inconclusive,
+    BadInput,
+    Finding,
+    /// wavecheck itself crashed.
+    Bug,
+}
+
+impl Exit {
+    fn of(error: &Error) -> Self {
+        if error.is_internal() { Self::Bug } else { Self::BadInput }
+    }
+
+    fn code(self) -> u8 {
+        match self {
+            Self::Clean => 0,
+            Self::Finding => 1,
+            Self::BadInput => 2,
+            Self::Inconclusive => 3,
+            // As for any Rust program that panics.
+            Self::Bug => 101,
+        }
+    }
+}
+
+/// What every command is given.
+struct Context {
+    console: Console,
+    /// DXC's options, without `-Fo`.
+    args: Vec<String>,
+    /// `-Fo`.
+    output: Option<PathBuf>,
+    wave_sizes: Vec<u32>,
+    seed: Option<u64>,
+    extra: ExtraPasses,
+}
+
+impl Context {
+    fn checkers(&self, in_process: bool) -> Checkers {
+        Checkers::new(self.extra, if in_process { Isolation::InProcess } else { Isolation::Worker })
+    }
+}
+
+/// Runs wavecheck's whole command line, with `extra` as further passes. Call it first thing in `main`: the worker
+/// processes of a campaign are this same executable.
+pub fn main(extra: ExtraPasses) -> ExitCode {
+    parallel::with_large_stack(|| match worker::serve(extra) {
+        Some(()) => ExitCode::SUCCESS,
+        None => command_line(extra).code().into(),
+    })
+}
+
+fn command_line(extra: ExtraPasses) -> Exit {
+    STARTED_AS.get_or_init(|| std::env::args_os().next().unwrap_or_default().to_string_lossy().into());
+    let words = std::env::args_os()
+        .map(|word| word.into_string().map_err(|word| Error::new(format!("{word:?} is not valid Unicode"))));
+    let split = words.collect::<Result<_>>().and_then(args::split);
+    let console = Console::new(std::env::args_os().any(|word| word == "--json"));
+    let (mut options, cli) = match split.map(|(options, rest)| (options, Cli::try_parse_from(rest))) {
+        Ok((options, Ok(cli))) => (options, cli),
+        Ok((_, Err(message))) => {
+            let _ = message.print();
+            return if message.use_stderr() { Exit::BadInput } else { Exit::Clean };
+        }
+        Err(error) => return fail(&console, &error),
+    };
+    let output = options.output.take().map(PathBuf::from);
+    let console = Console::new(cli.json);
+    let context =
+        Context { console, args: options.to_args(), output, wave_sizes: cli.wave_size, seed: cli.seed, extra };
+    let result = guard::catch(|| dispatch(&cli.command, &context)).map_err(Error::internal).flatten();
+    context.console.done();
+    result
+        .and_then(|exit| context.console.close().map(|()| exit))
+        .unwrap_or_else(|error| fail(&context.console, &error))
+}
+
+fn fail(console: &Console, error: &Error) -> Exit {
+    console.error(error);
+    console.document(|| json!({ "error": error.to_string() }));
+    Exit::of(error)
+}
+
+fn dispatch(command: &Command, context: &Context) -> Result<Exit> {
+    match command {
+        Command::Check(args) => check::check(args, context),
+        Command::Diff(args) => check::diff(args, context),
+        Command::Run(args) => run::run(args, context),
+        Command::Compile(args) => compile::compile(args, context),
+        Command::Opt(args) => compile::opt(args, context),
+        Command::Flags(args) => compile::flags(args, context),
+        Command::Test(args) => test::test(args, context),
+        Command::Gen(args) => fuzz::generate(args, context),
+        Command::Fuzz(args) => fuzz::fuzz(args, context),
+        Command::Reduce(args) => fuzz::reduce(args, context),
+        Command::Report(args) => fuzz::report(args, context),
+        Command::Passes => Ok(list::passes(context)),
+        Command::Faults(args) if args.hunt.is_some() => hunt::hunt(args, context),
+        Command::Faults(_) => Ok(list::faults(context)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "wavecheck", &mut script);
+            context.console.emit(script);
+            Ok(Exit::Clean)
+        }
+    }
+}
+
+/// A flag that Ctrl-C or a request to terminate sets. A second one ends the process at once.
+fn catch_interrupt() -> Result<Arc<AtomicBool>> {
+    let flag = Arc::<AtomicBool>::default();
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, flag.clone())
+            .and_then(|_| signal_hook::flag::register(signal, flag.clone()))
+            .about("cannot catch Ctrl-C")?;
+    }
+    Ok(flag)
+}
+
+/// The program to name in the commands that we suggest: as the user started it, if it is running [`main`].
+pub(crate) fn program_name() -> String {
+    STARTED_AS.get().map_or("wavecheck", String::as_str).into()
+}

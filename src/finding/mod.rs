@@ -1,0 +1,134 @@
+//! Findings: what a pass broke, told as a story, grouped by cause and saved as a file.
+
+mod cause;
+mod changes;
+mod saved;
+mod story;
+
+use serde::{Deserialize, Serialize};
+pub use wavecheck_interp::oracle::Kind;
+
+pub(crate) use cause::gist;
+pub use cause::{Cause, Known};
+pub use changes::{Change, Changes};
+pub use saved::Saved;
+pub(crate) use saved::{DETAILS_PART, EXTENSION, FORMAT};
+pub(crate) use story::{BAD, DIM, GOOD, STRONG, WARN, plain, printable};
+
+/// A line of source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    /// The file, as the compiler named it.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1, or 0 if unknown.
+    pub column: u32,
+    /// The text of that line, if the file is at hand.
+    pub text: String,
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)?;
+        if self.column > 0 { write!(f, ":{}", self.column) } else { Ok(()) }
+    }
+}
+
+/// The lanes of one wave. Each mask has a `1` or a `0` for each lane, lane 0 first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Lanes {
+    /// The op that ran with other lanes, and those lanes before and after.
+    pub active: Option<(String, [String; 2])>,
+    /// The lanes whose values differ.
+    pub differing: Option<String>,
+}
+
+/// What a pixel shader drew.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    /// Pixels in a row.
+    pub width: usize,
+    /// Red, green and blue of each pixel, row by row.
+    #[serde(with = "hex")]
+    pub rgb: Vec<u8>,
+}
+
+/// One way in which a pass changed what a shader does.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    /// What sort of thing broke.
+    #[serde(with = "as_text")]
+    pub kind: Kind,
+    /// The pass that broke it.
+    pub pass: String,
+    /// The rule of that pass without which nothing breaks, if it has named rules.
+    pub rule: Option<String>,
+    /// What happened.
+    pub message: String,
+    /// The wave size at which it shows.
+    pub wave_size: Option<u32>,
+    /// The thread in which it shows.
+    pub thread: Option<u64>,
+    /// That thread's lane.
+    pub lane: Option<u32>,
+    /// The source line.
+    pub place: Option<Place>,
+    /// The value before and after.
+    pub values: Option<[String; 2]>,
+    /// That wave's lanes.
+    pub lanes: Lanes,
+    /// The picture before and after.
+    pub images: Option<[Image; 2]>,
+    /// The IR that the pass changed.
+    pub changes: Changes,
+    /// What else a reader should know, such as a promise that the module did not ask for.
+    pub notes: Vec<String>,
+    /// Commands that show it without wavecheck.
+    pub commands: Vec<String>,
+}
+
+impl Finding {
+    /// A finding with no details yet.
+    pub(crate) fn new(kind: Kind, pass: &str, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            pass: pass.into(),
+            rule: None,
+            message: message.into(),
+            wave_size: None,
+            thread: None,
+            lane: None,
+            place: None,
+            values: None,
+            lanes: Lanes::default(),
+            images: None,
+            changes: Changes::default(),
+            notes: Vec::new(),
+            commands: Vec::new(),
+        }
+    }
+
+    /// "wave size 8, thread 13, lane 5", or as much of it as is known.
+    pub(crate) fn whereabouts(&self) -> String {
+        let facts =
+            [("wave size", self.wave_size.map(u64::from)), ("thread", self.thread), ("lane", self.lane.map(u64::from))];
+        facts.iter().filter_map(|&(name, number)| Some(format!("{name} {}", number?))).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// Serialises a value by its `Display` and `FromStr`.
+pub(crate) mod as_text {
+    use std::fmt::Display;
+    use std::str::FromStr;
+
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    pub fn serialize<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(value)
+    }
+
+    pub fn deserialize<'de, T: FromStr<Err: Display>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}

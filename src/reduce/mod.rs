@@ -1,0 +1,169 @@
+//! Shrinks a finding: its program, its passes, its wave size and its inputs.
+
+mod inputs;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use wavecheck_ir::{Language, Style};
+
+use crate::error::{Error, Result};
+use crate::trial::WAVE_SIZES;
+use crate::{Case, Checker, Finding, Kind, Outcome, Saved, Shader, guard};
+
+/// While a hang is reduced, a pass that takes this long has hung. On such programs, others take under a thousandth.
+const SHORT_TIME_LIMIT: Duration = Duration::from_millis(200);
+
+/// How long a reduction may go on. When that is over, its result is the smallest case so far.
+#[derive(Clone, Debug)]
+pub struct Budget {
+    /// The most that it may take.
+    pub time: Duration,
+    /// Ends it at once when set.
+    pub interrupt: Arc<AtomicBool>,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { time: Duration::from_secs(30), interrupt: Arc::default() }
+    }
+}
+
+impl Budget {
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.interrupt.load(Ordering::Relaxed)
+    }
+}
+
+/// A smaller case with a finding in the same pass and of the same kind, and with no new undefined behaviour.
+pub fn reduce(saved: &Saved, checker: &mut Checker, budget: &Budget) -> Result<Saved> {
+    let usual_limit = checker.time_limit;
+    if saved.finding.kind == Kind::Crash
+        && saved.setup.against.is_none()
+        && saved.finding.message == crate::worker::HUNG
+    {
+        checker.time_limit = SHORT_TIME_LIMIT;
+    }
+    let reduced = Reducer::start(saved, checker, budget).map(Reducer::finish);
+    checker.time_limit = usual_limit;
+    Saved::of(&reduced?, checker).ok_or_else(gone)
+}
+
+fn gone() -> Error {
+    Error::new("the finding does not show any more, so there is nothing to reduce")
+}
+
+fn undefined_warnings(outcome: &Outcome) -> usize {
+    outcome.warnings.iter().filter(|warning| warning.undefined).count()
+}
+
+/// Moves the finding that is the same bug as `wanted` to the front, if there is one.
+fn shows(outcome: &mut Outcome, wanted: &Finding) -> bool {
+    let same =
+        |found: &Finding| (&found.pass, found.kind, found.detail()) == (&wanted.pass, wanted.kind, wanted.detail());
+    outcome.findings.iter().position(same).map(|at| outcome.findings.swap(0, at)).is_some()
+}
+
+struct Reducer<'a> {
+    checker: &'a mut Checker,
+    budget: &'a Budget,
+    start: Instant,
+    wanted: &'a Finding,
+    case: Case,
+    outcome: Outcome,
+    accepted: usize,
+}
+
+impl<'a> Reducer<'a> {
+    fn start(saved: &'a Saved, checker: &'a mut Checker, budget: &'a Budget) -> Result<Self> {
+        let (start, mut outcome) = (Instant::now(), checker.check(&saved.case)?);
+        if !shows(&mut outcome, &saved.finding) {
+            return Err(gone());
+        }
+        Ok(Self { checker, budget, start, wanted: &saved.finding, case: saved.case.clone(), outcome, accepted: 0 })
+    }
+
+    fn finish(mut self) -> Outcome {
+        // Many candidates never end, and each of those burns all the fuel that it is given.
+        [16, 20, 24].into_iter().any(|power| self.attempt(|case| case.inputs.fuel = Some(1 << power)));
+        self.shrink_wave_size();
+        self.shrink_program();
+        let before = self.accepted;
+        self.shrink_wave_size();
+        self.shrink_passes();
+        // With fewer passes before the guilty one, or fewer lanes, more of the program may go.
+        if self.accepted > before {
+            self.shrink_program();
+            self.shrink_passes();
+        }
+        // Tidy inputs are cheap, so they get time even when the program has used it all.
+        self.start = self.start.max(Instant::now().checked_sub(self.budget.time * 3 / 4).unwrap_or(self.start));
+        inputs::shrink(&mut self);
+        self.outcome
+    }
+
+    /// Makes an edit to the case, and keeps it if the finding stays.
+    fn attempt(&mut self, edit: impl FnOnce(&mut Case)) -> bool {
+        if self.start.elapsed() >= self.budget.time || self.budget.is_interrupted() {
+            return false;
+        }
+        let mut case = self.case.clone();
+        edit(&mut case);
+        let Ok(mut outcome) = self.checker.check(&case) else { return false };
+        let keep =
+            shows(&mut outcome, self.wanted) && undefined_warnings(&outcome) <= undefined_warnings(&self.outcome);
+        if keep {
+            (self.case, self.outcome, self.accepted) = (case, outcome, self.accepted + 1);
+        }
+        keep
+    }
+
+    fn shrink_wave_size(&mut self) {
+        let [current] = self.case.inputs.wave_sizes[..] else { return };
+        let mut smaller = WAVE_SIZES.into_iter().take_while(|&size| size < current);
+        smaller.any(|size| self.attempt(|case| case.inputs.wave_sizes = vec![size]));
+    }
+
+    fn shrink_passes(&mut self) {
+        let count = self.case.passes.as_ref().map_or(0, Vec::len);
+        for length in halvings(count) {
+            let mut end = self.case.passes.as_ref().map_or(0, Vec::len);
+            while end > 0 {
+                let start = end.saturating_sub(length);
+                self.attempt(|case| case.passes.iter_mut().for_each(|passes| drop(passes.drain(start..end))));
+                end = start;
+            }
+        }
+    }
+
+    fn shrink_program(&mut self) {
+        // In a pair, the two sides would have to shrink in step.
+        if self.case.after.is_some() {
+            return;
+        }
+        let (shader, deadline) = (self.case.shader.clone(), self.start + self.budget.time);
+        let mut keeps =
+            |text: &str| self.attempt(|case| case.shader = Shader::from_text(&shader.path, text, shader.args.clone()));
+        // Should the reducer itself fail, the last case that it kept stands.
+        let _ = guard::catch(|| match (shader.language(), shader.text()) {
+            (Language::Hlsl, Some(text)) => drop(wavecheck_smith::reduce_hlsl(text, deadline, &mut keeps)),
+            _ => {
+                let Some(module) = shader.load().ok().filter(|module| keeps(&module.display(Style::Bare).to_string()))
+                else {
+                    return;
+                };
+                drop(wavecheck_smith::reduce_ir(&module, deadline, &mut |module| {
+                    keeps(&module.display(Style::Bare).to_string())
+                }));
+            }
+        });
+    }
+}
+
+/// Half of `count`, then a quarter, and so on down to 1.
+fn halvings(count: usize) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(count.div_ceil(2)).filter(|&half| half > 0), |&length| {
+        (length > 1).then(|| length.div_ceil(2))
+    })
+}

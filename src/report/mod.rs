@@ -1,0 +1,39 @@
+//! Reports for people and for CI: self-contained HTML pages, and JUnit XML.
+//!
+//! Pages are built with `maud`, which escapes everything spliced in, and they hold no script.
+
+mod campaign;
+mod check;
+mod finding;
+mod junit;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+pub(crate) use campaign::Campaigns;
+pub(crate) use check::render as render_checks;
+pub(crate) use junit::{Status, TestResult, render as render_junit};
+
+fn page(title: &str, body: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { (title) " · wavecheck" }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                header { span.brand { "wavecheck " (env!("CARGO_PKG_VERSION")) } h1 { (title) } }
+                main { (body) }
+            }
+        }
+    };
+    page.into_string()
+}
+
+/// A row of headline numbers, each with its label.
+fn figures(figures: &[(&str, String)]) -> Markup {
+    html! { dl.figures { @for (label, value) in figures { div { dd { (value) } dt { (label) } } } } }
+}

@@ -1,0 +1,70 @@
+//! `gen`, `fuzz` and `report`.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use super::*;
+
+/// A fault that many programs show.
+const COMMON_FAULT: &str = "branch-hint-dropped";
+
+#[test]
+fn generated_shaders_repeat_and_check_clean() {
+    let sandbox = Sandbox::new(&[]);
+    for generator in ["", "--ir"] {
+        let [first, again, other] = [5, 5, 6].map(|seed| sandbox.run(0, &format!("gen --seed {seed} {generator}")).out);
+        assert!(first == again && first != other);
+        sandbox.write("generated", first);
+        sandbox.run(0, "check generated");
+    }
+}
+
+#[test]
+fn jobs_shards_and_resuming_change_no_count() {
+    let sandbox = Sandbox::new(&[]);
+    let whole = sandbox.json(0, "fuzz --seeds 0..60 --jobs 1 --out whole");
+    assert_eq!((&whole["programs"], &whole["findings"]), (&60.into(), &serde_json::json!([])));
+    sandbox.run(0, "fuzz --seeds 20..40 --jobs 3 --out resumed");
+    let resumed = sandbox.json(0, "fuzz --seeds 0..60 --jobs 3 --out resumed");
+    for key in ["programs", "conclusive", "passes", "median_instructions"] {
+        assert_eq!(resumed[key], whole[key], "{key}");
+    }
+    for shard in 1..=2 {
+        assert_eq!(
+            sandbox.json(0, &format!("fuzz --seeds 0..60 --shard {shard}/2 --out shards/{shard}"))["programs"],
+            30
+        );
+    }
+    let merged = sandbox.json(0, "report shards shards/1");
+    assert_eq!((&merged["programs"], &merged["conclusive"]), (&whole["programs"], &whole["conclusive"]));
+    assert_has(&sandbox.read("shards/report.html"), &["How often each pass fired", "mem2reg"]);
+    assert_has(&sandbox.run(2, &format!("fuzz --fault {FAULT} --out whole")).err, &["fault"]);
+}
+
+#[test]
+fn many_hits_are_one_entry_and_survive_a_kill() {
+    let sandbox = Sandbox::new(&[]);
+    let fuzz = format!("fuzz --fault {COMMON_FAULT} --out c --jobs 2");
+    let mut campaign = sandbox.command(&fuzz).stdout(Stdio::piped()).spawn().unwrap();
+    let reported = BufReader::new(campaign.stdout.take().unwrap())
+        .lines()
+        .map_while(Result::ok)
+        .find(|line| line.contains("replay:"));
+    assert_has(&sandbox.run(2, &fuzz).err, &["another campaign"]);
+    campaign.kill().unwrap();
+    campaign.wait().unwrap();
+    sandbox.run(1, &format!("check '{}'", reported.unwrap().rsplit(' ').next().unwrap().trim_matches('\'')));
+
+    let json = sandbox.json(1, &format!("{fuzz} --seeds 0..300"));
+    let [finding] = &json["findings"].as_array().unwrap()[..] else { panic!("{json}") };
+    assert_eq!((&finding["pass"], &finding["kind"]), (&"simplify-cfg".into(), &"contract".into()));
+    assert!(finding["hits"].as_u64() > Some(1) && finding["lines"].as_u64() <= Some(20), "{finding}");
+    assert_eq!(sandbox.json(0, "report c")["findings"][0]["hits"], finding["hits"]);
+    sandbox.run(0, &format!("fuzz --fault {COMMON_FAULT} --seeds 0..100 --known c --out d"));
+}
+
+#[test]
+fn the_fault_table_is_made_by_one_command() {
+    let table = Sandbox::new(&[]).run(0, &format!("faults --hunt {COMMON_FAULT}")).out;
+    assert_has(&table, &[&format!("| `{COMMON_FAULT}` | `simplify-cfg` | contract |"), "1 of 1 found"]);
+}
