@@ -50,6 +50,8 @@ pub(crate) struct Model {
     pub latitude: Latitude,
     /// Quads are 2x2 tiles of a group's threads, not runs of four.
     pub quad_tiles: bool,
+    /// Flush 32-bit denormals where the module leaves that open, as Direct3D hardware does.
+    pub flush: bool,
     /// Undefined values get other bits than zero.
     pub scramble: bool,
     /// Keep a digest of what each float op computes.
@@ -130,7 +132,7 @@ pub struct Program {
 impl Program {
     /// Prepares a module that has passed the verifier.
     pub fn new(module: &Module) -> Result<Self, Unsupported> {
-        Self::with_model(module, Model::of(module))
+        Self::with_model(module, Model { flush: true, ..Model::of(module) })
     }
 
     pub(crate) fn with_model(module: &Module, model: Model) -> Result<Self, Unsupported> {

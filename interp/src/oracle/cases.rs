@@ -63,8 +63,12 @@ impl Baseline {
     pub fn new(module: Arc<Module>, others: &[&Module], plan: &Plan) -> Result<Self, PipelineError> {
         let modules: Vec<&Module> = [&*module].into_iter().chain(others.iter().copied()).collect();
         let quad_tiles = modules.iter().any(|module| Model::of(module).quad_tiles);
-        let model =
-            Model { latitude: plan.latitude, quad_tiles, scramble: false, digests: has_mark(&module, Marks::PRECISE) };
+        let model = Model {
+            latitude: plan.latitude,
+            quad_tiles,
+            digests: has_mark(&module, Marks::PRECISE),
+            ..Model::default()
+        };
         let program = Program::with_model(&module, model).map(Arc::new);
         let wave_sizes = wave_sizes(&modules, plan);
 

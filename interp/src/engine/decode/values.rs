@@ -109,7 +109,11 @@ impl Decoder<'_> {
             Quirks::OPEN,
             data.op == Op::Dot || data.op == Op::Mad && latitude.contains(Latitude::OUTSIDE_COMPILER),
         );
-        quirks.set(Quirks::FLUSH_DENORMALS, has_floats && self.module.target.denorm == Denorm::Flush);
+        let denorm = self.module.target.denorm;
+        quirks.set(
+            Quirks::FLUSH_DENORMALS,
+            has_floats && (denorm == Denorm::Flush || denorm == Denorm::Any && self.program.model.flush),
+        );
         quirks.set(Quirks::DEVICE, has_floats && latitude.contains(Latitude::DEVICE));
         Arith { op: data.op, from, to, strictness, quirks }
     }
@@ -122,7 +126,9 @@ impl Decoder<'_> {
             op if is_word(arith.from) && is_word(arith.to) && arith.quirks.is_empty() && has_int_kernel(op) => {
                 Step::Int { op, to, a, b, arith }
             }
-            Op::FAdd | Op::FSub | Op::FMul if arith.to == Scalar::F32 && (arith.quirks - Quirks::OPEN).is_empty() => {
+            Op::FAdd | Op::FSub | Op::FMul
+                if arith.to == Scalar::F32 && (Quirks::OPEN | Quirks::FLUSH_DENORMALS).contains(arith.quirks) =>
+            {
                 Step::Float { to, a, b, arith }
             }
             _ => Step::Map { to, args, arith },

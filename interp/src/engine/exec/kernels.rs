@@ -90,10 +90,11 @@ fn is_exceptional(registers: &Registers, op: Op, second: Slot) -> Mask {
 pub(super) fn float(registers: &mut Registers, to: Slot, operands: [Slot; 2], arith: Arith) {
     let freedom =
         Freedom { strictness: arith.strictness, approximate: arith.quirks.contains(Quirks::OPEN), rearranged: true };
+    let flush = arith.quirks.contains(Quirks::FLUSH_DENORMALS);
     match arith.op {
-        Op::FAdd => bounded(registers, to, operands, freedom, |a, b| a + b, bound::sum),
-        Op::FSub => bounded(registers, to, operands, freedom, |a, b| a - b, bound::sum),
-        _ => bounded(registers, to, operands, freedom, |a, b| a * b, bound::product),
+        Op::FAdd => bounded(registers, to, operands, freedom, flush, |a, b| a + b, bound::sum),
+        Op::FSub => bounded(registers, to, operands, freedom, flush, |a, b| a - b, bound::sum),
+        _ => bounded(registers, to, operands, freedom, flush, |a, b| a * b, bound::product),
     }
 }
 
@@ -103,19 +104,22 @@ fn bounded(
     to: Slot,
     operands: [Slot; 2],
     freedom: Freedom,
+    flush: bool,
     value: impl Fn(f32, f32) -> f32,
     effect: impl Fn(Format<f32>, Bounded<f32>, Bounded<f32>, f32) -> Effect<f32>,
 ) {
     let (target, [a, b]) = (registers.base(to), operands.map(|slot| registers.base(slot)));
+    let least = if flush { f32::MIN_POSITIVE } else { 0.0 };
+    let flushed = |value: f32| if value.abs() < least { 0f32.copysign(value) } else { value };
     let [shadow_a, shadow_b] = operands.map(|slot| registers.shadow_base(slot));
     for i in 0..registers.chunks {
         let (a, b) = (registers.bits[a + i].0, registers.bits[b + i].0);
         let (shadow_a, shadow_b) = (registers.shadows[shadow_a + i], registers.shadows[shadow_b + i]);
         let (mut bits, mut shadows) = (Chunk::default(), ShadowChunk::default());
         for lane in 0..CHUNK {
-            let a = Bounded::new(f32::from_bits(a[lane]), shadow_a.get(lane));
-            let b = Bounded::new(f32::from_bits(b[lane]), shadow_b.get(lane));
-            let result = value(a.value, b.value);
+            let a = Bounded::new(flushed(f32::from_bits(a[lane])), shadow_a.get(lane));
+            let b = Bounded::new(flushed(f32::from_bits(b[lane])), shadow_b.get(lane));
+            let result = flushed(value(a.value, b.value));
             bits.0[lane] = result.to_bits();
             shadows.set(lane, bound::finish(Format::single(), freedom, effect(Format::single(), a, b, result), result));
         }
