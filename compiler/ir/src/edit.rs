@@ -1,9 +1,10 @@
 //! Edits that every pass needs: cloning a subtree, replacing values, reclaiming space.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::typing::TypeList;
-use crate::{Def, Function, Imm, Inst, Region, Value};
+use crate::{Args, Def, Function, Imm, Inst, InstData, Region, Value};
 
 /// Copies instructions, with their marks, places and origins. Values and labels defined by what it has copied map
 /// to their copies; seed the maps to redirect others.
@@ -22,10 +23,11 @@ impl Cloner {
     /// Copies an instruction and its regions, from `source` or else within `into`. No region lists the copy yet.
     pub fn clone_inst(&mut self, source: Option<&Function>, into: &mut Function, inst: Inst) -> Inst {
         let from = source.unwrap_or(into);
-        let mut data = from[inst].clone();
-        let results = std::mem::take(&mut data.results);
-        let regions = std::mem::take(&mut data.regions);
-        let result_types: TypeList = results.iter().map(|&result| from.ty(result)).collect();
+        let old = &from[inst];
+        // `SmallVec::clone` goes element by element, and this is the inner loop of inlining and unrolling.
+        let (results, regions) = (Args::from_slice(&old.results), SmallVec::<[Region; 4]>::from_slice(&old.regions));
+        let (marks, loc, origin) = (old.marks, old.loc, old.origin);
+        let mut data = InstData { marks, loc, origin, ..InstData::new(old.op, old.imm.clone(), &old.args) };
         for arg in &mut data.args {
             *arg = match source.map(|source| &source.values[*arg]) {
                 Some((ty, def @ (Def::Const(_) | Def::Global(_)))) => into.intern(*ty, def.clone()),
@@ -35,12 +37,15 @@ impl Cloner {
         if let Imm::Label(label) = &mut data.imm {
             *label = self.labels.get(label).copied().unwrap_or(*label);
         }
-        let copy = into.new_inst(data, &result_types);
+        let copy = into.new_inst(data, &[]);
         if !regions.is_empty() {
             self.labels.insert(inst, copy);
             into[copy].regions = regions.iter().map(|&region| self.clone_region(source, into, region)).collect();
         }
-        self.values.extend(results.into_iter().zip(into[copy].results.iter().copied()));
+        for &result in &results {
+            let ty = source.unwrap_or(into).ty(result);
+            self.values.insert(result, into.add_result(copy, ty));
+        }
         copy
     }
 
@@ -81,6 +86,7 @@ impl Function {
         let mut fresh = Self::new(&self.name, &params, &self.result_types);
         fresh.marks = self.marks;
         let mut cloner = Cloner::default();
+        cloner.values.reserve(self.inst_count());
         cloner.values.extend(self.params().iter().copied().zip(fresh.params().iter().copied()));
         let body = fresh.body;
         fresh[body].insts = cloner.clone_insts(Some(self), &mut fresh, self.body);

@@ -67,7 +67,7 @@ impl InstData {
         Self {
             op,
             imm,
-            args: args.into(),
+            args: Args::from_slice(args),
             results,
             regions,
             marks: Marks::empty(),
@@ -77,20 +77,24 @@ impl InstData {
     }
 
     /// The op's properties, or an opaque op's own. Those of a construct's regions and of a callee are not included.
+    #[inline]
     pub fn props(&self) -> Props {
         if let Imm::Opaque(opaque) = &self.imm { opaque.props } else { self.op.info().props }
     }
 
     /// The construct that an `exit` or `repeat` names.
+    #[inline]
     pub fn label(&self) -> Option<Inst> {
         if let Imm::Label(label) = self.imm { Some(label) } else { None }
     }
 
+    #[inline]
     pub fn callee(&self) -> Option<FuncId> {
         if let Imm::Function(callee) = self.imm { Some(callee) } else { None }
     }
 
     /// The immediate of `extract`, `insert`, `quad_swap`, `spec_constant` or `[unroll(n)]`.
+    #[inline]
     pub fn index(&self) -> Option<u32> {
         if let Imm::Index(index) = self.imm { Some(index) } else { None }
     }
@@ -133,24 +137,29 @@ impl Function {
         &self[self.body].params
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].0
     }
 
+    #[inline]
     pub fn def(&self, value: Value) -> &Def {
         &self.values[value].1
     }
 
     /// The instruction of which `value` is a result.
+    #[inline]
     pub fn def_inst(&self, value: Value) -> Option<Inst> {
         if let Def::Result(inst, _) = self.def(value) { Some(*inst) } else { None }
     }
 
+    #[inline]
     pub fn as_constant(&self, value: Value) -> Option<&Constant> {
         if let Def::Const(constant) = self.def(value) { Some(constant) } else { None }
     }
 
     /// The bits of a constant scalar, or of every component of a constant whose components are equal.
+    #[inline]
     pub fn as_bits(&self, value: Value) -> Option<u64> {
         if let Def::Const(Constant::Splat(bits)) = self.def(value) { Some(*bits) } else { None }
     }
@@ -194,7 +203,10 @@ impl Function {
     /// Makes an instruction, with fresh results in place of any in `data`. No region lists it yet.
     pub fn new_inst(&mut self, mut data: InstData, results: &[Type]) -> Inst {
         let inst = self.insts.next_key();
-        data.results = results.iter().zip(0..).map(|(&ty, i)| self.values.push((ty, Def::Result(inst, i)))).collect();
+        data.results.clear();
+        for (&ty, index) in results.iter().zip(0..) {
+            data.results.push(self.values.push((ty, Def::Result(inst, index))));
+        }
         self.insts.push(data)
     }
 
@@ -228,6 +240,7 @@ impl Function {
     }
 
     /// The first result of an instruction that has one.
+    #[inline]
     pub fn result(&self, inst: Inst) -> Value {
         self[inst].results[0]
     }
@@ -263,12 +276,14 @@ macro_rules! arenas {
     ($($field:ident: $key:ty => $data:ty),*) => {$(
         impl Index<$key> for Function {
             type Output = $data;
+            #[inline]
             fn index(&self, key: $key) -> &$data {
                 &self.$field[key]
             }
         }
 
         impl IndexMut<$key> for Function {
+            #[inline]
             fn index_mut(&mut self, key: $key) -> &mut $data {
                 &mut self.$field[key]
             }

@@ -102,6 +102,9 @@ impl Editor<'_> {
     pub fn replace(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);
         if old != new {
+            if self.replaced.is_empty() {
+                self.replaced.resize(self.b.func.value_bound());
+            }
             self.replaced[old] = new.into();
             self.changed = true;
             if let Some(uses) = &mut self.uses {
@@ -128,7 +131,11 @@ impl Editor<'_> {
         value
     }
 
+    #[inline]
     pub fn resolve_args(&mut self, inst: Inst) {
+        if self.replaced.is_empty() {
+            return;
+        }
         for arg in &mut self.b.func[inst].args {
             while let Some(new) = self.replaced[*arg].expand() {
                 *arg = new;

@@ -18,6 +18,7 @@ mod pass;
 mod precision;
 mod registry;
 mod scalar;
+mod table;
 
 pub use fault::Fault;
 pub use manager::{complete, id_count, run};

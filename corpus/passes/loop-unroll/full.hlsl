@@ -3,8 +3,8 @@
 // PASSES: inline,sroa,mem2reg,propagate-precise,fold,simplify-cfg,dce,loop-unroll,simplify-cfg
 // FIRES: loop-unroll
 // CHECK-NOT: loop
-// CHECK-COUNT-4: wave_ballot
-// CHECK-NOT: wave_ballot
+// CHECK-COUNT-4: wave_reduce
+// CHECK-NOT: wave_reduce
 RWStructuredBuffer<uint> Out;
 
 [numthreads(8, 1, 1)]

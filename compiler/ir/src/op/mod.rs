@@ -23,6 +23,7 @@ pub struct OpInfo {
 
 impl Op {
     /// Whether the op has any of `props`.
+    #[inline]
     pub fn has(self, props: Props) -> bool {
         self.info().props.intersects(props)
     }

@@ -64,6 +64,7 @@ macro_rules! ops {
         impl Op {
             pub const ALL: &[Self] = &[$(Self::$op,)*];
 
+            #[inline]
             pub fn info(self) -> &'static OpInfo {
                 &TABLE[self as usize]
             }

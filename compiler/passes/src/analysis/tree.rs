@@ -17,7 +17,8 @@ struct Node {
 /// A snapshot: it knows nothing of later edits.
 pub(crate) struct Tree {
     nodes: SecondaryMap<Inst, Node>,
-    owners: SecondaryMap<Region, PackedOption<Inst>>,
+    /// Each region's construct, and the time at which it ends.
+    regions: SecondaryMap<Region, (PackedOption<Inst>, u32)>,
     /// Every instruction, by time.
     pub order: Vec<Inst>,
 }
@@ -25,7 +26,7 @@ pub(crate) struct Tree {
 impl Tree {
     pub fn new(function: &Function) -> Self {
         let order = Vec::with_capacity(function.inst_bound());
-        let mut tree = Self { nodes: SecondaryMap::new(), owners: SecondaryMap::new(), order };
+        let mut tree = Self { nodes: SecondaryMap::new(), regions: SecondaryMap::new(), order };
         tree.nodes.resize(function.inst_bound());
         tree.number(function, function.body);
         tree
@@ -40,11 +41,12 @@ impl Tree {
             self.nodes[inst] = Node { time, end: time + 1, region: region.into(), jump: jump.into() };
             self.order.push(inst);
             for &nested in &data.regions {
-                self.owners[nested] = inst.into();
+                self.regions[nested].0 = inst.into();
                 self.number(function, nested);
                 self.nodes[inst].end = self.order.len() as u32;
             }
         }
+        self.regions[region].1 = self.order.len() as u32;
     }
 
     pub fn time(&self, inst: Inst) -> u32 {
@@ -63,7 +65,12 @@ impl Tree {
 
     /// The construct that owns a region; none owns the function's body.
     pub fn owner(&self, region: Region) -> Option<Inst> {
-        self.owners[region].expand()
+        self.regions[region].0.expand()
+    }
+
+    /// The time of the first instruction after a region.
+    pub fn region_end(&self, region: Region) -> u32 {
+        self.regions[region].1
     }
 
     pub fn parent(&self, inst: Inst) -> Option<Inst> {

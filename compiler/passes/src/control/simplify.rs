@@ -10,6 +10,7 @@ use wavecheck_ir::{Args, Constant, Def, Imm, Inst, Marks, Op, Props, Region, Sec
 use crate::Fault;
 use crate::analysis::chosen_region;
 use crate::editor::{Editor, is_data, kept};
+use crate::table::{Sparse, dense};
 
 /// One round can leave work for the next; this many nearly always reach the end.
 const MAX_ROUNDS: usize = 4;
@@ -24,7 +25,7 @@ type Jump = (Region, Inst);
 pub(crate) fn run(e: &mut Editor) {
     let mut changed = false;
     for _ in 0..MAX_ROUNDS {
-        let (exits, repeats, born) = (SecondaryMap::new(), SecondaryMap::new(), SecondaryMap::with_default(u32::MAX));
+        let (exits, repeats, born) = (Sparse::default(), Sparse::default(), dense(e.b.func.value_bound(), u32::MAX));
         Simplifier { exits, repeats, born, now: 0 }.region(e, e.b.func.body, None);
         changed |= e.changed;
         if !std::mem::take(&mut e.changed) {
@@ -37,8 +38,8 @@ pub(crate) fn run(e: &mut Editor) {
 
 /// Works in program order, so that when a construct is finished every jump to it that can run has been seen.
 struct Simplifier {
-    exits: SecondaryMap<Inst, SmallVec<[Jump; 2]>>,
-    repeats: SecondaryMap<Inst, SmallVec<[Inst; 2]>>,
+    exits: Sparse<Inst, SmallVec<[Jump; 2]>>,
+    repeats: Sparse<Inst, SmallVec<[Inst; 2]>>,
     /// How many constructs had been entered when each value was defined.
     born: SecondaryMap<Value, u32>,
     now: u32,

@@ -9,12 +9,17 @@ use wavecheck_ir::{Inst, Marks, Op, Props, Region, SecondaryMap, Space, Value};
 use crate::Fault;
 use crate::analysis::{Accesses, Aliases, Tree, is_safe_address, is_speculatable};
 use crate::editor::Editor;
+use crate::table::dense;
 
 pub(crate) fn run(e: &mut Editor) {
     if super::has_loops(e) {
         let (tree, aliases) = (Tree::new(e.b.func), Aliases::new(e));
         let writes = Accesses::new(e, &tree, &aliases, Props::WRITES);
-        Hoister { tree, aliases, writes, depths: SecondaryMap::new(), loops: Vec::new() }.region(e, e.b.func.body, 0);
+        Hoister { tree, aliases, writes, depths: dense(e.b.func.value_bound(), 0), loops: Vec::new() }.region(
+            e,
+            e.b.func.body,
+            0,
+        );
     }
 }
 

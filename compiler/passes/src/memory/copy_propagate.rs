@@ -61,7 +61,7 @@ impl Analyses {
             }
             _ => return None,
         };
-        let block_end = self.tree.end(function.terminator(self.tree.region(copy)?)?);
+        let block_end = self.tree.region_end(self.tree.region(copy)?);
         let (since, mut last) = (self.tree.time(read), 0);
         let mut uses: Vec<(Inst, usize)> = self.users.of(address).skip(1).collect();
         while let Some((user, position)) = uses.pop() {

@@ -10,6 +10,7 @@ use wavecheck_ir::{Args, Inst, Marks, Op, Region, Scalar, SecondaryMap, Type, Va
 use crate::Fault;
 use crate::analysis::Tree;
 use crate::editor::Editor;
+use crate::table::{Sparse, dense};
 
 /// The most scalars in an aggregate that is kept as one value.
 const MAX_LEAVES: u64 = 256;
@@ -36,14 +37,14 @@ struct Promoter {
     variables: Vec<Variable>,
     places: SecondaryMap<Value, Option<Place>>,
     /// The variables that each construct writes and that outlive it.
-    written: SecondaryMap<Inst, SmallVec<[u32; 4]>>,
+    written: Sparse<Inst, SmallVec<[u32; 4]>>,
 }
 
 pub(crate) fn run(e: &mut Editor) {
     if !e.any(|data| data.op == Op::Var) {
         return;
     }
-    let (places, written) = Default::default();
+    let (places, written) = (dense(e.b.func.value_bound(), None), Sparse::default());
     let mut promoter = Promoter { tree: Tree::new(e.b.func), variables: Vec::new(), places, written };
     promoter.find_variables(e);
     if promoter.variables.iter().any(|variable| variable.promoted) {

@@ -8,6 +8,7 @@ use wavecheck_ir::{Function, Inst, Marks, Op, Props, Region, SecondaryMap, Shade
 use crate::Fault;
 use crate::analysis::{Accesses, Aliases, Tree};
 use crate::editor::Editor;
+use crate::table::{Sparse, dense};
 
 #[derive(Clone, Copy, Default)]
 struct Demand {
@@ -30,8 +31,8 @@ pub(crate) fn run(e: &mut Editor) {
     }
     let (tree, aliases) = (Tree::new(e.b.func), Aliases::new(e));
     let writes = Accesses::new(e, &tree, &aliases, Props::WRITES);
-    let mut sinker = Sinker { tree, aliases, writes, demands: SecondaryMap::new() };
-    let mut arrivals = SecondaryMap::<Region, Vec<Inst>>::new();
+    let mut sinker = Sinker { tree, aliases, writes, demands: dense(e.b.func.value_bound(), Demand::default()) };
+    let mut arrivals = Sparse::<Region, Vec<Inst>>::default();
     let mut moved = SecondaryMap::<Inst, bool>::new();
     // Users first, so that an address follows its load.
     for time in (0..sinker.tree.order.len()).rev() {
@@ -49,12 +50,7 @@ pub(crate) fn run(e: &mut Editor) {
     }
 }
 
-fn rebuild(
-    e: &mut Editor,
-    region: Region,
-    arrivals: &SecondaryMap<Region, Vec<Inst>>,
-    moved: &SecondaryMap<Inst, bool>,
-) {
+fn rebuild(e: &mut Editor, region: Region, arrivals: &Sparse<Region, Vec<Inst>>, moved: &SecondaryMap<Inst, bool>) {
     let staying = e.take(region).into_iter().filter(|&inst| !moved[inst]);
     for inst in arrivals[region].iter().rev().copied().chain(staying) {
         e.b.func[region].insts.push(inst);
@@ -72,8 +68,7 @@ impl Sinker {
     }
 
     fn holds(&self, function: &Function, outer: Region, inner: Region) -> bool {
-        let end = function[outer].insts.last().map_or(0, |&last| self.tree.end(last));
-        (self.start(function, outer)..end).contains(&self.start(function, inner))
+        (self.start(function, outer)..self.tree.region_end(outer)).contains(&self.start(function, inner))
     }
 
     /// The regions around one, innermost first and itself included.

@@ -10,6 +10,7 @@ use wavecheck_ir::{
 
 use crate::analysis::root_pointer;
 use crate::editor::{Edit, Editor, edit_functions};
+use crate::table::Sparse;
 use crate::{Context, PassError};
 
 /// The longest array that is split.
@@ -88,9 +89,9 @@ fn pointee(e: &Editor, pointer: Value) -> Option<Type> {
 }
 
 /// For each variable that can be split, its number of members.
-fn candidates(e: &Editor) -> Option<SecondaryMap<Value, Option<u32>>> {
+fn candidates(e: &Editor) -> Option<Sparse<Value, Option<u32>>> {
     let function: &Function = e.b.func;
-    let mut members = SecondaryMap::<Value, Option<u32>>::new();
+    let mut members = Sparse::<Value, Option<u32>>::default();
     let mut count = 0;
     function.walk(function.body, &mut |inst| {
         let data = &function[inst];
@@ -121,7 +122,7 @@ fn candidates(e: &Editor) -> Option<SecondaryMap<Value, Option<u32>>> {
 
 fn split_variables(e: &mut Editor) -> bool {
     let Some(members) = candidates(e) else { return false };
-    let mut parts = SecondaryMap::<Value, Args>::new();
+    let mut parts = Sparse::<Value, Args>::default();
     e.rewrite(|e, inst| {
         let data = &e.b.func[inst];
         if data.op == Op::Var {

@@ -6,8 +6,8 @@
 use wavecheck_ir::{Function, Inst, Marks, Op, Props, Region, SecondaryMap, Value};
 
 use crate::editor::{Edit, Editor};
+use crate::table::dense;
 
-#[derive(Default)]
 struct Trees {
     /// The order in which values are defined.
     ranks: SecondaryMap<Value, u32>,
@@ -19,7 +19,8 @@ struct Trees {
 
 pub(crate) fn run(e: &mut Editor) {
     e.keep_use_counts();
-    let mut trees = Trees::default();
+    let bound = e.b.func.value_bound();
+    let mut trees = Trees { ranks: dense(bound, 0), homes: dense(bound, None), inner: dense(bound, false), now: 0 };
     trees.survey(e, e.b.func.body);
     if trees.inner.values().any(|&inner| inner) {
         e.rewrite(|e, inst| trees.regroup(e, inst).unwrap_or(Edit::Keep));
@@ -54,7 +55,7 @@ impl Trees {
                 let same_precision = !(function[other].marks ^ data.marks).contains(Marks::RELAXED);
                 function[other].op == data.op && same_precision && may_regroup(function, other)
             };
-            for &arg in data.args.iter().filter(|_| may_regroup(function, inst)) {
+            for &arg in if may_regroup(function, inst) { &data.args[..] } else { &[] } {
                 if e.use_count(arg) == Some(1)
                     && self.homes[arg] == Some(region)
                     && function.def_inst(arg).is_some_and(is_alike)

@@ -9,6 +9,7 @@ use wavecheck_ir::{Function, Inst, Marks, Module, Op, Props, Region, SecondaryMa
 
 use crate::analysis::{Object, Tree};
 use crate::editor::{Editor, edit_functions, kept};
+use crate::table::{Sparse, dense};
 use crate::{Context, Fault, PassError};
 
 pub(crate) fn run(module: &mut Module, context: &Context) -> Result<bool, PassError> {
@@ -24,16 +25,14 @@ struct Liveness {
     insts: SecondaryMap<Inst, bool>,
     values: SecondaryMap<Value, bool>,
     /// The stores that wait on each variable.
-    stores: rustc_hash::FxHashMap<Inst, SmallVec<[Inst; 4]>>,
+    stores: Sparse<Inst, SmallVec<[Inst; 4]>>,
 }
 
 impl Liveness {
     fn new(e: &Editor) -> Self {
         let function: &Function = e.b.func;
-        let (insts, values, stores) = Default::default();
-        let mut live = Self { tree: Tree::new(function), insts, values, stores };
-        live.insts.resize(function.inst_bound());
-        live.values.resize(function.value_bound());
+        let (insts, values) = (dense(function.inst_bound(), false), dense(function.value_bound(), false));
+        let mut live = Self { tree: Tree::new(function), insts, values, stores: Sparse::default() };
         let (mut insts, mut values) = (live.roots(e), Vec::new());
         loop {
             if let Some(value) = values.pop() {
@@ -59,7 +58,7 @@ impl Liveness {
                 && matches!(data.op, Op::Store | Op::CopyMemory)
                 && let Object::Var(var) = Object::of(e.b.func, e.b.types, data.args[0])
             {
-                self.stores.entry(var).or_default().push(inst);
+                self.stores[var].push(inst);
             } else if pinned
                 || data.props().contains(Props::WRITES)
                 || data.op == Op::Return
@@ -87,7 +86,7 @@ impl Liveness {
         }
         match data.op {
             Op::Exit | Op::Repeat | Op::Loop => {}
-            Op::Var => insts.extend(self.stores.get(&inst).into_iter().flatten()),
+            Op::Var => insts.extend(&self.stores[inst]),
             _ => values.extend_from_slice(&data.args),
         }
         if !data.regions.is_empty() {

@@ -38,8 +38,7 @@ pub(crate) fn run(e: &mut Editor) {
     let writes = Accesses::new(e, &tree, &aliases, Props::WRITES);
     let known = FxHashMap::with_capacity_and_hasher(tree.order.len(), rustc_hash::FxBuildHasher);
     let mut numbering = Numbering { tree, aliases, writes, known, lanes_changed: 0 };
-    let ends = numbering.region_ends(e);
-    e.rewrite(|e, inst| numbering.visit(e, inst, ends[e.b.region]));
+    e.rewrite(|e, inst| numbering.visit(e, inst));
 }
 
 fn key(e: &Editor, data: &InstData) -> Option<Key> {
@@ -62,15 +61,8 @@ fn merge(e: &mut Editor, survivor: Inst, duplicate: Inst) {
 }
 
 impl Numbering {
-    fn region_ends(&self, e: &Editor) -> wavecheck_ir::SecondaryMap<wavecheck_ir::Region, u32> {
-        let mut ends = wavecheck_ir::SecondaryMap::new();
-        for &inst in self.tree.order.iter().filter(|&&inst| e.b.func[inst].op.has(Props::TERMINATOR)) {
-            self.tree.region(inst).into_iter().for_each(|region| ends[region] = self.tree.end(inst));
-        }
-        ends
-    }
-
-    fn visit(&mut self, e: &mut Editor, inst: Inst, until: u32) -> Edit {
+    fn visit(&mut self, e: &mut Editor, inst: Inst) -> Edit {
+        let until = self.tree.region_end(e.b.region);
         let (data, now) = (&e.b.func[inst], self.tree.time(inst));
         if data.op.has(Props::CONSTRUCT | Props::TERMINATOR) || matches!(data.op, Op::Discard | Op::Call | Op::Opaque) {
             self.lanes_changed = self.tree.end(inst);

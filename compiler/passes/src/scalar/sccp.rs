@@ -4,12 +4,16 @@
 //! Legality: a value only ever falls, from unknown to one constant to varying, and each fall is passed on to all its
 //! users. A result or parameter meets what every jump that can run supplies.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use wavecheck_ir::{Args, Constant, Inst, Op, Props, Region, SecondaryMap, Value};
 
 use crate::Fault;
 use crate::analysis::{Tree, Users, chosen_region};
 use crate::editor::Editor;
 use crate::fold::{Node, evaluate};
+use crate::table::dense;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Lattice {
@@ -24,8 +28,8 @@ struct Solver {
     users: Users,
     values: SecondaryMap<Value, Lattice>,
     reached: SecondaryMap<Inst, bool>,
-    /// The instructions that control has just reached.
-    flow: Vec<Inst>,
+    /// The times of the instructions that control has just reached. Taking the earliest first makes the fewest falls.
+    flow: BinaryHeap<Reverse<u32>>,
     /// The operands whose values have fallen.
     fallen: Vec<(Inst, usize)>,
 }
@@ -33,7 +37,8 @@ struct Solver {
 pub(crate) fn run(e: &mut Editor) {
     let tree = Tree::new(e.b.func);
     let users = Users::new(e.b.func, &tree.order);
-    let (values, reached, flow, fallen) = Default::default();
+    let (values, reached) = (dense(e.b.func.value_bound(), Lattice::Unknown), dense(e.b.func.inst_bound(), false));
+    let (flow, fallen) = Default::default();
     let mut solver = Solver { tree, users, values, reached, flow, fallen };
     e.b.func.params().iter().for_each(|&param| solver.values[param] = Lattice::Varying);
     solver.enter(e, e.b.func.body);
@@ -51,7 +56,8 @@ pub(crate) fn run(e: &mut Editor) {
 impl Solver {
     fn solve(&mut self, e: &mut Editor) {
         loop {
-            if let Some(inst) = self.flow.pop() {
+            if let Some(Reverse(time)) = self.flow.pop() {
+                let inst = self.tree.order[time as usize];
                 if !std::mem::replace(&mut self.reached[inst], true) {
                     self.reach(e, inst);
                 }
@@ -64,16 +70,16 @@ impl Solver {
     }
 
     fn enter(&mut self, e: &Editor, region: Region) {
-        self.flow.extend(e.b.func[region].insts.first());
+        self.flow.push(Reverse(self.tree.time(e.b.func[region].insts[0])));
     }
 
     fn reach(&mut self, e: &mut Editor, inst: Inst) {
         let data = &e.b.func[inst];
         match (data.op, data.label()) {
             (Op::Scope | Op::Loop, _) => self.enter(e, data.regions[0]),
-            (Op::Exit, Some(label)) => self.flow.push(self.tree.order[self.tree.end(label) as usize]),
+            (Op::Exit, Some(label)) => self.flow.push(Reverse(self.tree.end(label))),
             (op, _) if op.has(Props::TERMINATOR | Props::CONSTRUCT) => {}
-            _ => self.flow.push(self.tree.order[self.tree.end(inst) as usize]),
+            _ => self.flow.push(Reverse(self.tree.end(inst))),
         }
         self.update(e, inst, 0..data.args.len());
     }
