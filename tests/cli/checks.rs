@@ -68,7 +68,7 @@ fn diff_shows_the_lanes_and_the_page_keeps_text_as_text() {
         &["convergence", ".1.1", "1111"],
     );
     let page = sandbox.read("page.html");
-    assert_has(&page, &["a&amp;b.hlsl", "&lt;script&gt;", "class=\"lanes\"", "class=\"guilty\""]);
+    assert_has(&page, &["a&amp;b.hlsl", "&lt;script&gt;", "class=\"lanes\"", "class=\"changed guilty\""]);
     assert!(!page.contains("<script") && !page.contains("http://") && !page.contains("https://"));
 }
 

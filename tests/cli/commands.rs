@@ -7,7 +7,7 @@ fn compiled_ir_runs_and_results_are_checked() {
     let wrong = SCAN_PIPELINE.replace("3, 6]", "3, 7]");
     let sandbox = Sandbox::new(&[("scan.hlsl", SCAN), ("scan.yaml", SCAN_PIPELINE), ("wrong.yaml", &wrong)]);
     sandbox.run(0, "-T cs_6_0 compile /E main scan.hlsl -Fo scan.o");
-    assert_has(&sandbox.run(0, "run scan.yaml scan.o").out, &["Name: Out", "Data: [ 0, 1, 3, 6 ]"]);
+    assert_has(&sandbox.run(0, "run scan.yaml scan.o").out, &["Name:            Out", "[ 0, 1, 3, 6 ]"]);
     assert_has(&sandbox.run(1, "run wrong.yaml scan.hlsl").err, &["Sums"]);
     let json = sandbox.json(0, "run scan.yaml scan.hlsl --wave-size 4,128");
     assert_eq!(json["runs"][1]["wave_size"], 128);
