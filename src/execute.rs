@@ -4,10 +4,10 @@ use wavecheck_interp::bind::debug_records;
 use wavecheck_interp::engine::{Ending, Event, Program, Settings};
 use wavecheck_interp::execute::execute;
 use wavecheck_interp::pipeline::{Pipeline, PipelineError};
-use wavecheck_ir::Module;
+use wavecheck_ir::{Denorm, Module};
 
 use crate::error::{Result, bail};
-use crate::{PipelineFile, Shader, Warning};
+use crate::{PipelineFile, Shader, Warning, vulkan};
 
 /// The wave size of a shader that has no preference.
 const USUAL_WAVE_SIZE: u32 = 32;
@@ -18,6 +18,8 @@ pub(crate) enum Device {
     /// The interpreter, which also warns of undefined behaviour and races
     #[default]
     Interp,
+    /// A Vulkan device, for compute pipelines
+    Vulkan,
 }
 
 impl Device {
@@ -25,6 +27,7 @@ impl Device {
     pub fn apis(self) -> &'static [&'static str] {
         match self {
             Self::Interp => &["DirectX", "Vulkan"],
+            Self::Vulkan => &["Vulkan"],
         }
     }
 }
@@ -85,6 +88,12 @@ pub(crate) fn run(
     };
     let ended = match device {
         Device::Interp => interpret(&mut ran, shaders),
+        Device::Vulkan => {
+            // Unless it matters, the device keeps its own wave size.
+            let matters = asked.is_some() || shaders.iter().any(|(_, module)| module.entry.wave_sizes.is_some());
+            let dispatched = vulkan::host::run(file, &mut ran.pipeline, shaders, matters.then_some(ran.wave_size))?;
+            dispatched.map(|wave_size| ran.wave_size = wave_size).map_err(Stop::Unfinished)
+        }
     };
     match ended {
         Ok(()) => ran.failures = ran.pipeline.check_results().iter().map(ToString::to_string).collect(),
@@ -95,13 +104,22 @@ pub(crate) fn run(
     Ok(ran)
 }
 
+/// Direct3D hardware flushes 32-bit denormals unless the shader asks it not to.
+fn as_hardware_runs_it(module: &Module) -> Module {
+    let mut module = module.clone();
+    if module.target.denorm == Denorm::Any {
+        module.target.denorm = Denorm::Flush;
+    }
+    module
+}
+
 fn interpret(
     Ran { pipeline, wave_size, warnings, records, .. }: &mut Ran,
     shaders: &[(Shader, Module)],
 ) -> Result<(), Stop> {
     let modules: Vec<&Module> = shaders.iter().map(|(_, module)| module).collect();
     let prepare = |(shader, module): &(Shader, Module)| {
-        Program::new(module).map_err(|why| Stop::Unsupported(format!("{}: {why}", shader.path)))
+        Program::new(&as_hardware_runs_it(module)).map_err(|why| Stop::Unsupported(format!("{}: {why}", shader.path)))
     };
     let programs = shaders.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
     execute(pipeline, &modules, &mut |module, inputs| {

@@ -40,6 +40,7 @@ mod report;
 mod shader;
 mod testing;
 mod trial;
+mod vulkan;
 mod worker;
 
 pub use against::{ExtraPasses, Setup};

@@ -99,6 +99,11 @@ impl Shader {
         if let Content::Text(text) = &self.content { Some(text) } else { None }
     }
 
+    /// The bytes of a binary shader.
+    pub(crate) fn into_bytes(self) -> Vec<u8> {
+        if let Content::Binary(bytes) = self.content { bytes } else { Vec::new() }
+    }
+
     /// What it is written in, told by its content.
     pub fn language(&self) -> Language {
         match &self.content {

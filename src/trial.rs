@@ -92,6 +92,11 @@ impl<'a> Trial<'a> {
         self.baseline.module()
     }
 
+    /// That module with its runs.
+    pub fn baseline(&self) -> &Baseline {
+        &self.baseline
+    }
+
     /// Records a pass that changed nothing.
     pub fn idle(&mut self, pass: &str) {
         self.outcome.steps.push(Step { pass: pass.into(), changed: false });

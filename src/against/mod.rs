@@ -5,6 +5,7 @@
 
 mod passes;
 mod template;
+mod vulkan;
 
 use std::path::Path;
 
@@ -56,7 +57,7 @@ pub(crate) trait Subject: Send + Sync {
 type Open = fn(Option<&Path>, Limits) -> Result<Box<dyn Subject>>;
 
 /// The tools that `--against` knows by name.
-const TOOLS: &[(&str, Open)] = &[];
+const TOOLS: &[(&str, Open)] = &[("vulkan", vulkan::open)];
 
 /// Which subject to check, and how.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -127,6 +127,7 @@ fn dispatch(command: &Command, context: &Context) -> Result<Exit> {
         Command::Fuzz(args) => fuzz::fuzz(args, context),
         Command::Reduce(args) => fuzz::reduce(args, context),
         Command::Report(args) => fuzz::report(args, context),
+        Command::VulkanHost { folder } => crate::vulkan::host::serve(folder).map(|()| Exit::Clean),
         Command::Passes => Ok(list::passes(context)),
         Command::Faults(args) if args.hunt.is_some() => hunt::hunt(args, context),
         Command::Faults(_) => Ok(list::faults(context)),

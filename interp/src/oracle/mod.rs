@@ -195,6 +195,11 @@ impl Baseline {
         &self.cases
     }
 
+    /// Whether the shader finishes one case without undefined behaviour.
+    pub fn is_defined(&self, case: usize) -> bool {
+        self.trials[case].run.is_ok()
+    }
+
     /// What is wrong with the shader itself.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings

@@ -1,0 +1,104 @@
+//! A Vulkan driver as a subject: it runs the shader's SPIR-V, and the model judges the buffers that it leaves.
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use wavecheck_interp::bind::bind;
+use wavecheck_interp::oracle::{Judgement, Latitude};
+use wavecheck_ir::{Module, Stage};
+use wavecheck_smith::Profile;
+
+use super::Subject;
+use crate::error::{Error, Result, bail};
+use crate::process::Limits;
+use crate::trial::Trial;
+use crate::vulkan::{Device, Failure, Kernel};
+use crate::{Case, Finding, Kind, Outcome, guard};
+
+const NAME: &str = "vulkan";
+/// How the offload-test-suite's own runner shows the same.
+const COMMANDS: [&str; 1] = ["offloader pipeline.yaml shader.spv"];
+
+pub(super) struct Vulkan {
+    /// One dispatch at a time may use its queue.
+    device: Mutex<Device>,
+    description: String,
+    wave_size: u32,
+}
+
+/// `loader` is the Vulkan loader's library. The time limit is kept by the worker that the subject runs in.
+pub(super) fn open(loader: Option<&Path>, _: Limits) -> Result<Box<dyn Subject>> {
+    let device = Device::open(loader).map_err(Error::new)?;
+    let (description, wave_size) = (device.description.clone(), device.wave_size);
+    Ok(Box::new(Vulkan { device: Mutex::new(device), description, wave_size }))
+}
+
+impl Subject for Vulkan {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn version(&self) -> Option<String> {
+        Some(self.description.clone())
+    }
+
+    fn profile(&self) -> Profile {
+        Profile::VULKAN
+    }
+
+    fn takes_ir(&self) -> bool {
+        true
+    }
+
+    fn accepts(&self, _: &[String]) -> Result<()> {
+        bail!("a Vulkan driver has no --passes")
+    }
+
+    fn check(&self, case: &Case) -> Result<Outcome> {
+        let module = case.shader.for_spirv().load()?;
+        let mut case = case.clone();
+        if case.inputs.wave_sizes.is_empty() {
+            case.inputs.wave_sizes.push(self.wave_size);
+        }
+        if module.entry.stage != Stage::Compute {
+            return Ok(Outcome::unjudged("the Vulkan engine runs only compute shaders"));
+        }
+        let kernel = Kernel::new(&case.shader, &module)?;
+        let mut trial = Trial::start(&case, module, &[], Latitude::OUTSIDE_COMPILER | Latitude::DEVICE)?;
+        let mut findings = match self.judge(&kernel, &trial)? {
+            Ok(judgement) => trial.weigh(NAME, judgement, None),
+            Err(failure @ Failure::Driver(_)) => vec![Finding::new(Kind::Crash, NAME, failure.to_string())],
+            Err(failure) => return Ok(Outcome::unjudged(failure)),
+        };
+        findings.iter_mut().for_each(|finding| finding.commands = COMMANDS.map(Into::into).into());
+        Ok(trial.convict(findings))
+    }
+}
+
+impl Vulkan {
+    /// Runs each case that proves something on the device, until one differs.
+    fn judge(&self, kernel: &Kernel, trial: &Trial) -> Result<Result<Judgement, Failure>> {
+        let (baseline, mut whole) = (trial.baseline(), Judgement::default());
+        let device = self.device.lock().unwrap_or_else(PoisonError::into_inner);
+        let module: &Module = baseline.module();
+        for (index, case) in baseline.cases().iter().enumerate() {
+            // A shader that is undefined or endless on these inputs may do anything to a driver.
+            let mut buffers = Vec::new();
+            if baseline.is_defined(index) {
+                let inputs = bind(&case.pipeline, module).map_err(Error::new)?;
+                match guard::blame(NAME, || device.run(kernel, &inputs, case.wave_size)).map_err(Error::internal)? {
+                    Ok(left) => buffers = left,
+                    Err(failure) => return Ok(Err(failure)),
+                }
+            }
+            let Judgement { findings, written, compared, reasons } = baseline.judge_buffers(index, buffers);
+            whole =
+                Judgement { findings, written: whole.written + written, compared: whole.compared + compared, ..whole };
+            whole.reasons.extend(reasons);
+            if !whole.findings.is_empty() {
+                break;
+            }
+        }
+        Ok(Ok(whole))
+    }
+}

@@ -1,0 +1,188 @@
+//! One compute dispatch, from SPIR-V and inputs to the final bytes of each buffer.
+
+use std::ffi::CString;
+
+use ash::vk;
+use wavecheck_interp::inputs::{Inputs, Launch};
+use wavecheck_ir::{Module, Op, Stage};
+
+use super::descriptors::Bound;
+use super::device::Device;
+use super::objects::{Objects, create};
+use super::{Failure, Kernel};
+
+impl Device {
+    /// Runs `kernel` at `wave_size`, and gives the bytes of each of the inputs' buffers.
+    pub fn run(&self, kernel: &Kernel, inputs: &Inputs, wave_size: u32) -> Result<Vec<Vec<u8>>, Failure> {
+        let (Stage::Compute, &Launch::Groups { count, .. }) = (kernel.module.entry.stage, &inputs.launch) else {
+            return Err(Failure::Unsupported(format!("{} shaders", kernel.module.entry.stage)));
+        };
+        self.check_limits(&kernel.module, count, wave_size)?;
+        let objects = &mut Objects::new(self);
+        let bound = Bound::new(objects, &kernel.module, inputs)?;
+        let (set_layouts, sets) = bound.sets(objects)?;
+        let push_size = bound.push_constants.len() as u32;
+        if push_size > self.limits.max_push_constants_size {
+            return Err(Failure::Unsupported(format!("{push_size} bytes of push constants")));
+        }
+        let push = [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::COMPUTE).size(push_size)];
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts);
+        let info = if push_size == 0 { info } else { info.push_constant_ranges(&push) };
+        let layout = create!(objects, create_pipeline_layout, destroy_pipeline_layout, info);
+        let pipeline = compile(objects, kernel, inputs, layout, wave_size)?;
+        let commands = Commands { pipeline, layout, sets, count }.record(objects, &bound)?;
+        submit(objects, commands)?;
+        Ok(bound.buffers.iter().map(|&buffer| objects.read(buffer)).collect())
+    }
+
+    fn check_limits(&self, module: &Module, groups: [u32; 3], wave_size: u32) -> Result<(), Failure> {
+        let (threads, limits) = (module.entry.threads, &self.limits);
+        let exceeds = |wanted: [u32; 3], most: [u32; 3]| wanted.iter().zip(most).any(|(&wanted, most)| wanted > most);
+        let lacking = match () {
+            () if wave_size != self.wave_size
+                && !self.chosen_wave_sizes.as_ref().is_some_and(|sizes| sizes.contains(&wave_size)) =>
+            {
+                format!("wave size {wave_size} (its own is {})", self.wave_size)
+            }
+            () if exceeds(threads, limits.max_compute_work_group_size)
+                || threads.iter().product::<u32>() > limits.max_compute_work_group_invocations =>
+            {
+                format!("groups of {threads:?} threads")
+            }
+            () if exceeds(groups, limits.max_compute_work_group_count) => format!("{groups:?} groups"),
+            () => return Ok(()),
+        };
+        Err(Failure::Unsupported(lacking))
+    }
+}
+
+fn compile(
+    objects: &mut Objects,
+    kernel: &Kernel,
+    inputs: &Inputs,
+    layout: vk::PipelineLayout,
+    wave_size: u32,
+) -> Result<vk::Pipeline, Failure> {
+    let Kernel { words, module } = kernel;
+    let shader = create!(
+        objects,
+        create_shader_module,
+        destroy_shader_module,
+        vk::ShaderModuleCreateInfo::default().code(words)
+    );
+    let name = CString::new(module.functions[module.entry.function].name.as_str()).unwrap_or_default();
+    let (entries, data) = specialization(module, inputs);
+    let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
+    let mut stage = vk::PipelineShaderStageCreateInfo::default().stage(vk::ShaderStageFlags::COMPUTE);
+    stage = stage.module(shader).name(&name).specialization_info(&specialization);
+    let mut size = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default().required_subgroup_size(wave_size);
+    if objects.device.chosen_wave_sizes.is_some() {
+        stage = stage.push_next(&mut size);
+    }
+    let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
+    // SAFETY: the description is whole. A driver may still fail on the shader itself, which is why
+    // this runs in a process of its own.
+    let made = unsafe { objects.device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
+    let pipeline = made.map_err(|(_, error)| error)?[0];
+    // SAFETY: `Objects` runs this once, when the device has finished with the pipeline.
+    objects.defer(move |device| unsafe { device.destroy_pipeline(pipeline, None) });
+    Ok(pipeline)
+}
+
+/// Each constant that the shader declares and the inputs set, at the size of the shader's type.
+fn specialization(module: &Module, inputs: &Inputs) -> (Vec<vk::SpecializationMapEntry>, Vec<u8>) {
+    let (mut entries, mut data) = (Vec::<vk::SpecializationMapEntry>::new(), Vec::new());
+    for function in module.functions.values() {
+        for inst in function.all_insts().into_iter().filter(|&inst| function[inst].op == Op::SpecConstant) {
+            let set = inputs.spec_constants.iter().find(|(id, _)| Some(*id) == function[inst].index());
+            let (Some(&(id, bits)), Some(scalar)) = (set, function.ty(function.result(inst)).scalar()) else {
+                continue;
+            };
+            if entries.iter().all(|entry| entry.constant_id != id) {
+                let size = scalar.bytes() as usize;
+                entries.push(vk::SpecializationMapEntry { constant_id: id, offset: data.len() as u32, size });
+                data.extend_from_slice(&bits.to_le_bytes()[..size]);
+            }
+        }
+    }
+    (entries, data)
+}
+
+struct Commands {
+    pipeline: vk::Pipeline,
+    layout: vk::PipelineLayout,
+    sets: Vec<vk::DescriptorSet>,
+    count: [u32; 3],
+}
+
+impl Commands {
+    /// Fills the images, dispatches, and copies the writable images back, with a full barrier between steps.
+    fn record(&self, objects: &mut Objects, bound: &Bound) -> Result<vk::CommandBuffer, Failure> {
+        use vk::{AccessFlags as Access, ImageLayout, PipelineStageFlags as Stages};
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(objects.device.queue_family);
+        let pool = create!(objects, create_command_pool, destroy_command_pool, info);
+        let (device, compute) = (&objects.device.raw, vk::PipelineBindPoint::COMPUTE);
+        let everything = Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ;
+        let memory = [vk::MemoryBarrier::default().src_access_mask(Access::MEMORY_WRITE).dst_access_mask(everything)];
+        let to_general = bound.images.values().map(|image| {
+            let barrier = vk::ImageMemoryBarrier::default().image(image.raw).subresource_range(image.range);
+            barrier.new_layout(ImageLayout::GENERAL).dst_access_mask(everything)
+        });
+        // SAFETY: every handle is alive in `objects`, and each copy covers one mip, whose bytes a
+        // pipeline's buffer is checked to hold.
+        unsafe {
+            let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+            let commands = device.allocate_command_buffers(&info)?[0];
+            let barrier = |images: &[vk::ImageMemoryBarrier]| {
+                let (before, after) = (Stages::ALL_COMMANDS, Stages::ALL_COMMANDS | Stages::HOST);
+                device.cmd_pipeline_barrier(
+                    commands,
+                    before,
+                    after,
+                    vk::DependencyFlags::empty(),
+                    &memory,
+                    &[],
+                    images,
+                );
+            };
+            device.begin_command_buffer(commands, &vk::CommandBufferBeginInfo::default())?;
+            barrier(&to_general.collect::<Vec<_>>());
+            for image in bound.images.values() {
+                device.cmd_copy_buffer_to_image(commands, image.staging, image.raw, ImageLayout::GENERAL, &image.mips);
+            }
+            barrier(&[]);
+            device.cmd_bind_pipeline(commands, compute, self.pipeline);
+            if !self.sets.is_empty() {
+                device.cmd_bind_descriptor_sets(commands, compute, self.layout, 0, &self.sets, &[]);
+            }
+            if !bound.push_constants.is_empty() {
+                device.cmd_push_constants(
+                    commands,
+                    self.layout,
+                    vk::ShaderStageFlags::COMPUTE,
+                    0,
+                    &bound.push_constants,
+                );
+            }
+            device.cmd_dispatch(commands, self.count[0], self.count[1], self.count[2]);
+            barrier(&[]);
+            for image in bound.images.values().filter(|image| image.writable) {
+                device.cmd_copy_image_to_buffer(commands, image.raw, ImageLayout::GENERAL, image.staging, &image.mips);
+            }
+            barrier(&[]);
+            device.end_command_buffer(commands)?;
+            Ok(commands)
+        }
+    }
+}
+
+fn submit(objects: &mut Objects, commands: vk::CommandBuffer) -> Result<(), Failure> {
+    let fence = create!(objects, create_fence, destroy_fence, vk::FenceCreateInfo::default());
+    let (device, commands) = (&objects.device.raw, [commands]);
+    // SAFETY: the commands are fully recorded, and nothing else uses the queue.
+    unsafe {
+        let queue = device.get_device_queue(objects.device.queue_family, 0);
+        device.queue_submit(queue, &[vk::SubmitInfo::default().command_buffers(&commands)], fence)?;
+        Ok(device.wait_for_fences(&[fence], true, u64::MAX)?)
+    }
+}
