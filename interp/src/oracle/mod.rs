@@ -12,8 +12,6 @@ mod marks;
 mod mesh;
 mod outputs;
 mod precision;
-#[cfg(test)]
-mod tests;
 mod warnings;
 
 use std::collections::BTreeSet;

@@ -1,0 +1,32 @@
+mod engine;
+mod oracle;
+mod static_rules;
+
+use wavecheck_hlsl::{NoIncludes, Options, compile};
+use wavecheck_ir::Module;
+
+const PRELUDE: &str = "
+StructuredBuffer<uint> U : register(t0);
+StructuredBuffer<float> F : register(t1);
+Texture2D<float4> Tex : register(t2);
+SamplerState Smp : register(s0);
+RWStructuredBuffer<uint> Out : register(u0);
+RWStructuredBuffer<float> Real : register(u1);
+RWStructuredBuffer<uint> Sum : register(u2);
+groupshared uint tile[32];
+";
+
+/// A compute shader of 32 threads around `body`, or a pixel shader if it returns something.
+fn shader(body: &str) -> Module {
+    let (profile, head) = if body.contains("return float4") {
+        ("ps_6_6", "float4 main(float4 pos : SV_Position, float2 uv : UV) : SV_Target { bool odd = (uint)pos.x & 1;")
+    } else {
+        (
+            "cs_6_6",
+            "[numthreads(32, 1, 1)] void main(uint i : SV_GroupIndex) { uint u = U[i]; float a = F[i], b = F[i + 32], c = F[i + 64];",
+        )
+    };
+    let (options, _) = Options::parse(&["-T".into(), profile.into()]).unwrap();
+    compile(&format!("{PRELUDE}{head}\n{body}\n}}"), "test.hlsl", &options, &mut NoIncludes)
+        .unwrap_or_else(|error| panic!("{error}"))
+}
