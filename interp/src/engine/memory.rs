@@ -43,6 +43,13 @@ struct Word {
     observed: bool,
 }
 
+impl Word {
+    #[inline(always)]
+    fn note_reader(&mut self, by: Accessor) {
+        self.reader = if by.conflicts(self.reader) { Accessor::joined(self.reader) } else { by.stamp() };
+    }
+}
+
 /// Who accesses, when, and with what promises.
 #[derive(Clone, Copy)]
 pub(super) struct Accessor {
@@ -65,17 +72,17 @@ impl Accessor {
 
     #[inline(always)]
     fn is_other_group(self, stamp: Stamp) -> bool {
-        stamp.epoch != 0 && stamp.epoch < self.group_epoch
+        (stamp.epoch != 0) & (stamp.epoch < self.group_epoch)
     }
 
     #[inline(always)]
     fn is_unordered(self, stamp: Stamp) -> bool {
-        stamp.epoch == self.epoch || self.is_other_group(stamp)
+        (stamp.epoch == self.epoch) | self.is_other_group(stamp)
     }
 
     #[inline(always)]
     fn conflicts(self, stamp: Stamp) -> bool {
-        self.is_unordered(stamp) && stamp.thread != self.thread
+        self.is_unordered(stamp) & (stamp.thread != self.thread)
     }
 
     /// What a conflict makes of a value. Groups may well have agreed on an order through atomics.
@@ -211,6 +218,46 @@ impl Memory {
         self.pages.is_empty() && self.unseen.is_empty()
     }
 
+    /// The record and the bytes of an aligned word that is one unit.
+    #[inline(always)]
+    fn quiet_word(&mut self, offset: usize) -> Option<(&mut Word, &mut [u8; 4])> {
+        let unit = offset / 4;
+        self.word(unit);
+        let word = &mut self.pages.get_mut(unit / PAGE)?.as_mut()?[unit % PAGE];
+        Some((word, self.bytes.as_chunks_mut().0.get_mut(unit)?))
+    }
+
+    /// Whether [`Memory::quick_load`] and [`Memory::quick_store`] may be tried.
+    pub(super) fn is_quiet(&self, by: Accessor) -> bool {
+        self.shift == 2
+            && self.unseen.is_empty()
+            && self.foreseen.loads.is_empty()
+            && by.coherence != Coherence::PerAccess
+    }
+
+    /// As [`Memory::load`] of an aligned word that is clean and races with nothing. Otherwise does nothing.
+    #[inline(always)]
+    pub(super) fn quick_load(&mut self, offset: usize, by: Accessor) -> Option<u32> {
+        let (word, bytes) = self.quiet_word(offset)?;
+        if !word.shadow.tags.is_empty() | by.conflicts(word.writer) {
+            return None;
+        }
+        word.note_reader(by);
+        Some(u32::from_le_bytes(*bytes))
+    }
+
+    /// As [`Memory::store`] of an aligned word that races with nothing. Otherwise does nothing.
+    #[inline(always)]
+    pub(super) fn quick_store(&mut self, offset: usize, value: Cell, by: Accessor) -> Option<()> {
+        let (word, bytes) = self.quiet_word(offset)?;
+        if by.conflicts(word.writer) | by.conflicts(word.reader) {
+            return None;
+        }
+        *word = Word { shadow: value.shadow, writer: by.stamp(), reader: word.reader, ..Word::default() };
+        *bytes = (value.bits as u32).to_le_bytes();
+        Some(())
+    }
+
     /// A scalar's value, without accessing it.
     pub(crate) fn peek(&self, offset: usize, size: usize) -> Cell {
         let shadow = |unit: usize| self.existing_word(unit << self.shift).map_or(self.untouched, |word| word.shadow);
@@ -231,7 +278,7 @@ impl Memory {
             if by.coherence == Coherence::PerAccess && word.writer.epoch != 0 && word.writer.thread != by.thread {
                 spoiled |= RACE.when(!(word.available && by.marked));
             }
-            word.reader = if by.conflicts(word.reader) { Accessor::joined(word.reader) } else { by.stamp() };
+            word.note_reader(by);
             let read = if word.shadow.tags.is_empty() { Shadow::CLEAN } else { read_as(word.shadow, size as u32) };
             shadow = Some(shadow.map_or(read, |earlier| earlier.either(read)));
             if !self.foreseen.loads.is_empty() {

@@ -82,8 +82,9 @@ impl Comparison<'_> {
             let mut finding = self.with_lanes(difference(*verdict, pair, &traced), &traced);
             if let Some((thread, lane)) = finding.thread.zip(finding.lane) {
                 let lanes = tally.differing_threads.iter().filter_map(|other| other.checked_sub(thread - lane));
-                finding.differing =
-                    lanes.filter(|&lane| lane < self.case.wave_size).fold(0, |mask: Mask, lane| mask | 1 << lane);
+                finding.differing = lanes
+                    .filter(|&other| other < self.case.wave_size && self.lane(thread - lane + other) == other)
+                    .fold(0, |mask: Mask, lane| mask | 1 << lane);
             }
             let is_race = pair.cells[1].shadow.tags.contains(crate::engine::Tags::RACED);
             match finding.lanes.clone().filter(|_| *verdict != Verdict::Freed && !is_race) {

@@ -7,7 +7,7 @@ use wavecheck_ir::{AtomicOp, Coherence, HandleType, Op, ResourceId, Scalar};
 use super::Machine;
 use crate::engine::arith::{self, Arith};
 use crate::engine::memory::{Accessor, Memory};
-use crate::engine::registers::{Slot, has_lane, lanes};
+use crate::engine::registers::{CHUNK, Slot, has_lane, lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::{Access, Action, Leaf, Place, View};
 use crate::engine::{EventKind, Mask};
@@ -247,7 +247,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The quick way with one aligned 32-bit scalar after another. Gives the lanes that it has dealt with.
+    /// The quick way with one aligned 32-bit scalar after another. Gives the lanes that it has dealt with;
+    /// for the others, doing again what it has done changes nothing.
     #[inline(always)]
     fn plain_accesses(&mut self, access: &Access, reach: Reach, among: Mask) -> Mask {
         let is_word = |leaf: &Leaf| leaf.scalar.bits() == 32 && leaf.offset % 4 == 0;
@@ -265,27 +266,40 @@ impl<'a> Machine<'a> {
             return 0;
         };
         let plain = among & registers.lanes_where(access.address, |address| (address <= last) & (address % 4 == 0));
-        let (mut raced, mut undefined) = (None, None);
+        if !memory.is_quiet(reach.by) {
+            return 0;
+        }
+        let is_store = matches!(access.action, Action::Store);
+        let mut done = plain;
         for leaf in &access.leaves {
-            for lane in lanes(plain) {
-                let offset = registers.word(access.address, lane) as usize + leaf.offset as usize;
-                let by = Accessor { thread: first_thread + lane as u32, ..reach.by };
-                if matches!(access.action, Action::Store) {
-                    let value = registers.cell(leaf.slot, lane);
-                    raced = raced.or(memory.store(offset, 4, value, by).then_some(lane));
-                    undefined = undefined.or(value.shadow.tags.contains(Tags::UNDEFINED).then_some(lane));
-                } else if reach.watched {
-                    let (value, has_raced) = memory.load(offset, 4, by);
-                    registers.set_cell(leaf.slot, lane, value);
-                    raced = raced.or(has_raced.then_some(lane));
-                } else {
-                    registers.set_word(leaf.slot, lane, memory.bits(offset, 4) as u32);
+            let (addresses, values) = (registers.base(access.address), registers.base(leaf.slot));
+            let shadows = registers.shadow_base(leaf.slot);
+            for chunk in 0..registers.chunks {
+                let (addresses, mut words) = (registers.bits[addresses + chunk].0, registers.bits[values + chunk]);
+                let (shadows, wanted) = (&registers.shadows[shadows + chunk], (plain >> (chunk * CHUNK)) as u16);
+                let mut failed = 0u16;
+                for i in (0..CHUNK).filter(|i| wanted >> i & 1 != 0) {
+                    let offset = addresses[i] as usize + leaf.offset as usize;
+                    let by = Accessor { thread: first_thread + (chunk * CHUNK + i) as u32, ..reach.by };
+                    let outcome = if is_store {
+                        let value = Cell { bits: words.0[i].into(), shadow: shadows.get(i) };
+                        let is_defined = !value.shadow.tags.contains(Tags::UNDEFINED);
+                        is_defined.then(|| memory.quick_store(offset, value, by)).flatten()
+                    } else {
+                        let word = if reach.watched {
+                            memory.quick_load(offset, by)
+                        } else {
+                            Some(memory.bits(offset, 4) as u32)
+                        };
+                        word.map(|word| words.0[i] = word)
+                    };
+                    failed |= u16::from(outcome.is_none()) << i;
                 }
+                registers.bits[values + chunk] = words;
+                done &= !(Mask::from(failed) << (chunk * CHUNK));
             }
         }
-        raced.into_iter().for_each(|lane| self.raced(reach, lane));
-        undefined.into_iter().for_each(|lane| self.stored_undefined(reach, lane));
-        plain
+        done
     }
 
     #[cold]
