@@ -140,9 +140,7 @@ impl Shader {
             (Content::Text(text), Language::Spirv) => self.import_spirv(text.as_bytes())?,
             (Content::Binary(bytes), Language::Spirv) => self.import_spirv(bytes)?,
             (Content::Text(text), Language::Dxil) => self.import_dxil(text)?,
-            (Content::Binary(_), _) => {
-                bail!("{0}: give a compiled container as the text of `dxc -dumpbin {0}`", self.path)
-            }
+            (Content::Binary(bytes), _) => self.import_dxil(&crate::against::disassemble(bytes).about(&self.path)?)?,
         };
         if let Err(error) = wavecheck_ir::verify(&module) {
             return Err(match self.language() {

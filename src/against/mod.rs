@@ -3,6 +3,7 @@
 //! `check`, `fuzz`, `reduce` and `test` know only [`Subject`]. To add one, implement that with a
 //! [`Trial`] and a [`Program`](crate::process::Program), and give it a row in [`TOOLS`].
 
+mod dxc;
 mod passes;
 mod template;
 mod vulkan;
@@ -14,6 +15,7 @@ use wavecheck_interp::oracle::Rules;
 use wavecheck_ir::{Language, Module};
 use wavecheck_smith::Profile;
 
+pub(crate) use dxc::disassemble;
 pub use passes::ExtraPasses;
 pub(crate) use passes::{OWN, Passes};
 
@@ -57,7 +59,7 @@ pub(crate) trait Subject: Send + Sync {
 type Open = fn(Option<&Path>, Limits) -> Result<Box<dyn Subject>>;
 
 /// The tools that `--against` knows by name.
-const TOOLS: &[(&str, Open)] = &[("vulkan", vulkan::open)];
+const TOOLS: &[(&str, Open)] = &[(dxc::NAME, dxc::open), ("vulkan", vulkan::open)];
 
 /// Which subject to check, and how.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,0 +1,162 @@
+//! Names the part of DXC that a finding comes from, by replaying its passes with `dxopt`.
+
+use super::Job;
+use super::complaint::Complaint;
+use super::pipeline::{self, Culprit, Showing};
+use crate::error::{About, Result};
+use crate::finding::{Changes, gist};
+use crate::process::{Ending, Output, Program};
+use crate::{Case, Finding, Kind, Verdict};
+
+/// What stands for the pass when no optional one is to blame.
+const LOWERING: &str = "front-end-or-lowering";
+const FRONT_END: &str = "front-end";
+/// What stands for the passes of spirv-opt that DXC runs.
+const SPIRV_OPTIMISER: &str = "spirv-opt";
+
+const INPUT_FILE: &str = "input.ll";
+const PASSES_FILE: &str = "passes.txt";
+const OUTPUT_FILE: &str = "output.ll";
+
+/// How DXC went wrong.
+#[derive(Clone, Copy)]
+pub(super) enum Symptom<'a> {
+    /// The oracle finds something, first of this kind, in this case.
+    Differs(Kind, &'a Case),
+    Rejected(&'a Complaint),
+    Crash,
+}
+
+/// What to add to a finding.
+#[derive(Default)]
+pub(super) struct Blame {
+    pass: Option<String>,
+    note: Option<String>,
+    changes: Option<Changes>,
+    commands: Vec<String>,
+}
+
+impl Blame {
+    fn on(pass: &str, note: impl Into<String>) -> Self {
+        Self { pass: Some(pass.into()), ..Self::nobody(note) }
+    }
+
+    fn nobody(note: impl Into<String>) -> Self {
+        Self { note: Some(note.into()), ..Self::default() }
+    }
+
+    pub fn record(&self, finding: &mut Finding) {
+        self.pass.iter().for_each(|pass| finding.pass.clone_from(pass));
+        self.changes.iter().for_each(|changes| finding.changes.clone_from(changes));
+        finding.notes.extend(self.note.clone());
+        finding.commands.extend_from_slice(&self.commands);
+    }
+}
+
+impl Job<'_> {
+    /// Whether a module from some of DXC's passes shows a finding of this kind.
+    fn shows(&self, output: &Output, kind: Kind, witness: &Case) -> Showing {
+        // One bug is often a wrong value after a few passes and an undefined one after all.
+        let is_behaviour = |kind| matches!(kind, Kind::Value | Kind::Undefined | Kind::Termination | Kind::Convergence);
+        let Ok(outcome) = self.load(output).and_then(|module| self.compare(witness, module)) else {
+            return Showing::Unclear;
+        };
+        let is_alike = |found: &Finding| found.kind == kind || is_behaviour(found.kind) && is_behaviour(kind);
+        match outcome.verdict {
+            _ if outcome.findings.iter().any(is_alike) => Showing::Symptom,
+            Verdict::Inconclusive => Showing::Unclear,
+            Verdict::Equivalent | Verdict::Differs => Showing::Cured,
+        }
+    }
+
+    /// With `-spirv`, DXC's passes are spirv-opt's, and `-fcgl` stops before them.
+    pub(super) fn blame_for_spirv(&self, symptom: Symptom<'_>) -> Result<Blame> {
+        let output = self.compile(&["-fcgl", "-Vd"])?;
+        let showing = match (symptom, Complaint::of(&output)) {
+            (Symptom::Crash, Some(Complaint::Crash(_))) => Showing::Symptom,
+            (Symptom::Crash, None) => Showing::Cured,
+            (Symptom::Differs(kind, witness), None) => self.shows(&output, kind, witness),
+            _ => Showing::Unclear,
+        };
+        let hint = "`check --against spirv-opt` on the output of -fcgl looks for the pass";
+        let blame = match showing {
+            Showing::Symptom => Blame::on(FRONT_END, "it shows with -fcgl, before any pass"),
+            Showing::Cured => Blame::on(SPIRV_OPTIMISER, format!("it does not show with -fcgl; {hint}")),
+            Showing::Unclear => Blame::nobody(hint),
+        };
+        Ok(Blame { commands: vec![self.command(&["-fcgl"])], ..blame })
+    }
+}
+
+/// Runs lists of passes on the front end's output.
+pub(super) struct Replay<'a> {
+    job: &'a Job<'a>,
+    dxopt: &'a Program,
+    symptom: Symptom<'a>,
+}
+
+impl<'a> Replay<'a> {
+    pub fn blame(job: &'a Job<'a>, symptom: Symptom<'a>) -> Result<Blame> {
+        let input = job.compile(&["-fcgl"])?;
+        if input.ending != Ending::Success {
+            return Ok(Blame::on(FRONT_END, "DXC fails with -fcgl too, before any pass"));
+        }
+        let Some(dxopt) = &job.tools.dxopt else {
+            return Ok(Blame::nobody("put dxopt beside dxc to have the pass named"));
+        };
+        if matches!(symptom, Symptom::Rejected(_)) && job.tools.dxv.is_none() {
+            return Ok(Blame::nobody("put dxv beside dxc to have the pass named"));
+        }
+        let replay = Self { job, dxopt, symptom };
+        replay.write(INPUT_FILE, &input.stdout)?;
+        let dump = job.compile(&["-Odump"])?.stdout;
+        Ok(match pipeline::search(&dump, |passes| replay.showing(passes))? {
+            Culprit::NotShown => Blame::nobody("it does not show when dxopt runs the same passes, so none is named"),
+            Culprit::Lowering => Blame::on(LOWERING, "no optional pass is to blame, so DXC's front end or lowering is"),
+            Culprit::Pass { name, wrong, cured } => replay.convict(name, &wrong, &cured)?,
+        })
+    }
+
+    fn convict(&self, name: &str, wrong: &[&str], cured: &[&str]) -> Result<Blame> {
+        let modules = (self.job.load(&self.run(cured)?), self.job.load(&self.run(wrong)?));
+        let changes = if let (Ok(cured), Ok(wrong)) = &modules { Some(Changes::between(cured, wrong)) } else { None };
+        let commands = vec![
+            format!("{} > {INPUT_FILE}", self.job.command(&["-fcgl"])),
+            format!("dxopt {INPUT_FILE} {} -print-module", wrong.join(" ")),
+        ];
+        let note = format!("the dxopt command goes wrong in the same way, and does not without DXC's {name}");
+        Ok(Blame { changes, commands, ..Blame::on(name, note) })
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<()> {
+        let path = self.job.folder.join(name);
+        std::fs::write(&path, text).about(path.display())
+    }
+
+    fn run(&self, passes: &[&str]) -> Result<Output> {
+        self.write(PASSES_FILE, &format!("{}\n-print-module\n", passes.join("\n")))?;
+        self.dxopt.run(["-pf", PASSES_FILE, INPUT_FILE], self.job.folder)
+    }
+
+    fn showing(&self, passes: &[&str]) -> Result<Showing> {
+        let output = self.run(passes)?;
+        match (self.symptom, &output.ending) {
+            (Symptom::Crash, Ending::Success) => Ok(Showing::Cured),
+            // dxopt does not say why it failed.
+            (Symptom::Crash, _) => Ok(Showing::Symptom),
+            (Symptom::Differs(kind, witness), Ending::Success) => Ok(self.job.shows(&output, kind, witness)),
+            (Symptom::Rejected(objection), Ending::Success) => self.validate(&output.stdout, objection),
+            _ => Ok(Showing::Unclear),
+        }
+    }
+
+    fn validate(&self, dxil: &str, objection: &Complaint) -> Result<Showing> {
+        let Some(dxv) = &self.job.tools.dxv else { return Ok(Showing::Unclear) };
+        self.write(OUTPUT_FILE, dxil)?;
+        Ok(match Complaint::of(&dxv.run([OUTPUT_FILE], self.job.folder)?) {
+            None => Showing::Cured,
+            Some(other) if gist(&other.to_string()) == gist(&objection.to_string()) => Showing::Symptom,
+            Some(_) => Showing::Unclear,
+        })
+    }
+}

@@ -1,0 +1,192 @@
+//! DXC as a subject: what it makes of a shader must refine our reading of the source.
+
+mod blame;
+mod complaint;
+mod pipeline;
+
+use std::path::{Path, PathBuf};
+
+use wavecheck_interp::oracle::Rules;
+use wavecheck_ir::{Language, Module};
+use wavecheck_smith::Profile;
+
+use self::blame::{Replay, Symptom};
+use self::complaint::Complaint;
+use super::{Subject, load_reference};
+use crate::error::{About, Result, bail};
+use crate::process::{self, Ending, Limits, Output, Program};
+use crate::trial::{Trial, latitude};
+use crate::{Case, Finding, Kind, Outcome, Shader, files};
+
+pub(super) const NAME: &str = "dxc";
+const INSTALL: &str = "get it from the releases of Microsoft's DirectXShaderCompiler, or with the Vulkan SDK";
+/// The file that DXC writes SPIR-V to. It prints DXIL.
+const SPIRV_FILE: &str = "output.spv";
+
+struct Dxc {
+    dxc: Program,
+    /// Runs a list of passes. Without it, no pass can be named.
+    dxopt: Option<Program>,
+    /// The validator. Without it, no pass can be named for what only the validator sees.
+    dxv: Option<Program>,
+}
+
+pub(super) fn open(path: Option<&Path>, limits: Limits) -> Result<Box<dyn Subject>> {
+    let dxc = Program::find(NAME, path, INSTALL, limits)?;
+    // One from another folder could belong to another version.
+    let beside = |name| Program::find(name, dxc.path.parent(), INSTALL, limits).ok();
+    Ok(Box::new(Dxc { dxopt: beside("dxopt"), dxv: beside("dxv"), dxc }))
+}
+
+/// The text of a compiled container.
+pub(crate) fn disassemble(container: &[u8]) -> Result<String> {
+    let dxc =
+        Program::find(NAME, None, INSTALL, Limits::default()).about("a compiled container is read through dxc")?;
+    let scratch = process::scratch_folder()?;
+    let file = scratch.path().join("shader.dxil");
+    std::fs::write(&file, container).about(file.display())?;
+    match dxc.run(["-dumpbin", "shader.dxil"], scratch.path())? {
+        Output { ending: Ending::Success, stdout, .. } => Ok(stdout),
+        failed => bail!("`dxc -dumpbin` cannot read it: {}", failed.complaint()),
+    }
+}
+
+/// One shader, set up in a folder for DXC and its tools.
+struct Job<'a> {
+    tools: &'a Dxc,
+    case: &'a Case,
+    reference: Module,
+    folder: &'a Path,
+    /// The options, then the file.
+    args: Vec<String>,
+    is_spirv: bool,
+}
+
+impl<'a> Job<'a> {
+    fn new(tools: &'a Dxc, case: &'a Case, folder: &'a Path) -> Result<Self> {
+        if case.shader.language() != Language::Hlsl {
+            bail!("{}: dxc takes HLSL", case.shader.path);
+        }
+        let input = case.shader.standalone();
+        let mut options = input.options()?;
+        let reference = load_reference(&case.shader, if options.spirv { Language::Spirv } else { Language::Dxil })?;
+        let (stage, minor) = (reference.entry.stage, reference.target.shader_model.1);
+        options.profile.get_or_insert(wavecheck_hlsl::Profile { stage, minor });
+        options.entry.get_or_insert_with(|| reference.functions[reference.entry.function].name.clone());
+        options.output = options.spirv.then(|| SPIRV_FILE.into());
+        let file: PathBuf = input.write_into(folder)?.file_name().unwrap_or_default().into();
+        let args = options.to_args().into_iter().chain([file.display().to_string()]).collect();
+        Ok(Self { tools, case, reference, folder, args, is_spirv: options.spirv })
+    }
+
+    fn words(&self, extra: &[&str]) -> Vec<String> {
+        extra.iter().map(|&word| word.into()).chain(self.args.iter().cloned()).collect()
+    }
+
+    fn compile(&self, extra: &[&str]) -> Result<Output> {
+        self.tools.dxc.run(self.words(extra), self.folder)
+    }
+
+    fn command(&self, extra: &[&str]) -> String {
+        format!("{NAME} {}", process::command_line(self.words(extra)))
+    }
+
+    /// The module that a successful run made.
+    fn load(&self, output: &Output) -> Result<Module> {
+        let bytes =
+            if self.is_spirv { files::read(&self.folder.join(SPIRV_FILE))? } else { output.stdout.clone().into() };
+        Shader::from_bytes("the output of dxc", bytes)?.load()
+    }
+
+    fn check(&self) -> Result<Outcome> {
+        let output = self.compile(&[])?;
+        let mut outcome = match Complaint::of(&output) {
+            None => self.judge(&output, None)?,
+            Some(Complaint::Refusal(why)) => Outcome::unjudged(format_args!("dxc refused it: {why}")),
+            Some(Complaint::Crash(how)) => {
+                let mut finding = Finding::new(Kind::Crash, NAME, how);
+                self.blame(Symptom::Crash, std::slice::from_mut(&mut finding))?;
+                Outcome::only(finding, self.case.standalone())
+            }
+            Some(complaint @ Complaint::Invalid { .. }) => self.judge(&self.compile(&["-Vd"])?, Some(complaint))?,
+        };
+        outcome.findings.iter_mut().for_each(|finding| finding.commands.insert(0, self.command(&[])));
+        Ok(outcome)
+    }
+
+    /// Compares what DXC made with the source. If the validator objected, it was made with validation off.
+    fn judge(&self, output: &Output, objection: Option<Complaint>) -> Result<Outcome> {
+        let after = match (self.load(output), &objection) {
+            (Ok(after), _) => after,
+            (Err(error), None) => return Ok(Outcome::unjudged(error)),
+            (Err(_), Some(objection)) => return self.invalid(objection),
+        };
+        let mut outcome = self.compare(self.case, after)?;
+        let (Some(first), Some(witness)) = (outcome.findings.first_mut(), &outcome.witness) else {
+            return objection.map_or(Ok(outcome), |objection| self.invalid(&objection));
+        };
+        first.notes.extend(objection.map(|objection| format!("DXC's validator rejects it too: {objection}")));
+        self.blame(Symptom::Differs(first.kind, witness), &mut outcome.findings)?;
+        outcome.steps.iter_mut().for_each(|step| step.pass.clone_from(&outcome.findings[0].pass));
+        Ok(outcome)
+    }
+
+    fn compare(&self, case: &Case, after: Module) -> Result<Outcome> {
+        let mut trial = Trial::start(case, self.reference.clone(), &[&after], latitude([after.target.language]))?;
+        let findings = trial.step(NAME, after, Rules::default())?;
+        Ok(trial.convict(findings))
+    }
+
+    /// The outcome when the validator objects to code in which the oracle sees nothing wrong.
+    fn invalid(&self, objection: &Complaint) -> Result<Outcome> {
+        if !matches!(objection, Complaint::Invalid { blames_compiler: true, .. }) {
+            return Ok(Outcome::unjudged(format_args!("DXC's validator refused it: {objection}")));
+        }
+        let mut finding = Finding::new(Kind::Invalid, NAME, objection.to_string());
+        self.blame(Symptom::Rejected(objection), std::slice::from_mut(&mut finding))?;
+        Ok(Outcome::only(finding, self.case.standalone()))
+    }
+
+    /// Names the guilty pass in each finding, or says why it cannot be named.
+    fn blame(&self, symptom: Symptom<'_>, findings: &mut [Finding]) -> Result<()> {
+        let blame = if self.is_spirv { self.blame_for_spirv(symptom)? } else { Replay::blame(self, symptom)? };
+        findings.iter_mut().for_each(|finding| blame.record(finding));
+        Ok(())
+    }
+}
+
+impl Subject for Dxc {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn version(&self) -> Option<String> {
+        let output = self.dxc.run(["--version"], Path::new(".")).ok()?;
+        output.stdout.lines().next().filter(|_| output.ending == Ending::Success).map(|line| line.trim().into())
+    }
+
+    fn profile(&self) -> Profile {
+        Profile::DXC
+    }
+
+    fn takes_ir(&self) -> bool {
+        false
+    }
+
+    fn accepts(&self, _: &[String]) -> Result<()> {
+        bail!("dxc has no --passes; choose them with -O0 to -O3 and -opt-disable")
+    }
+
+    /// The generator has varied the shader model already.
+    fn vary(&self, case: &mut Case, seed: u64) {
+        const LEVELS: [&str; 8] = ["-O3", "-O3", "-O1", "-O3", "-Od", "-O3", "-O2", "-O3"];
+        let is_level = |arg: &String| matches!(arg.as_bytes(), [b'-' | b'/', b'O', _]);
+        if !case.shader.args.iter().any(is_level) {
+            case.shader.args.push(LEVELS[(seed % LEVELS.len() as u64) as usize].into());
+        }
+    }
+
+    fn check(&self, case: &Case) -> Result<Outcome> {
+        Job::new(self, case, process::scratch_folder()?.path())?.check()
+    }
+}

@@ -1,0 +1,154 @@
+//! DXC's list of passes, and the search in it for the one to blame.
+//!
+//! Several guilty passes run before intrinsics become `dx.op` calls, where the module cannot be judged. So the
+//! search never stops early: it leaves optional passes out, and judges the finished DXIL.
+
+use crate::error::Result;
+
+/// The passes that DXIL can usually be finished without.
+const OPTIONAL: &[&str] = &[
+    "adce",
+    "alignment-from-assumptions",
+    "bdce",
+    "constmerge",
+    "correlated-propagation",
+    "deadargelim",
+    "dse",
+    "dxil-erase-dead-region",
+    "dxil-fix-array-init",
+    "dxil-gvn-eliminate-region",
+    "dxil-gvn-hoist",
+    "dxil-loop-deletion",
+    "dxil-loop-unroll",
+    "dxil-o0-simplify-inst",
+    "dxil-remove-dead-blocks",
+    "early-cse",
+    "float2int",
+    "functionattrs",
+    "globalopt",
+    "gvn",
+    "hlsl-cleanup-dxbreak",
+    "hlsl-hca",
+    "indvars",
+    "instcombine",
+    "ipsccp",
+    "jump-threading",
+    "licm",
+    "loop-deletion",
+    "loop-rotate",
+    "loop-unroll",
+    "lower-expect",
+    "mldst-motion",
+    "prune-eh",
+    "reassociate",
+    "sccp",
+    "simplify-inst",
+    "simplifycfg",
+    "sroa",
+];
+
+/// What a list of passes does with the shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Showing {
+    /// It goes wrong as the whole list does.
+    Symptom,
+    Cured,
+    /// It cannot finish the DXIL, or goes wrong in another way.
+    Unclear,
+}
+
+/// The lines of `dxc -Odump`, or some of them.
+pub(super) type Passes<'a> = Vec<&'a str>;
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Culprit<'a> {
+    /// The lists differ only in that the first runs this pass where the second does not.
+    Pass { name: &'a str, wrong: Passes<'a>, cured: Passes<'a> },
+    /// No optional pass is to blame.
+    Lowering,
+    /// The whole list does not show the symptom.
+    NotShown,
+}
+
+/// `instcombine` for `-instcombine,NoSink=0`, unless the line is no optional pass.
+fn optional(line: &str) -> Option<&str> {
+    line.trim().strip_prefix('-')?.split(',').next().filter(|name| OPTIONAL.contains(name))
+}
+
+/// Finds the first optional pass after which, with the later ones left out, the symptom shows.
+pub(super) fn search<'a>(dump: &'a str, mut run: impl FnMut(&[&'a str]) -> Result<Showing>) -> Result<Culprit<'a>> {
+    let all: Passes = dump.lines().filter(|line| line.starts_with('-')).collect();
+    let names: Vec<&str> = all.iter().copied().filter_map(optional).collect();
+    let first = |count: usize| -> Passes {
+        let mut seen = 0;
+        let keep = |line: &&str| {
+            seen += usize::from(optional(line).is_some());
+            optional(line).is_none() || seen <= count
+        };
+        all.iter().copied().filter(keep).collect()
+    };
+    if run(&all)? != Showing::Symptom {
+        return Ok(Culprit::NotShown);
+    }
+    let (mut low, mut at_low, mut high) = (0, run(&first(0))?, names.len());
+    if at_low == Showing::Symptom || names.is_empty() {
+        return Ok(Culprit::Lowering);
+    }
+    while high - low > 1 {
+        let middle = low.midpoint(high);
+        match run(&first(middle))? {
+            Showing::Symptom => high = middle,
+            other => (low, at_low) = (middle, other),
+        }
+    }
+    let wrong = first(high);
+    if at_low == Showing::Cured {
+        return Ok(Culprit::Pass { name: names[low], wrong, cured: first(low) });
+    }
+    // That pass may only be what lets the lowering finish. Try the earlier ones, each left out of the whole list.
+    let mut suspects = names[..high].to_vec();
+    suspects.sort_unstable();
+    suspects.dedup();
+    for name in suspects {
+        let cured: Passes = all.iter().copied().filter(|line| optional(line) != Some(name)).collect();
+        if run(&cured)? == Showing::Cured {
+            return Ok(Culprit::Pass { name, wrong: all, cured });
+        }
+    }
+    Ok(Culprit::Lowering)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Showing::{Cured, Symptom, Unclear};
+    use super::*;
+
+    const DUMP: &str =
+        "# Passes\n-sroa\n-jump-threading\n-dxilgen\n-instcombine,NoSink=0\n-gvn\n-sroa\n-hlsl-dxilemit\n";
+
+    #[test]
+    fn the_guilty_pass_is_told_from_one_that_lowering_needs() {
+        type Compiler = fn(&dyn Fn(&str) -> bool) -> Showing;
+        let cases: [(Compiler, &str); 6] = [
+            (|runs| if runs("-jump") { Symptom } else { Cured }, "jump-threading"),
+            (|runs| if runs("-instcombine") && runs("-sroa") { Symptom } else { Cured }, "instcombine"),
+            (
+                |runs| [[Unclear; 2], [Cured, Symptom]][usize::from(runs("-gvn"))][usize::from(runs("-jump"))],
+                "jump-threading",
+            ),
+            (|runs| if runs("-gvn") { Symptom } else { Unclear }, "Lowering"),
+            (|_| Symptom, "Lowering"),
+            (|_| Cured, "NotShown"),
+        ];
+        for (compiler, expected) in cases {
+            let run = |passes: &[&str]| {
+                assert!(passes.contains(&"-dxilgen") && passes.contains(&"-hlsl-dxilemit"));
+                Ok(compiler(&|name| passes.iter().any(|line| line.starts_with(name))))
+            };
+            match search(DUMP, run).unwrap() {
+                Culprit::Pass { name, .. } => assert_eq!(name, expected),
+                other => assert_eq!(format!("{other:?}"), expected),
+            }
+        }
+    }
+}
