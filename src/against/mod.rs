@@ -11,6 +11,7 @@ mod vulkan;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use wavecheck_hlsl::{Options, Profile as Target};
 use wavecheck_interp::oracle::Rules;
 use wavecheck_ir::{Language, Module};
 use wavecheck_smith::Profile;
@@ -99,6 +100,16 @@ impl Setup {
 /// DXC's `-spirv` means it.
 pub(crate) fn load_reference(shader: &Shader, output: Language) -> Result<Module> {
     if output == Language::Spirv { shader.for_spirv().load() } else { shader.load() }
+}
+
+/// A shader's options with the entry point and the profile that were inferred for `module` filled in, and those two.
+fn spelled_out(shader: &Shader, module: &Module) -> Result<(Options, String, Target)> {
+    let (mut options, function) = (shader.options()?, &module.functions[module.entry.function].name);
+    // The front end wraps the source's function in one that reads and writes the signature.
+    let entry = options.entry.get_or_insert_with(|| function.trim_start_matches("entry.").into()).clone();
+    let profile =
+        *options.profile.get_or_insert(Target { stage: module.entry.stage, minor: module.target.shader_model.1 });
+    Ok((options, entry, profile))
 }
 
 /// Says whether `after` refines the case's shader.

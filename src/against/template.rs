@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use wavecheck_hlsl::Profile as Target;
 use wavecheck_interp::oracle::Rules;
 use wavecheck_ir::{Language, Module};
 use wavecheck_smith::Profile;
 
-use super::{Subject, TEMPLATE, load_reference};
+use super::{Subject, TEMPLATE, load_reference, spelled_out};
 use crate::error::{About, Result, bail};
 use crate::process::{self, Ending, Limits, Program};
 use crate::trial::{Trial, latitude};
@@ -60,15 +59,12 @@ impl Template {
     }
 
     fn expand(&self, shader: &Shader, module: &Module, input: &Path, output: &Path) -> Result<Vec<String>> {
-        let (entry, stage) = (&module.functions[module.entry.function].name, module.entry.stage);
-        let mut options = shader.options()?;
-        let entry = options.entry.get_or_insert_with(|| entry.clone()).clone();
-        let profile = *options.profile.get_or_insert(Target { stage, minor: module.target.shader_model.1 });
+        let (options, entry, profile) = spelled_out(shader, module)?;
         let (input, output) = (input.display().to_string(), output.display().to_string());
         let values = [
             ("{entry}", entry),
             ("{profile}", profile.to_string()),
-            ("{stage}", stage.to_string()),
+            ("{stage}", profile.stage.to_string()),
             (HLSL, input.clone()),
             (SPIRV, input),
             (OUT, output),

@@ -12,7 +12,7 @@ use wavecheck_smith::Profile;
 
 use self::blame::{Replay, Symptom};
 use self::complaint::Complaint;
-use super::{Subject, load_reference};
+use super::{Subject, load_reference, spelled_out};
 use crate::error::{About, Result, bail};
 use crate::process::{self, Ending, Limits, Output, Program};
 use crate::trial::{Trial, latitude};
@@ -68,11 +68,9 @@ impl<'a> Job<'a> {
             bail!("{}: dxc takes HLSL", case.shader.path);
         }
         let input = case.shader.standalone();
-        let mut options = input.options()?;
-        let reference = load_reference(&case.shader, if options.spirv { Language::Spirv } else { Language::Dxil })?;
-        let (stage, minor) = (reference.entry.stage, reference.target.shader_model.1);
-        options.profile.get_or_insert(wavecheck_hlsl::Profile { stage, minor });
-        options.entry.get_or_insert_with(|| reference.functions[reference.entry.function].name.clone());
+        let output = if input.options()?.spirv { Language::Spirv } else { Language::Dxil };
+        let reference = load_reference(&case.shader, output)?;
+        let (mut options, ..) = spelled_out(&input, &reference)?;
         options.output = options.spirv.then(|| SPIRV_FILE.into());
         let file: PathBuf = input.write_into(folder)?.file_name().unwrap_or_default().into();
         let args = options.to_args().into_iter().chain([file.display().to_string()]).collect();
