@@ -42,7 +42,9 @@ fn main() -> wavecheck::Result<()> {
     assert_eq!(outcome.findings[0].pass, "divide-by-shifting");
     println!("{}", outcome.story());
 
-    let try_seed = |seed| Saved::of(&checker.check_seed(&Recipe::default(), seed).ok()?, &checker);
+    let passes = ["inline", "mem2reg", "fold", "divide-by-shifting"].map(String::from).into();
+    let recipe = Recipe { passes: Some(passes), ..Recipe::default() };
+    let try_seed = |seed| Saved::of(&checker.check_seed(&recipe, seed).ok()?, &checker);
     let found = (0..20_000).find_map(try_seed).expect("fuzzing finds the bug too");
     let reduced = wavecheck::reduce(&found, &mut checker, &Budget::default())?;
     assert_eq!(reduced.finding.pass, "divide-by-shifting");

@@ -11,8 +11,8 @@ use wavecheck_ir::{Module, Style};
 const CONTEXT: usize = 3;
 /// Lines kept in all.
 const LINE_LIMIT: usize = 600;
-/// Lines that may differ only in their numbers before the two sides count as numbered apart.
-const RENAMED_USES: usize = 8;
+/// A finer diff is shown unless it has this many lines more than three times a coarser one.
+const SLACK: usize = 8;
 /// After this the diff settles for a coarser answer.
 const PATIENCE: Duration = Duration::from_secs(1);
 
@@ -24,8 +24,8 @@ pub enum Change {
     Removed(String),
     /// Only after.
     Added(String),
-    /// On both sides.
-    Same(String),
+    /// On both sides, where its numbers or its depth may differ.
+    Same([String; 2]),
     /// Lines left out.
     Gap,
 }
@@ -39,7 +39,7 @@ pub struct Changes {
     pub ops: BTreeSet<String>,
 }
 
-/// A line without its indentation and the numbers of its values and labels.
+/// A line without the numbers of its values and labels.
 fn shape(line: &str) -> String {
     let mut in_number = false;
     let keep = |&c: &char| {
@@ -47,7 +47,7 @@ fn shape(line: &str) -> String {
         in_number = dropped || c == '%' || c == '^';
         !dropped
     };
-    line.trim_start().chars().filter(keep).collect()
+    line.chars().filter(keep).collect()
 }
 
 /// The op of a line in a function's body.
@@ -57,9 +57,25 @@ fn op_name(line: &str) -> Option<&str> {
     op.split(' ').next().filter(|name| name.starts_with(char::is_alphabetic))
 }
 
-fn diff(before: &[&str], after: &[&str], key: fn(&str) -> String) -> Vec<DiffOp> {
-    let [before, after] = [before, after].map(|lines| lines.iter().copied().map(key).collect::<Vec<_>>());
-    similar::capture_diff_slices_deadline(Algorithm::Patience, &before, &after, Some(Instant::now() + PATIENCE))
+/// The edits from one text to another, and the lines that they add or remove.
+struct Diff<'a> {
+    edits: Vec<DiffOp>,
+    changed: Vec<&'a str>,
+}
+
+impl<'a> Diff<'a> {
+    /// Lines are equal when their keys are.
+    fn new(before: &[&'a str], after: &[&'a str], key: impl Fn(&str) -> String) -> Self {
+        let [old, new] = [before, after].map(|lines| lines.iter().copied().map(&key).collect::<Vec<_>>());
+        let edits = similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(Instant::now() + PATIENCE));
+        let changes = edits.iter().flat_map(|edit| edit.iter_changes(before, after));
+        Self { changed: changes.filter(|change| change.tag() != ChangeTag::Equal).map(|change| change.value()).collect(), edits }
+    }
+
+    /// Whether most of its lines only say that code was renumbered or nested anew.
+    fn is_noisier_than(&self, coarser: &Self) -> bool {
+        !coarser.changed.is_empty() && self.changed.len() > 3 * coarser.changed.len() + SLACK
+    }
 }
 
 impl Changes {
@@ -70,20 +86,13 @@ impl Changes {
 
     fn of_texts(before: &str, after: &str) -> Self {
         let [before, after] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
-        let changed = |diff: &[DiffOp]| -> Vec<&str> {
-            let changes = diff.iter().flat_map(|op| op.iter_changes(&before, &after));
-            changes.filter(|change| change.tag() != ChangeTag::Equal).map(|change| change.value()).collect()
-        };
-        let (by_shape, exact) = (diff(&before, &after, shape), diff(&before, &after, |line| line.trim_start().into()));
-        let (reshaped, reworded) = (changed(&by_shape), changed(&exact));
-        let ops = if reshaped.is_empty() { &reworded } else { &reshaped }
-            .iter()
-            .filter_map(|line| op_name(line))
-            .map(Into::into)
-            .collect();
-        // Where values were renumbered, an exact diff shows nearly every line.
-        let renumbered = !reshaped.is_empty() && reworded.len() > 3 * reshaped.len() + RENAMED_USES;
-        let shown = if renumbered { by_shape } else { exact };
+        let (nested, flat) = (Diff::new(&before, &after, shape), Diff::new(&before, &after, |line| shape(line.trim_start())));
+        let keeps_depth = !nested.is_noisier_than(&flat);
+        let shapes = if keeps_depth { nested } else { flat };
+        let exact = Diff::new(&before, &after, |line| if keeps_depth { line } else { line.trim_start() }.into());
+        let touched = if shapes.changed.is_empty() { &exact.changed } else { &shapes.changed };
+        let ops = touched.iter().filter_map(|line| op_name(line)).map(Into::into).collect();
+        let shown = if exact.is_noisier_than(&shapes) { shapes.edits } else { exact.edits };
         let mut lines = Vec::new();
         for hunk in similar::group_diff_ops(shown, CONTEXT) {
             lines.extend((!lines.is_empty()).then_some(Change::Gap));
@@ -91,7 +100,7 @@ impl Changes {
                 |change| match change.tag() {
                     ChangeTag::Delete => Change::Removed(change.value().into()),
                     ChangeTag::Insert => Change::Added(change.value().into()),
-                    ChangeTag::Equal => Change::Same(change.new_index().map_or("", |line| after[line]).into()),
+                    ChangeTag::Equal => Change::Same([change.value(), change.new_index().map_or("", |line| after[line])].map(Into::into)),
                 },
             ));
         }

@@ -103,7 +103,7 @@ fn brief(lines: &[Change]) -> Vec<String> {
         shown.push(match line {
             Change::Removed(text) => format!("{REMOVED}-{}{REMOVED:#}", clipped(text)),
             Change::Added(text) => format!("{ADDED}+{}{ADDED:#}", clipped(text)),
-            Change::Same(text) => format!(" {}", clipped(text)),
+            Change::Same([_, text]) => format!(" {}", clipped(text)),
             Change::Gap => format!("{DIM}...{DIM:#}"),
         });
     }

@@ -70,7 +70,7 @@ fn changes(finding: &Finding) -> Markup {
             @for run in runs {
                 @match &run[0] {
                     Change::Gap => tr { td.gap colspan="2" { "⋯" } },
-                    Change::Same(text) => tr { td { (text) } td { (text) } },
+                    Change::Same([before, after]) => tr { td { (before) } td { (after) } },
                     _ => (changed_rows(run)),
                 }
             }

@@ -89,7 +89,6 @@ impl<'a> Lowerer<'_, 'a> {
         if self.has_failed() {
             return;
         }
-        self.b.func.name.insert_str(0, "entry.");
         self.unit.initialisers.sort_unstable();
         for &(_, initialiser) in &self.unit.initialisers {
             self.b.call(initialiser, &[], &[]);
