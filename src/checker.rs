@@ -7,8 +7,11 @@ use serde::{Deserialize, Serialize};
 use crate::against::{self, ExtraPasses, Setup, Subject};
 use crate::campaign::{Programs, Recipe};
 use crate::error::{Error, Result};
-use crate::worker::{Death, Worker};
+use crate::worker::{Death, HUNG, OUT_OF_MEMORY, Worker};
 use crate::{Case, Finding, Kind, Outcome, guard};
+
+/// In a campaign, a pass that has hung before has hung again after this long.
+const REPEATED_HANG: Duration = Duration::from_millis(500);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Task {
@@ -67,12 +70,15 @@ pub struct Checker {
     local: Local,
     isolation: Isolation,
     worker: Option<Worker>,
+    /// Our passes that have run out the whole time limit.
+    hanging: Vec<String>,
     /// How long a pass may take in a worker.
     pub(crate) time_limit: Duration,
 }
 
 impl Checker {
     /// A checker that works in this process. A pass that panics gives a finding; one that hangs, hangs.
+    /// Shaders nested as deeply as the limits allow need a thread with a large stack.
     /// `extra` are passes of the caller's own, which run after the usual ones and may be named in a pass list.
     pub fn new(setup: &Setup, extra: ExtraPasses) -> Result<Self> {
         Self::with_isolation(setup, extra, Isolation::InProcess)
@@ -80,7 +86,7 @@ impl Checker {
 
     pub(crate) fn with_isolation(setup: &Setup, extra: ExtraPasses, isolation: Isolation) -> Result<Self> {
         let (local, time_limit) = (Local::new(setup, extra)?, setup.limits.time);
-        Ok(Self { setup: setup.clone(), local, isolation, worker: None, time_limit })
+        Ok(Self { setup: setup.clone(), local, isolation, worker: None, hanging: Vec::new(), time_limit })
     }
 
     pub(crate) fn setup(&self) -> &Setup {
@@ -114,13 +120,28 @@ impl Checker {
     }
 
     fn in_worker(&mut self, task: &Task) -> Result<Outcome> {
-        let answer = match self.ask(task, false)? {
-            // Once more, to learn the pass, and so that a worker killed from outside is no finding.
-            Err(Death { pass: None, .. }) => self.ask(task, true)?,
-            answer => answer,
-        };
+        let is_hasty = matches!(task, Task::Seed(..)) && !self.hanging.is_empty();
+        let answer =
+            match self.ask(task, false, if is_hasty { self.time_limit.min(REPEATED_HANG) } else { self.time_limit })? {
+                Err(Death { pass: Some(pass), .. }) if is_hasty && !self.hanging.contains(&pass) => {
+                    self.ask(task, true, self.time_limit)?
+                }
+                // Once more, to learn the pass, and so that a worker killed from outside is no finding.
+                Err(Death { pass: None, .. }) => self.ask(task, true, self.time_limit)?,
+                answer => answer,
+            };
         answer.or_else(|Death { pass, how }| {
-            let Some(pass) = pass else { return Err(Error::internal(how)) };
+            let Some(pass) = pass else {
+                return Err(match how.as_str() {
+                    OUT_OF_MEMORY => {
+                        Error::new(format!("the check exceeds --memory-limit, {} MiB", self.setup.limits.memory >> 20))
+                    }
+                    _ => Error::internal(how),
+                });
+            };
+            if how == HUNG && self.setup.against.is_none() && !self.hanging.contains(&pass) {
+                self.hanging.push(pass.clone());
+            }
             let case = match task {
                 Task::Check(case) => case.standalone(),
                 Task::Seed(recipe, seed) => self.generate(recipe, *seed)?.standalone(),
@@ -129,9 +150,9 @@ impl Checker {
         })
     }
 
-    fn ask(&mut self, task: &Task, trace: bool) -> Result<Result<Outcome, Death>> {
+    fn ask(&mut self, task: &Task, trace: bool, time_limit: Duration) -> Result<Result<Outcome, Death>> {
         let mut worker = self.worker.take().map_or_else(|| Worker::start(&self.setup), Ok)?;
-        match worker.ask(task, trace, self.time_limit) {
+        match worker.ask(task, trace, time_limit) {
             Ok(result) => {
                 self.worker = Some(worker);
                 result.map(Ok)

@@ -7,31 +7,13 @@ use crate::against::{Setup, TEMPLATE};
 use crate::bundle::{self, Directive, Part};
 use crate::case::PipelineFile;
 use crate::error::{About, Error, Result, bail};
-use crate::finding::{DETAILS_PART, EXTENSION, FORMAT};
+use crate::finding::{DETAILS_PART, FORMAT};
 use crate::shader::{Content, Shader};
-use crate::{Case, Finding, Kind, Verdict, files};
+use crate::{Case, Finding, Kind, Verdict};
 
-const KEYS: [&str; 19] = [
-    "FORMAT",
-    "ARGS",
-    "PASSES",
-    "WAVE-SIZE",
-    "SEED",
-    "AGAINST",
-    "VERSION",
-    "FAULT",
-    "MAX-ID-BOUND",
-    "EXPECT",
-    "KIND",
-    "PASS",
-    "FIRES",
-    "UNCHANGED",
-    "SAME-IR",
-    "ERROR",
-    "WARNING",
-    "CAUSE",
-    "SOURCE",
-];
+const TELLING_KEYS: [&str; 10] =
+    ["ARGS", "PASSES", "WAVE-SIZE", "AGAINST", "FAULT", "MAX-ID-BOUND", "EXPECT", "FIRES", "UNCHANGED", "SAME-IR"];
+const OTHER_KEYS: [&str; 9] = ["FORMAT", "SEED", "VERSION", "KIND", "PASS", "ERROR", "WARNING", "CAUSE", "SOURCE"];
 
 /// What the check of a test should give.
 #[derive(Clone, Debug, Default)]
@@ -59,7 +41,12 @@ pub(crate) struct Document {
     pub expected: Expectation,
     pub details: Option<Finding>,
     /// A directive with a key that is nearly one of ours.
-    pub misspelt: Option<Error>,
+    misspelt: Option<Error>,
+}
+
+/// Whether a directive says that the file is a saved finding, of any version.
+fn is_finding_format(directive: Directive) -> bool {
+    directive.key == "FORMAT" && directive.value.starts_with(FORMAT.trim_end_matches(char::is_numeric))
 }
 
 fn list<T: FromStr>(value: &str) -> Result<Vec<T>> {
@@ -71,16 +58,28 @@ fn single<T: FromStr>(word: &str) -> Result<T> {
 }
 
 impl Document {
+    /// Reads any shader. Ordinary ones open with comments such as `WARNING: generated` or `PASS: shadow`, so
+    /// directives count only beside one that is unmistakably ours.
     pub fn read(path: &Path) -> Result<Self> {
         let shader = Shader::read(path)?;
+        let is_ours = |text: &str| {
+            let is_telling = |found: Directive| TELLING_KEYS.contains(&found.key) || is_finding_format(found);
+            bundle::directives(text).any(is_telling) || text.contains("--- pipeline.yaml")
+        };
+        if shader.text().is_some_and(is_ours) { Self::parse(path, shader) } else { Ok(Self::plain(shader)) }
+    }
+
+    /// Reads a test, in which every directive counts.
+    pub fn read_test(path: &Path) -> Result<Self> {
+        let mut document = Self::parse(path, Shader::read(path)?)?;
+        document.misspelt.take().map_or(Ok(document), Err).about(path.display())
+    }
+
+    fn parse(path: &Path, shader: Shader) -> Result<Self> {
         let Some(text) = shader.text() else { return Ok(Self::plain(shader)) };
-        let has_directives = bundle::directives(text).any(|directive| KEYS.contains(&directive.key));
-        if !has_directives && !text.contains("--- pipeline.yaml") {
-            return Ok(Self::plain(shader));
-        }
         let (lead, parts) = bundle::split(text);
         let mut document = Self::plain(shader.clone());
-        document.is_finding = files::has_extension(path, &[EXTENSION]);
+        document.is_finding = bundle::directives(text).any(is_finding_format);
         document.take_parts(path, lead, &parts).about(path.display())?;
         for directive in bundle::directives(text) {
             document.apply(directive, &parts).about(format_args!(
@@ -181,9 +180,10 @@ impl Document {
                 }
                 None => bail!("there is no part `{value}`"),
             },
-            _ if KEYS.contains(&key) => {}
+            _ if OTHER_KEYS.contains(&key) => {}
             _ => {
-                let meant = KEYS.iter().find(|known| key.len() > 3 && known.starts_with(&key[..4]));
+                let meant =
+                    TELLING_KEYS.iter().chain(&OTHER_KEYS).find(|known| key.len() > 3 && known.starts_with(&key[..4]));
                 let error =
                     meant.map(|meant| Error::new(format!("line {line}: `{key}` is no directive; `{meant}` is")));
                 self.misspelt = self.misspelt.take().or(error);

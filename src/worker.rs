@@ -18,6 +18,7 @@ use crate::{Outcome, guard, platform, process};
 
 /// The message of a finding about a pass that ran out of time.
 pub(crate) const HUNG: &str = "did not finish within the time limit";
+pub(crate) const OUT_OF_MEMORY: &str = "ran out of memory";
 const MARKER: &str = "WAVECHECK_WORKER";
 const TICK: Duration = Duration::from_millis(20);
 
@@ -91,8 +92,7 @@ impl Worker {
     fn cause_of_death(&mut self) -> String {
         let status = self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
         let said = self.stderr.try_clone().and_then(process::text_of).unwrap_or_default();
-        let signs =
-            [("has overflowed its stack", "overflowed the stack"), ("memory allocation of", "ran out of memory")];
+        let signs = [("has overflowed its stack", "overflowed the stack"), ("memory allocation of", OUT_OF_MEMORY)];
         let sign = signs.iter().find(|(sign, _)| said.contains(sign));
         sign.map_or_else(|| format!("crashed ({status})"), |(_, how)| (*how).into())
     }

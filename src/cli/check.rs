@@ -35,8 +35,9 @@ pub(super) fn check(args: &Check, context: &Context) -> Result<Exit> {
         let (mut checkers, batch) = (checkers.fork(), &batch);
         move |source| batch.check_file(source, &mut checkers)
     };
-    let mut checks = Vec::new();
+    let (mut checks, mut passed_over) = (Vec::new(), 0);
     parallel::in_order(sources.iter(), args.workers.jobs(), new_worker, |file: Vec<Checked>| {
+        passed_over += u64::from(file.is_empty());
         let alone = sources.len() == 1 && file.len() == 1;
         file.iter()
             .filter(|checked| !alone || checked.result.is_ok())
@@ -48,6 +49,12 @@ pub(super) fn check(args: &Check, context: &Context) -> Result<Exit> {
     context.console.done();
     if checks.is_empty() {
         bail!("found no shader with an entry point ({} looked at)", count(sources.len() as u64, "file"));
+    }
+    if passed_over > 0 {
+        let files = count(passed_over, "file");
+        context
+            .console
+            .remark(format_args!("Passed over {files}: excluded, or with no entry point of a supported stage."));
     }
     conclude(&checks, &args.comparison, &context.console)
 }

@@ -93,7 +93,11 @@ fn command_line(extra: ExtraPasses) -> Exit {
         Ok((options, Ok(cli))) => (options, cli),
         Ok((_, Err(message))) => {
             let _ = message.print();
-            return if message.use_stderr() { Exit::BadInput } else { Exit::Clean };
+            if !message.use_stderr() {
+                return Exit::Clean;
+            }
+            console.document(|| json!({ "error": message.to_string() }));
+            return Exit::BadInput;
         }
         Err(error) => return fail(&console, &error),
     };

@@ -67,9 +67,13 @@ impl<'a> Diff<'a> {
     /// Lines are equal when their keys are.
     fn new(before: &[&'a str], after: &[&'a str], key: impl Fn(&str) -> String) -> Self {
         let [old, new] = [before, after].map(|lines| lines.iter().copied().map(&key).collect::<Vec<_>>());
-        let edits = similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(Instant::now() + PATIENCE));
+        let edits =
+            similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(Instant::now() + PATIENCE));
         let changes = edits.iter().flat_map(|edit| edit.iter_changes(before, after));
-        Self { changed: changes.filter(|change| change.tag() != ChangeTag::Equal).map(|change| change.value()).collect(), edits }
+        Self {
+            changed: changes.filter(|change| change.tag() != ChangeTag::Equal).map(|change| change.value()).collect(),
+            edits,
+        }
     }
 
     /// Whether most of its lines only say that code was renumbered or nested anew.
@@ -86,7 +90,8 @@ impl Changes {
 
     fn of_texts(before: &str, after: &str) -> Self {
         let [before, after] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
-        let (nested, flat) = (Diff::new(&before, &after, shape), Diff::new(&before, &after, |line| shape(line.trim_start())));
+        let (nested, flat) =
+            (Diff::new(&before, &after, shape), Diff::new(&before, &after, |line| shape(line.trim_start())));
         let keeps_depth = !nested.is_noisier_than(&flat);
         let shapes = if keeps_depth { nested } else { flat };
         let exact = Diff::new(&before, &after, |line| if keeps_depth { line } else { line.trim_start() }.into());
@@ -100,7 +105,9 @@ impl Changes {
                 |change| match change.tag() {
                     ChangeTag::Delete => Change::Removed(change.value().into()),
                     ChangeTag::Insert => Change::Added(change.value().into()),
-                    ChangeTag::Equal => Change::Same([change.value(), change.new_index().map_or("", |line| after[line])].map(Into::into)),
+                    ChangeTag::Equal => Change::Same(
+                        [change.value(), change.new_index().map_or("", |line| after[line])].map(Into::into),
+                    ),
                 },
             ));
         }

@@ -130,7 +130,7 @@ impl Campaigns {
                     tr {
                         td { a href=(format!("#finding-{number}")) { (number) ". " (bug.finding.pass) } }
                         td { span.badge.differs { (bug.finding.kind) } @if bug.known { span.badge.known { "known" } } }
-                        td { (bug.finding.message.lines().next().unwrap_or("")) }
+                        td { (finding::prose(bug.finding.message.lines().next().unwrap_or(""))) }
                         td.number { (bug.hits) }
                         td.number { (bug.seconds.map(duration).unwrap_or_default()) }
                     }

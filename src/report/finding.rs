@@ -12,14 +12,14 @@ const SOURCE_LINES: usize = 60;
 
 pub(super) fn render(finding: &Finding, case: Option<&Case>, replay: Option<&str>) -> Markup {
     html! {
-        p.message { span.badge.differs { (finding.kind) } strong { (finding.pass) } ": " (finding.message) }
+        p.message { span.badge.differs { (finding.kind) } strong { (finding.pass) } ": " (prose(&finding.message)) }
         p.faint {
             @let rule = finding.rule.as_ref().map(|rule| format!("rule {rule}"));
             @let facts = [finding.place.as_ref().map(ToString::to_string), Some(finding.whereabouts()), rule];
             (facts.into_iter().flatten().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(" · "))
         }
         @if let Some([before, after]) = &finding.values {
-            p { "Before " code.added { (before) } ", after " code.removed { (after) } }
+            p { "Before " code { (before) } ", after " code { (after) } }
         }
         @for note in &finding.notes { p.message { "Note: " (note) } }
         (lanes(&finding.lanes))
@@ -37,6 +37,11 @@ pub(super) fn render(finding: &Finding, case: Option<&Case>, replay: Option<&str
             details { summary { "Inputs" } pre { (format!("{:.20000}", pipeline.text)) } }
         }
     }
+}
+
+/// A message, with what it has in backticks set as code.
+pub(super) fn prose(message: &str) -> Markup {
+    html! { @for (at, piece) in message.split('`').enumerate() { @if at % 2 == 1 { code { (piece) } } @else { (piece) } } }
 }
 
 fn source(finding: &Finding, case: Option<&Case>) -> Markup {

@@ -9,7 +9,6 @@ use super::{NotPassed, Settings, Tested};
 use crate::against::{Passes, Setup};
 use crate::checker::Checkers;
 use crate::document::{Document, Expectation};
-use crate::error::About;
 use crate::{Outcome, Shader, Verdict, files};
 
 fn ensure(holds: bool, why_not: impl FnOnce() -> String) -> Tested {
@@ -17,8 +16,7 @@ fn ensure(holds: bool, why_not: impl FnOnce() -> String) -> Tested {
 }
 
 pub(super) fn run(path: &Path, settings: &Settings, checkers: &mut Checkers) -> Tested {
-    let mut document = Document::read(path)?;
-    document.misspelt.take().map_or(Ok(()), Err).about(path.display())?;
+    let mut document = Document::read_test(path)?;
     document.add_args(&settings.args);
     if !settings.wave_sizes.is_empty() {
         document.case.inputs.wave_sizes.clone_from(&settings.wave_sizes);

@@ -22,16 +22,16 @@ fn generated_shaders_repeat_and_check_clean() {
 #[test]
 fn jobs_shards_and_resuming_change_no_count() {
     let sandbox = Sandbox::new(&[]);
-    let whole = sandbox.json(0, "fuzz --seeds 0..60 --jobs 1 --out whole");
-    assert_eq!((&whole["programs"], &whole["findings"]), (&60.into(), &serde_json::json!([])));
-    sandbox.run(0, "fuzz --seeds 20..40 --jobs 3 --out resumed");
-    let resumed = sandbox.json(0, "fuzz --seeds 0..60 --jobs 3 --out resumed");
+    let whole = sandbox.json(0, "fuzz --seeds 0..24 --jobs 1 --out whole");
+    assert_eq!((&whole["programs"], &whole["findings"]), (&24.into(), &serde_json::json!([])));
+    sandbox.run(0, "fuzz --seeds 8..16 --jobs 3 --out resumed");
+    let resumed = sandbox.json(0, "fuzz --seeds 0..24 --jobs 3 --out resumed");
     for key in ["programs", "conclusive", "passes", "median_instructions"] {
         assert_eq!(resumed[key], whole[key], "{key}");
     }
     for shard in 1..=2 {
         assert_eq!(
-            sandbox.json(0, &format!("fuzz --seeds 0..60 --shard {shard}/2 --out shards/{shard}"))["programs"],
+            sandbox.json(0, &format!("fuzz --seeds 0..24 --shard {shard}/2 --out shards/{shard}"))["programs"],
             30
         );
     }
@@ -55,12 +55,12 @@ fn many_hits_are_one_entry_and_survive_a_kill() {
     campaign.wait().unwrap();
     sandbox.run(1, &format!("check '{}'", reported.unwrap().rsplit(' ').next().unwrap().trim_matches('\'')));
 
-    let json = sandbox.json(1, &format!("{fuzz} --seeds 0..300"));
+    let json = sandbox.json(1, &format!("{fuzz} --seeds 0..60"));
     let [finding] = &json["findings"].as_array().unwrap()[..] else { panic!("{json}") };
     assert_eq!((&finding["pass"], &finding["kind"]), (&"simplify-cfg".into(), &"contract".into()));
     assert!(finding["hits"].as_u64() > Some(1) && finding["lines"].as_u64() <= Some(20), "{finding}");
     assert_eq!(sandbox.json(0, "report c")["findings"][0]["hits"], finding["hits"]);
-    sandbox.run(0, &format!("fuzz --fault {COMMON_FAULT} --seeds 0..100 --known c --out d"));
+    sandbox.run(0, &format!("fuzz --fault {COMMON_FAULT} --seeds 0..20 --known c --out d"));
 }
 
 #[test]

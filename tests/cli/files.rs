@@ -34,6 +34,12 @@ fn the_way_a_file_was_saved_changes_nothing() {
 }
 
 #[test]
+fn ordinary_comments_are_no_directives() {
+    let source = format!("// WARNING: generated\n// KIND: compute\n// ERROR: none\n//--- common.hlsli\n{SCAN}");
+    assert_eq!(Sandbox::new(&[("s/scan.hlsl", &source)]).json(0, "check s")["compared"], 1.0);
+}
+
+#[test]
 fn a_data_file_is_found_beside_its_pipeline() {
     let pipeline = SCAN_PIPELINE.replace("Data: [0, 1, 3, 6]", "DataFile: expected.bin");
     let sandbox = Sandbox::new(&[("scan.hlsl", SCAN), ("capture/scan.yaml", &pipeline)]);
