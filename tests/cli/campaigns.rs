@@ -32,7 +32,7 @@ fn jobs_shards_and_resuming_change_no_count() {
     for shard in 1..=2 {
         assert_eq!(
             sandbox.json(0, &format!("fuzz --seeds 0..24 --shard {shard}/2 --out shards/{shard}"))["programs"],
-            30
+            12
         );
     }
     let merged = sandbox.json(0, "report shards shards/1");
