@@ -94,6 +94,8 @@ bitflags::bitflags! {
         const AMD_OPS = 1 << 42;
         /// In IR: Vulkan's memory model, with its marks on each access.
         const MEMORY_MODEL = 1 << 43;
+        /// `-spirv`, which reads HLSL with Vulkan's layouts and makes `discard` end the lane.
+        const SPIRV_OPTION = 1 << 44;
     }
 }
 
@@ -143,6 +145,7 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::MESH_STAGES, 14),
     (Features::AMD_OPS, 50),
     (Features::MEMORY_MODEL, 20),
+    (Features::SPIRV_OPTION, 10),
 ];
 
 /// What the compiler under test supports.
@@ -157,11 +160,15 @@ impl Profile {
     pub const OURS: Self = Self { features: Features::all() };
 
     /// DXC, compiling to DXIL.
-    pub const DXC: Self =
-        Self::OURS.without(Features::SIGNED_OVERFLOW).without(Features::WAVES_IN_SWITCH).without(Features::NOINLINE);
+    pub const DXC: Self = Self::OURS
+        .without(Features::SPIRV_OPTION)
+        .without(Features::SIGNED_OVERFLOW)
+        .without(Features::WAVES_IN_SWITCH)
+        .without(Features::NOINLINE);
 
     /// spirv-opt, given the SPIR-V that wavecheck emits.
     pub const SPIRV_OPT: Self = Self::OURS
+        .without(Features::SPIRV_OPTION)
         .without(Features::WAVES_IN_SWITCH)
         .without(Features::NEGATIVE_REMAINDER)
         .without(Features::PRECISE_BITS)

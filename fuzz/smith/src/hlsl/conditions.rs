@@ -62,12 +62,15 @@ impl Generator<'_, '_> {
     /// A counter, or another variable of known range, against a constant in or just outside it.
     fn range_test(&mut self) -> Option<Expr> {
         let at = self.pick_var(Access::Read, |var| var.max.is_some() && var.as_expr().is_some())?;
-        let value = self.vars[at].as_expr()?;
+        Some(self.compare_in_range(self.vars[at].as_expr()?))
+    }
+
+    pub(super) fn compare_in_range(&mut self, value: Expr) -> Expr {
         let max = value.bound.max as u32;
         let inside = self.choose.between(0, max);
         let limit = self.choose.pick(&[0, 1, inside, inside, inside, max, max.saturating_sub(1), max + 1]);
         let limit = Expr::number(value.ty.scalar, limit.into());
-        Some(self.relate(value, limit))
+        self.relate(value, limit)
     }
 
     fn bit_test(&mut self, depth: u32) -> Expr {

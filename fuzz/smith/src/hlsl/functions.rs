@@ -195,7 +195,7 @@ impl Generator<'_, '_> {
             }
             Spelling::Plain | Spelling::Operator => {}
         }
-        if self.sometimes(Features::NOINLINE, 50) && function.owner.is_none() {
+        if self.sometimes(Features::NOINLINE, 60) {
             self.line("[noinline]");
         }
         let uniform = self.choose.percent(50);

@@ -138,12 +138,23 @@ impl Generator<'_, '_> {
         }
         let head = format!("{hint}for ({scalar} {i} = {}; {}; {})", count.start, count.test, count.step);
         self.looping(head, uniform, trips, |g| {
-            g.vars.push(Var { uniform: uniform || constant, max: count.max, ..Var::new(i, scalar.by(1)) });
+            let counter = Var { uniform: uniform || constant, max: count.max, ..Var::new(i, scalar.by(1)) };
+            g.vars.push(counter.clone());
+            if g.choose.percent(30) {
+                g.branch_on_counter(&counter);
+            }
             if let Some(known) = known {
                 g.use_knowledge(known);
             }
             g.loop_body();
         });
+        Some(())
+    }
+
+    /// A branch that goes one way in some trips, often the first or last, and the other way in the rest.
+    fn branch_on_counter(&mut self, counter: &Var) -> Option<()> {
+        let test = self.compare_in_range(counter.max.and(counter.as_expr())?);
+        self.when(&test, counter.uniform, |g| g.block(1));
         Some(())
     }
 

@@ -42,7 +42,7 @@ const KINDS: &[(u32, F, Shape, Statement)] = &[
     (4, F::BYTE_BUFFERS, Simple, |g| g.byte_store()),
     (3, F::empty(), Simple, |g| g.local_resource()),
     (3, F::BARRIERS, Simple, |g| g.barrier()),
-    (7, F::DISCARD, Simple, |g| g.discard()),
+    (16, F::DISCARD, Simple, |g| g.discard()),
     (10, F::MESH_STAGES, Simple, |g| g.set_mesh_counts()),
     (10, F::BARRIERS, Compound, |g| g.exchange()),
     (20, F::empty(), Compound, |g| g.branch()),

@@ -51,8 +51,12 @@ impl Target {
     pub fn draw(profile: &Profile, choose: &mut Choices) -> Self {
         let mut features = profile.draw(choose);
         let stage = draw_stage(features, choose);
-        if stage == Stage::Pixel && choose.percent(70) {
-            features |= profile.features & Features::DERIVATIVES;
+        if stage == Stage::Pixel {
+            let terminating = Features::SPIRV_OPTION | Features::DISCARD | Features::FUNCTIONS;
+            features |= profile.features & if choose.percent(62) { Features::DERIVATIVES } else { terminating };
+        }
+        if features.contains(Features::SPIRV_OPTION) {
+            features &= Profile::SPIRV_OPT.features | Features::SPIRV_OPTION;
         }
         features -= unavailable(features, stage);
         if features.intersects(Features::ROUNDING | Features::DERIVATIVES) {
@@ -84,6 +88,7 @@ impl Target {
         let switches = [
             (self.features.contains(Features::BITS_16), "-enable-16bit-types"),
             (self.features.contains(Features::STRICT_MATH), "-Gis"),
+            (self.features.contains(Features::SPIRV_OPTION), "-spirv"),
             (self.row_major, "-Zpr"),
         ];
         let switches = switches.into_iter().filter_map(|(on, switch)| on.then_some(switch));

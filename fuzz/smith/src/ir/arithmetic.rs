@@ -19,8 +19,8 @@ const REDUCTIONS: [Reduction; 12] = {
 };
 /// The first this many of [`REDUCTIONS`] are all that AMD's extension has.
 const AMD_REDUCTIONS: usize = 8;
-/// A float with more significant bits than this is narrowed before its next use.
-const MAX_OPERAND_BITS: u32 = 7;
+/// A term of a sum may be as large as a product of two floats at rest.
+const MAX_TERM: Magnitude = Magnitude { whole_bits: 10, fraction_bits: Some(4) };
 
 /// The features that a program must have in order to use `op`.
 fn needs(op: Op) -> Features {
@@ -69,7 +69,7 @@ impl Generator<'_, '_> {
             return self.constant(ty);
         }
         let known = self.operand(ty, false);
-        self.narrow(known, 0).value
+        self.narrow(known, Magnitude::RESTING).value
     }
 
     /// Makes a value of a type that nothing in scope has.
@@ -104,21 +104,21 @@ impl Generator<'_, '_> {
         self.with_constant(op, value, bits)
     }
 
-    /// Brings a float back to rest, if it has more than `spare` bits beyond that.
-    fn narrow(&mut self, known: Known, spare: u32) -> Known {
-        let (Known { mut value, mut magnitude, .. }, resting) = (known, Magnitude::RESTING);
+    /// Brings a float back to rest, if it is beyond `limit`.
+    fn narrow(&mut self, known: Known, limit: Magnitude) -> Known {
+        let Known { mut value, mut magnitude, .. } = known;
         if !known.ty.is_float() {
             return known;
         }
-        if magnitude.fraction_bits > resting.fraction_bits {
+        if magnitude.fraction_bits > limit.fraction_bits {
             let whole = self.build().convert(Op::FToS, value, Scalar::I32);
             value = self.build().convert(Op::SToF, whole, known.ty.scalar().unwrap_or(Scalar::F32));
             magnitude.fraction_bits = Some(0);
         }
-        if magnitude.whole_bits > resting.whole_bits + spare {
+        if magnitude.whole_bits > limit.whole_bits {
             let raised = self.float_op(Op::FMax, value, -16.0);
             value = self.float_op(Op::FMin, raised, 16.0);
-            magnitude.whole_bits = resting.whole_bits;
+            magnitude.whole_bits = Magnitude::RESTING.whole_bits;
         }
         Known { value, magnitude, ..known }
     }
@@ -214,22 +214,27 @@ impl Generator<'_, '_> {
 
         let ty = Type::Num(from, if op == Op::QuadReduce { 1 } else { self.any_width() });
         let may_round = to.is_float() && !DISCONTINUOUS.contains(&op) && !op.has(Props::CONVERGENT);
+        let is_sum = matches!(op, Op::FAdd | Op::FSub | Op::FNeg);
         let mut operands: Vec<Known> = Vec::new();
         for index in 0..arity {
             let known = match index > 0 && self.choose.percent(40) {
                 true => Known { value: self.constant(ty), ty, magnitude: Magnitude::RESTING, used: true },
                 false => self.operand(ty, may_round),
             };
-            operands.push(self.narrow(known, MAX_OPERAND_BITS - 6));
+            operands.push(self.narrow(known, if is_sum { MAX_TERM } else { Magnitude::RESTING }));
         }
         let mut args: Vec<Value> = operands.iter().map(|known| known.value).collect();
         self.make_safe(op, &mut args, to);
         let value = self.build().typed(op, imm, &args, ty.with_scalar(to));
 
-        let sum = |part: fn(&Known) -> Option<u32>| operands.iter().map(part).sum::<Option<u32>>();
+        let sum = |part: fn(&Known) -> Option<u32>| {
+            operands
+                .iter()
+                .try_fold(0, |all, known| Some(if is_sum { part(known)?.max(all) } else { part(known)? + all }))
+        };
         let lanes = if op.has(Props::CONVERGENT) { 4 } else { 0 };
         let mut magnitude = Magnitude {
-            whole_bits: (sum(|known| Some(known.magnitude.whole_bits))? + 1 + lanes).min(14),
+            whole_bits: sum(|known| Some(known.magnitude.whole_bits))? + 1 + lanes,
             fraction_bits: sum(|known| known.magnitude.fraction_bits).filter(|_| !tolerant),
         };
         if !to.is_float() {

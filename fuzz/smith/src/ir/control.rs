@@ -54,13 +54,14 @@ impl Generator<'_, '_> {
 
     /// Ends a region of `own`, at times by a jump further out.
     fn terminate(&mut self, own: Inst) {
+        let may_kill = self.has(Features::GRAPHICS_STAGES | Features::DISCARD);
         let labels = &self.state.labels;
         let reachable = labels.iter().rposition(|label| label.sealed).map_or(0, |sealed| sealed + 1);
         let target = self.choose.any(&labels[reachable..]).filter(|_| self.choose.percent(35));
         match target {
-            Some(_) if reachable == 0 && self.choose.percent(15) => {
+            Some(_) if reachable == 0 && self.choose.percent(if may_kill { 50 } else { 15 }) => {
                 self.state.labels.iter_mut().for_each(|label| label.returns = true);
-                if self.has(Features::GRAPHICS_STAGES | Features::DISCARD) && self.choose.percent(60) {
+                if may_kill && self.choose.percent(75) {
                     self.build().effect(Op::Kill, Imm::None, &[]);
                 } else {
                     self.leave_function();
@@ -102,10 +103,15 @@ impl Generator<'_, '_> {
 
     pub(super) fn branch(&mut self) -> Option<()> {
         self.may_nest()?;
-        let (condition, types) = (self.resting(Type::BOOL), self.carried_types());
+        let condition = self.resting(Type::BOOL);
+        self.branch_on(condition);
+        Some(())
+    }
+
+    fn branch_on(&mut self, condition: Value) {
+        let types = self.carried_types();
         let branch = self.build().if_else(condition, &types);
         self.fill_arms(branch);
-        Some(())
     }
 
     pub(super) fn switch(&mut self) -> Option<()> {
@@ -172,6 +178,11 @@ impl Generator<'_, '_> {
         if tests_first {
             self.leave_unless_below(the_loop, params[1], limit);
             self.state.labels.last_mut().expect("the loop's own label").next_count = Some(next);
+        }
+        if self.choose.percent(30) {
+            let (op, bound) = (self.choose.pick(&[Op::ULt, Op::IEq, Op::SLe, Op::INe]), self.choose.below(4) as u64);
+            let test = self.with_constant(op, params[1], bound);
+            self.branch_on(test);
         }
         let count = self.choose.between(1, 6);
         self.steps(count);

@@ -226,6 +226,10 @@ impl Generator<'_, '_> {
 
     /// A local pointer of type `ty`, often into the middle of an aggregate. Two may alias.
     pub(super) fn pointer(&mut self, ty: Type) -> Value {
+        if self.choose.percent(25) {
+            let aggregate = self.aggregate_type();
+            self.new_variable(aggregate);
+        }
         let mut candidate = self.any_local();
         while let Some(pointer) = candidate {
             if self.ty(pointer) == ty {

@@ -119,7 +119,7 @@ const STEPS: [(u32, Step); 13] = [
     (12, |g| g.access_memory()),
     (4, |g| g.atomic()),
     (4, |g| g.exchange()),
-    (5, |g| g.call()),
+    (8, |g| g.call()),
     (9, |g| g.branch()),
     (3, |g| g.switch()),
     (3, |g| g.scope()),
@@ -244,7 +244,7 @@ impl Generator<'_, '_> {
             params.push(ty);
         }
         let mut function = Function::new(&format!("f{}", self.callees.len()), &params, &[Type::I32]);
-        if self.has(Features::NOINLINE) || (self.choose.percent(25) && self.has(Features::AMD_OPS)) {
+        if self.has(Features::NOINLINE) || self.choose.percent(35) {
             function.marks |= Marks::NOINLINE;
         }
         let params = function.params().to_vec();
@@ -282,7 +282,12 @@ impl Generator<'_, '_> {
         let callee = self.choose.any(&self.callees).filter(|_| self.state.repeats <= 4)?;
         let function = &self.module.functions[callee];
         let types: Vec<Type> = function.params()[2..].iter().map(|&param| function.ty(param)).collect();
-        let rest: Vec<Value> = types.into_iter().map(|ty| self.resting(ty)).collect();
+        let mut rest: Vec<Value> = Vec::new();
+        for ty in types {
+            let again =
+                rest.iter().copied().find(|&earlier| self.ty(earlier) == ty).filter(|_| self.choose.percent(40));
+            rest.push(again.unwrap_or_else(|| self.resting(ty)));
+        }
         let args = [&[self.checksum, self.tid], &rest[..]].concat();
         let call = self.build().call(callee, &args, &[Type::I32]);
         self.checksum = self.func().result(call);

@@ -1,0 +1,5 @@
+//! Checks every pass on generated HLSL.
+
+#![cfg_attr(fuzzing, no_main)]
+
+wavecheck_fuzz::target!(hlsl_passes: wavecheck_fuzz::HlslProgram);

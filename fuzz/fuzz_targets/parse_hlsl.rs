@@ -1,0 +1,5 @@
+//! Gives the HLSL front end any bytes.
+
+#![cfg_attr(fuzzing, no_main)]
+
+wavecheck_fuzz::target!(parse_hlsl: &[u8]);

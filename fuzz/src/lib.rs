@@ -1,0 +1,49 @@
+//! The bodies of the cargo-fuzz targets, kept in a library so that `cargo test` runs them too.
+//!
+//! Each returns the text to crash with, if it finds something.
+
+mod parsers;
+mod passes;
+mod programs;
+
+pub use arbitrary::{Arbitrary, Unstructured};
+pub use parsers::{parse_dxil, parse_hlsl, parse_ir, parse_pipeline, parse_spirv, parse_spirv_assembly};
+pub use passes::{Session, hlsl_passes, ir_passes, ir_round_trip};
+pub use programs::{HlslProgram, IrProgram};
+
+/// What a target says of one input: nothing, or the story of a finding.
+pub type Verdict = Result<(), String>;
+
+/// Makes the function `$body` of this crate a libFuzzer target or, in a build without libFuzzer, a
+/// program that runs it on the files named on the command line.
+#[macro_export]
+macro_rules! target {
+    ($body:ident: $input:ty) => {
+        #[cfg(fuzzing)]
+        libfuzzer_sys::fuzz_target!(|input: $input| {
+            if let Err(story) = $crate::$body(input) {
+                panic!("{story}");
+            }
+        });
+
+        #[cfg(not(fuzzing))]
+        fn main() -> std::process::ExitCode {
+            $crate::replay(|bytes| {
+                let input = <$input as $crate::Arbitrary>::arbitrary_take_rest($crate::Unstructured::new(bytes));
+                $crate::$body(input.map_err(|error| error.to_string())?)
+            })
+        }
+    };
+}
+
+/// Runs `body` on each file named on the command line, and fails if any gives a finding.
+pub fn replay(body: impl Fn(&[u8]) -> Verdict) -> std::process::ExitCode {
+    let mut code = std::process::ExitCode::SUCCESS;
+    for path in std::env::args().skip(1) {
+        if let Err(story) = std::fs::read(&path).map_err(|error| error.to_string()).and_then(|bytes| body(&bytes)) {
+            eprintln!("{path}: {story}");
+            code = std::process::ExitCode::FAILURE;
+        }
+    }
+    code
+}

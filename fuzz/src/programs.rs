@@ -1,0 +1,93 @@
+//! Reads libFuzzer's bytes as a generated program, which a crash then prints in their place.
+//!
+//! An input is a seed of eight bytes, then any number of three-byte patches to the seed's bytes.
+//! So even libFuzzer's first, tiny inputs give whole programs, and each later byte edits one statement.
+
+use std::fmt;
+
+use arbitrary::{Arbitrary, Unstructured};
+use wavecheck::{Case, Shader};
+use wavecheck_ir::Module;
+use wavecheck_passes::Pass;
+use wavecheck_smith::{Profile, Program, generate_hlsl, generate_ir, pass_order, seed_bytes};
+
+/// Patches land in this many leading bytes, which is about what a program reads.
+const PATCHED_BYTES: usize = 2048;
+
+/// The seed, and its bytes once patched.
+fn expand(input: &mut Unstructured) -> arbitrary::Result<(u64, Vec<u8>)> {
+    let seed = input.arbitrary()?;
+    let mut bytes = seed_bytes(seed);
+    while !input.is_empty() {
+        let (at, change): (u16, u8) = input.arbitrary()?;
+        bytes[usize::from(at) % PATCHED_BYTES] ^= change;
+    }
+    Ok((seed, bytes))
+}
+
+/// The usual passes for two seeds in three, and a random order for the third.
+fn passes(seed: u64) -> Option<Vec<String>> {
+    let names = |passes: Vec<&dyn Pass>| passes.iter().map(|pass| pass.name().to_owned()).collect::<Vec<_>>();
+    seed.is_multiple_of(3).then(|| {
+        let (pipeline, all) = (names(wavecheck_passes::pipeline(3)), names(wavecheck_passes::all()));
+        pass_order(&mut Unstructured::new(&seed_bytes(!seed)), &pipeline, &all)
+    })
+}
+
+fn case(shader: Shader, seed: u64) -> Case {
+    let mut case = Case::new(shader);
+    (case.inputs.seed, case.inputs.count, case.passes) = (seed, Some(1), passes(seed));
+    case
+}
+
+/// A generated HLSL shader, with the seed of its inputs and passes.
+pub struct HlslProgram {
+    program: Program,
+    seed: u64,
+}
+
+impl HlslProgram {
+    /// The shader, its inputs and its passes.
+    pub fn case(&self) -> Case {
+        case(Shader::from_text("fuzz.hlsl", self.program.source.clone(), self.program.args.clone()), self.seed)
+    }
+}
+
+impl Arbitrary<'_> for HlslProgram {
+    fn arbitrary(input: &mut Unstructured) -> arbitrary::Result<Self> {
+        let (seed, bytes) = expand(input)?;
+        Ok(Self { program: generate_hlsl(&mut Unstructured::new(&bytes), &Profile::OURS), seed })
+    }
+}
+
+impl fmt::Debug for HlslProgram {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "// {}\n{}", self.program.args.join(" "), self.program.source)
+    }
+}
+
+/// A generated module, with the seed of its inputs and passes.
+pub struct IrProgram {
+    pub(crate) module: Module,
+    seed: u64,
+}
+
+impl IrProgram {
+    /// The module, its inputs and its passes.
+    pub fn case(&self) -> Case {
+        case(Shader::from_module("fuzz.wir", self.module.clone()), self.seed)
+    }
+}
+
+impl Arbitrary<'_> for IrProgram {
+    fn arbitrary(input: &mut Unstructured) -> arbitrary::Result<Self> {
+        let (seed, bytes) = expand(input)?;
+        Ok(Self { module: generate_ir(&mut Unstructured::new(&bytes), &Profile::OURS), seed })
+    }
+}
+
+impl fmt::Debug for IrProgram {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.module)
+    }
+}
