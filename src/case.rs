@@ -72,17 +72,19 @@ pub struct Case {
     pub inputs: Inputs,
     /// The subject's passes to run, if not its usual ones.
     pub passes: Option<Vec<String>>,
+    /// If not empty, only these rules of the guilty pass are tried as the cause, which saves a check for each other.
+    pub suspects: Vec<String>,
 }
 
 impl Case {
     /// A shader under the usual passes, on invented inputs.
     pub fn new(shader: Shader) -> Self {
-        Self { shader, after: None, inputs: Inputs::default(), passes: None }
+        Self { shader, after: None, inputs: Inputs::default(), passes: None, suspects: Vec::new() }
     }
 
     fn map_shaders(&self, convert: fn(&Shader) -> Shader) -> Self {
-        let (inputs, passes) = (self.inputs.clone(), self.passes.clone());
-        Self { shader: convert(&self.shader), after: self.after.as_ref().map(convert), inputs, passes }
+        let (inputs, passes, suspects) = (self.inputs.clone(), self.passes.clone(), self.suspects.clone());
+        Self { shader: convert(&self.shader), after: self.after.as_ref().map(convert), inputs, passes, suspects }
     }
 
     pub(crate) fn in_text_form(&self) -> Self {

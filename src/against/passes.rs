@@ -85,15 +85,15 @@ impl Passes {
         wavecheck_ir::verify(&module).map_err(invalid).map(|()| module)
     }
 
-    /// The last of the rules that fired without which `pass` breaks nothing. `trial` stands just before that pass.
-    fn guilty_rule(&self, trial: &Trial, pass: &dyn Pass, fired: &[&'static str]) -> Option<String> {
+    /// Those of the rules that fired without which `pass` breaks nothing. `trial` stands just before that pass.
+    fn guilty_rules(&self, trial: &Trial, pass: &dyn Pass, fired: &[&'static str]) -> Vec<String> {
         let cures = |rule: &&&'static str| {
             let mut module = trial.current().clone();
             let ran = guard::blame(pass.name(), || pass.run(&mut module, &self.context(Some(rule))));
             matches!(ran, Ok(Ok(_))) && trial.accepts(module, rules(pass))
         };
         // Rules that fired earlier may only have prepared the ground.
-        fired.iter().rev().find(cures).map(|&rule| rule.into())
+        fired.iter().rev().filter(cures).map(|&rule| rule.into()).collect()
     }
 }
 
@@ -158,8 +158,10 @@ impl Subject for Passes {
                 Err(panic) => vec![Finding::new(Kind::Crash, name, panic)],
             };
             if !findings.is_empty() {
-                let rule = self.guilty_rule(&trial, pass, &context.rules_fired.take());
-                findings.iter_mut().for_each(|finding| finding.rule.clone_from(&rule));
+                let mut fired = context.rules_fired.take();
+                fired.retain(|rule| case.suspects.is_empty() || case.suspects.iter().any(|suspect| suspect == rule));
+                let rules = self.guilty_rules(&trial, pass, &fired);
+                findings.iter_mut().for_each(|finding| finding.rules.clone_from(&rules));
                 return Ok(trial.convict(findings).with_steps_as_passes());
             }
             idle.clear();

@@ -19,7 +19,7 @@ pub(crate) const STATE_FILE: &str = "campaign.json";
 const LOCK_FILE: &str = ".lock";
 const FORMAT: u32 = 1;
 /// The share of its time that a campaign spends reducing hits that look like a bug it has, in case they are another.
-const SAMPLING_SHARE: f64 = 0.1;
+const SAMPLING_SHARE: f64 = 0.15;
 
 /// One distinct bug.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,11 +1,12 @@
 //! Tells whether two findings are the same bug.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use wavecheck_ir::{Function, Module, Op, Props, Region};
 
 use super::{EXTENSION, Finding, Kind};
 use crate::error::{About, Error, Result, bail};
@@ -17,16 +18,46 @@ use crate::{bundle, files, process};
 pub struct Cause {
     subject: String,
     pass: String,
-    /// One bug often shows as a wrong value, an undefined one and an endless loop, so all three are `Value`.
+    /// One bug often shows as a wrong value, an undefined one, other lanes and an endless loop: all are `Value`.
     symptom: Kind,
-    /// The guilty rule, the place of a panic, or a validator's complaint.
-    detail: String,
-    /// The ops that the pass touched, where the rest does not pin the bug down.
+    /// The rules that may be guilty, the place of a panic, or a validator's complaint.
+    details: BTreeSet<String>,
+    /// For a wrong result, what the pass touched: see [`touched`].
     ops: BTreeSet<String>,
 }
 
 fn symptom(kind: Kind) -> Kind {
-    if matches!(kind, Kind::Undefined | Kind::Termination) { Kind::Value } else { kind }
+    if matches!(kind, Kind::Undefined | Kind::Termination | Kind::Convergence) { Kind::Value } else { kind }
+}
+
+/// Ops that do more than compute go by their first class here. Which of them a bug meets is mostly chance.
+const CLASSES: [(Props, &str); 4] =
+    [(Props::CONSTRUCT, "control"), (Props::CONVERGENT, "convergent"), (Props::WRITES, "write"), (Props::READS, "read")];
+
+/// The ops that were added, removed, or moved into or out of a loop or a branch.
+pub(super) fn touched(before: &Module, after: &Module) -> BTreeSet<String> {
+    /// How many of each op stand at each depth of loops and of branches.
+    type Census = BTreeMap<(&'static str, u32, u32), i64>;
+    fn count(function: &Function, region: Region, (loops, branches): (u32, u32), sign: i64, census: &mut Census) {
+        for data in function[region].insts.iter().map(|&inst| &function[inst]) {
+            let inside = (loops + u32::from(data.op == Op::Loop), branches + u32::from(matches!(data.op, Op::If | Op::Switch)));
+            data.regions.iter().for_each(|&nested| count(function, nested, inside, sign, census));
+            if !data.op.has(Props::TERMINATOR) {
+                let class = CLASSES.iter().find(|class| data.op.has(class.0));
+                *census.entry((class.map_or(data.op.info().name, |class| class.1), loops, branches)).or_default() += sign;
+            }
+        }
+    }
+    let mut census = Census::new();
+    for (module, sign) in [(before, -1), (after, 1)] {
+        module.functions.values().for_each(|function| count(function, function.body, (0, 0), sign, &mut census));
+    }
+    census.into_iter().filter(|&(_, change)| change != 0).map(|((name, ..), _)| name.into()).collect()
+}
+
+/// Whether two sets of details can be one bug's.
+pub(crate) fn agree(a: &BTreeSet<String>, b: &BTreeSet<String>) -> bool {
+    a == b || !a.is_disjoint(b)
 }
 
 /// The first words of a message, less the numbers and names that differ from one program to the next.
@@ -46,13 +77,13 @@ pub(crate) fn gist(message: &str) -> String {
 
 impl Finding {
     /// What tells its bug from others of the same pass and kind, however large the program.
-    pub(crate) fn detail(&self) -> String {
+    pub(crate) fn details(&self) -> BTreeSet<String> {
         let panic_site = self.message.strip_prefix("panicked at ").and_then(|rest| rest.split(": ").next());
-        match (self.kind, &self.rule, panic_site) {
-            (Kind::Crash, _, Some(site)) => site.into(),
-            (_, Some(rule), _) => rule.clone(),
-            (Kind::Crash | Kind::Invalid | Kind::Contract, ..) => gist(&self.message),
-            _ => String::new(),
+        match (self.kind, panic_site) {
+            (Kind::Crash, Some(site)) => [site.into()].into(),
+            _ if !self.rules.is_empty() => self.rules.iter().cloned().collect(),
+            (Kind::Crash | Kind::Invalid | Kind::Contract, _) => [gist(&self.message)].into(),
+            _ => [].into(),
         }
     }
 }
@@ -60,28 +91,37 @@ impl Finding {
 impl Cause {
     /// The cause of a finding against the subject of this name.
     pub fn of(subject: &str, finding: &Finding) -> Self {
-        let symptom = symptom(finding.kind);
-        let ops =
-            if matches!(symptom, Kind::Value | Kind::Convergence) { finding.changes.ops.clone() } else { [].into() };
-        Self { subject: subject.into(), pass: finding.pass.clone(), symptom, detail: finding.detail(), ops }
+        // A precise output with other bits is a wrong value like any other; a mark that was lost is not.
+        let has_other_bits = finding.kind == Kind::Precision && finding.values.is_some();
+        let symptom = if has_other_bits { Kind::Value } else { symptom(finding.kind) };
+        let ops = if symptom == Kind::Value { finding.changes.ops.clone() } else { [].into() };
+        Self { subject: subject.into(), pass: finding.pass.clone(), symptom, details: finding.details(), ops }
     }
 
     /// Whether `other` looks like this bug. `self` should come from a reduced finding: a large program has more ops
-    /// touched than the bug needs. A field that `self` leaves empty matches anything.
+    /// touched than the bug needs.
     pub fn explains(&self, other: &Self) -> bool {
-        let shared = self.ops.intersection(&other.ops).count();
-        (&self.subject, &self.pass, self.symptom) == (&other.subject, &other.pass, other.symptom)
-            && (self.detail.is_empty() || self.detail == other.detail)
-            && 2 * shared >= self.ops.len().min(other.ops.len())
+        agree(&self.details, &other.details) && self.resembles(other)
+    }
+
+    /// As [`Cause::explains`], details apart.
+    fn resembles(&self, other: &Self) -> bool {
+        let mut classes = CLASSES.iter().filter(|class| self.ops.contains(class.1)).peekable();
+        // Where a pass moved effects or control flow, the arithmetic that went along is incidental.
+        let same_ops = match classes.peek() {
+            Some(_) => other.ops.is_empty() || classes.any(|class| other.ops.contains(class.1)),
+            None => 2 * self.ops.intersection(&other.ops).count() >= self.ops.len().min(other.ops.len()),
+        };
+        (&self.subject, &self.pass, self.symptom) == (&other.subject, &other.pass, other.symptom) && same_ops
     }
 }
 
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ops = Vec::from_iter(self.ops.iter().map(String::as_str)).join(",");
-        let fields = [("detail", &self.detail), ("ops", &ops)].into_iter().filter(|(_, value)| !value.is_empty());
         write!(f, "{} {}", process::command_line([&self.subject, &self.pass]), self.symptom)?;
-        fields.into_iter().try_for_each(|(key, value)| write!(f, " {key}={}", process::command_line([value])))
+        self.details.iter().try_for_each(|detail| write!(f, " detail={}", process::command_line([detail])))?;
+        let ops = Vec::from_iter(self.ops.iter().map(String::as_str));
+        if ops.is_empty() { Ok(()) } else { write!(f, " ops={}", ops.join(",")) }
     }
 }
 
@@ -95,10 +135,10 @@ impl FromStr for Cause {
         };
         let Ok(kind) = kind.parse() else { bail!("`{kind}` is not a kind of finding") };
         let (subject, pass) = (subject.clone(), pass.clone());
-        let mut cause = Self { subject, pass, symptom: symptom(kind), detail: String::new(), ops: [].into() };
+        let mut cause = Self { subject, pass, symptom: symptom(kind), details: [].into(), ops: [].into() };
         for field in fields {
             match field.split_once('=') {
-                Some(("detail", detail)) => cause.detail = detail.into(),
+                Some(("detail", detail)) => _ = cause.details.insert(detail.into()),
                 Some(("ops", ops)) => cause.ops = ops.split(',').map(Into::into).collect(),
                 _ => bail!("expected `detail=TEXT` or `ops=A,B`, found `{field}`"),
             }
@@ -151,9 +191,9 @@ impl Known {
         Ok(Self(causes))
     }
 
-    /// Whether a known bug explains `cause`.
+    /// Whether a known bug explains `cause`. A field that its line leaves out matches anything.
     pub fn covers(&self, cause: &Cause) -> bool {
-        self.0.iter().any(|known| known.explains(cause))
+        self.0.iter().any(|known| known.explains(cause) || known.details.is_empty() && known.resembles(cause))
     }
 }
 
@@ -178,7 +218,11 @@ mod tests {
             assert!(!known.explains(&cause(other)), "{other}");
         }
         assert!(!cause("wavecheck fold value detail=a").explains(&cause("wavecheck fold value detail=b")));
-        assert!(cause("wavecheck fold value").explains(&cause("wavecheck fold value detail=b ops=shl")));
+        let (broad, narrow) = (cause("wavecheck fold value"), cause("wavecheck fold value detail=b ops=shl"));
+        assert!(!broad.explains(&narrow) && Known(vec![broad]).covers(&narrow));
+        let hoisted_load = cause("wavecheck licm value ops=access,extract,read");
+        assert!(hoisted_load.explains(&cause("wavecheck licm convergence ops=handle,imul,read,udiv")));
+        assert!(!hoisted_load.explains(&cause("wavecheck licm convergence ops=access,convergent,extract")));
     }
 
     #[test]

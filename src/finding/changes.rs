@@ -35,7 +35,7 @@ pub enum Change {
 pub struct Changes {
     /// The changed lines, with some around them.
     pub lines: Vec<Change>,
-    /// The ops that were added, removed or moved.
+    /// The ops that were added, removed or moved. Those with effects go by a class, such as `read` or `control`.
     pub ops: BTreeSet<String>,
 }
 
@@ -48,13 +48,6 @@ fn shape(line: &str) -> String {
         !dropped
     };
     line.chars().filter(keep).collect()
-}
-
-/// The op of a line in a function's body.
-fn op_name(line: &str) -> Option<&str> {
-    let code = line.strip_prefix(' ')?.trim_start();
-    let op = if code.starts_with('%') { code.split_once(" = ")?.1 } else { code };
-    op.split(' ').next().filter(|name| name.starts_with(char::is_alphabetic))
 }
 
 /// The edits from one text to another, and the lines that they add or remove.
@@ -85,18 +78,16 @@ impl<'a> Diff<'a> {
 impl Changes {
     pub(crate) fn between(before: &Module, after: &Module) -> Self {
         let texts = [before, after].map(|module| module.display(Style::Stable).to_string());
-        Self::of_texts(&texts[0], &texts[1])
+        Self { lines: Self::lines(&texts[0], &texts[1]), ops: super::cause::touched(before, after) }
     }
 
-    fn of_texts(before: &str, after: &str) -> Self {
+    fn lines(before: &str, after: &str) -> Vec<Change> {
         let [before, after] = [before, after].map(|text| text.lines().collect::<Vec<_>>());
         let (nested, flat) =
             (Diff::new(&before, &after, shape), Diff::new(&before, &after, |line| shape(line.trim_start())));
         let keeps_depth = !nested.is_noisier_than(&flat);
         let shapes = if keeps_depth { nested } else { flat };
         let exact = Diff::new(&before, &after, |line| if keeps_depth { line } else { line.trim_start() }.into());
-        let touched = if shapes.changed.is_empty() { &exact.changed } else { &shapes.changed };
-        let ops = touched.iter().filter_map(|line| op_name(line)).map(Into::into).collect();
         let shown = if exact.is_noisier_than(&shapes) { shapes.edits } else { exact.edits };
         let mut lines = Vec::new();
         for hunk in similar::group_diff_ops(shown, CONTEXT) {
@@ -115,7 +106,7 @@ impl Changes {
             lines.truncate(LINE_LIMIT);
             lines.push(Change::Gap);
         }
-        Self { lines, ops }
+        lines
     }
 }
 
@@ -129,9 +120,8 @@ mod tests {
             String::from_iter((from..from + 20).map(|at| format!("  %{}: i32 = op{} %{at}\n", at + 1, at - from)))
         };
         let (before, after) = (chain(0), format!("  %1: i32 = ineg %0\n{}", chain(1)));
-        let changes = Changes::of_texts(&before, &after);
-        let changed: Vec<_> = changes.lines.iter().filter(|line| !matches!(line, Change::Same(_))).collect();
+        let changes = Changes::lines(&before, &after);
+        let changed: Vec<_> = changes.iter().filter(|line| !matches!(line, Change::Same(_))).collect();
         assert_eq!(changed, [&Change::Added("  %1: i32 = ineg %0".into())]);
-        assert_eq!(Vec::from_iter(changes.ops), ["ineg"]);
     }
 }

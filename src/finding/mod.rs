@@ -8,7 +8,7 @@ mod story;
 use serde::{Deserialize, Serialize};
 pub use wavecheck_interp::oracle::Kind;
 
-pub(crate) use cause::gist;
+pub(crate) use cause::{agree, gist};
 pub use cause::{Cause, Known};
 pub use changes::{Change, Changes};
 pub use saved::Saved;
@@ -62,8 +62,9 @@ pub struct Finding {
     pub kind: Kind,
     /// The pass that broke it.
     pub pass: String,
-    /// The rule of that pass without which nothing breaks, if it has named rules.
-    pub rule: Option<String>,
+    /// The named rules of that pass without any one of which nothing breaks, the last to fire first.
+    #[serde(default)]
+    pub rules: Vec<String>,
     /// What happened.
     pub message: String,
     /// The wave size at which it shows.
@@ -94,7 +95,7 @@ impl Finding {
         Self {
             kind,
             pass: pass.into(),
-            rule: None,
+            rules: Vec::new(),
             message: message.into(),
             wave_size: None,
             thread: None,
@@ -107,6 +108,11 @@ impl Finding {
             notes: Vec::new(),
             commands: Vec::new(),
         }
+    }
+
+    /// "rule a", or "rule a or b" where it takes both to break the shader.
+    pub(crate) fn rule(&self) -> Option<String> {
+        (!self.rules.is_empty()).then(|| format!("rule {}", self.rules.join(" or ")))
     }
 
     /// "wave size 8, thread 13, lane 5", or as much of it as is known.

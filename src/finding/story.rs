@@ -54,7 +54,7 @@ impl Finding {
     /// The finding for a reader, with colours.
     pub(crate) fn story(&self) -> String {
         let indented = |text: &str| printable(text).replace('\n', "\n    ");
-        let rule = self.rule.as_ref().map_or(String::new(), |rule| format!(" (rule {rule})"));
+        let rule = self.rule().map_or(String::new(), |rule| format!(" ({})", printable(rule)));
         let (kind, pass) = (self.kind, printable(&self.pass));
         let mut text =
             format!("{BAD}{kind}{BAD:#} finding in {STRONG}{pass}{STRONG:#}{rule}: {}\n", indented(&self.message));

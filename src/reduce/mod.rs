@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use wavecheck_ir::{Language, Style};
 
 use crate::error::{Error, Result};
+use crate::finding::agree;
 use crate::trial::WAVE_SIZES;
 use crate::{Case, Checker, Finding, Kind, Outcome, Saved, Shader, guard};
 
@@ -61,7 +62,7 @@ fn undefined_warnings(outcome: &Outcome) -> usize {
 /// Moves the finding that is the same bug as `wanted` to the front, if there is one.
 fn shows(outcome: &mut Outcome, wanted: &Finding) -> bool {
     let same =
-        |found: &Finding| (&found.pass, found.kind, found.detail()) == (&wanted.pass, wanted.kind, wanted.detail());
+        |found: &Finding| (&found.pass, found.kind) == (&wanted.pass, wanted.kind) && agree(&found.details(), &wanted.details());
     outcome.findings.iter().position(same).map(|at| outcome.findings.swap(0, at)).is_some()
 }
 
@@ -109,6 +110,7 @@ impl<'a> Reducer<'a> {
             return false;
         }
         let mut case = self.case.clone();
+        case.suspects.clone_from(&self.outcome.findings[0].rules);
         edit(&mut case);
         let Ok(mut outcome) = self.checker.check(&case) else { return false };
         let keep =

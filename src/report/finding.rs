@@ -14,8 +14,7 @@ pub(super) fn render(finding: &Finding, case: Option<&Case>, replay: Option<&str
     html! {
         p.message { span.badge.differs { (finding.kind) } strong { (finding.pass) } ": " (prose(&finding.message)) }
         p.faint {
-            @let rule = finding.rule.as_ref().map(|rule| format!("rule {rule}"));
-            @let facts = [finding.place.as_ref().map(ToString::to_string), Some(finding.whereabouts()), rule];
+            @let facts = [finding.place.as_ref().map(ToString::to_string), Some(finding.whereabouts()), finding.rule()];
             (facts.into_iter().flatten().filter(|fact| !fact.is_empty()).collect::<Vec<_>>().join(" · "))
         }
         @if let Some([before, after]) = &finding.values {
