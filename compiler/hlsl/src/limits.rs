@@ -42,3 +42,6 @@ pub const INSTRUCTIONS: usize = 4 << 20;
 pub const VECTOR_WIDTH: u32 = 1024;
 /// Threads in a group.
 pub const GROUP_THREADS: u64 = 1024;
+
+/// Bytes of stack that compiling any source within these limits fits in.
+pub const STACK_SIZE: usize = 8 << 20;

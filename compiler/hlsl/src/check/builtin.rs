@@ -16,10 +16,16 @@ type Formals = SmallVec<[(Type, Passing); 4]>;
 
 /// A row that fits a call, with its types worked out.
 pub(super) struct Match {
-    pub cost: Cost,
+    cost: Cost,
     intrinsic: &'static Intrinsic,
     formals: Formals,
     result: Type,
+}
+
+impl Match {
+    pub fn is_refused(&self) -> bool {
+        matches!(self.intrinsic.action, Action::Refused(_))
+    }
 }
 
 /// The type that an integer literal has when it is passed for its bits.
@@ -43,7 +49,7 @@ fn common_shape(a: Shape, b: Shape) -> Option<Shape> {
         (Shape::Scalar, other) | (other, Shape::Scalar) => Some(other),
         (Shape::Vector(a), Shape::Vector(b)) => Some(Shape::Vector(a.min(b))),
         (Shape::Matrix(rows, columns), Shape::Matrix(r, c)) => Some(Shape::Matrix(rows.min(r), columns.min(c))),
-        _ => a.combine(b),
+        _ => None,
     }
 }
 
@@ -91,12 +97,13 @@ fn generic(intrinsic: &Intrinsic, params: &[Param], args: &[Node]) -> Option<(Sc
         }
     }
     let shape = match (intrinsic.rank, shape) {
+        (Rank::Single, _) if shape.count() > 1 && intrinsic.result != Form::Void => return None,
+        (Rank::Vector | Rank::Width(_), Shape::Matrix(..)) | (Rank::Matrix, Shape::Vector(_)) => return None,
         (Rank::Single, _) => Shape::Scalar,
         (Rank::Width(width), _) => Shape::Vector(width),
         (Rank::Vector, Shape::Scalar) => Shape::Vector(1),
-        (Rank::Vector, Shape::Matrix(..)) => Shape::Vector(shape.count()),
+
         (Rank::Matrix, Shape::Scalar) => Shape::Matrix(1, 1),
-        (Rank::Matrix, Shape::Vector(_)) => return None,
         _ => shape,
     };
     Some((scalar.map_or(Some(Scalar::U32), |scalar| intrinsic.class.admit(scalar))?, shape))

@@ -6,7 +6,7 @@ use super::template::Arg;
 use crate::ast::{self, Path};
 use crate::error::{Pos, Res, bail};
 use crate::hir::{Argument, ExprKind, FunctionId, Node, Passing};
-use crate::intrinsics;
+use crate::intrinsics::{self, Form, Intrinsic};
 use crate::types::Type;
 
 /// How poor a match is. DXC counts each kind of conversion over all the arguments, and one of a worse kind
@@ -81,11 +81,14 @@ impl<'a> Checker<'a> {
             self.add_associated(&site, &mut candidates);
         }
         let user = self.best_function(&site, &candidates)?;
-        let builtin =
-            self.best_builtin(&site, None, builtins).filter(|found| user.is_none_or(|(cost, _)| found.cost < cost));
+        // As in DXC, an intrinsic that can take the call wins over any function but a method, however well that fits.
+        let is_method = user.is_some_and(|id| self.enclosing_struct(self.sources[id].scope).is_some());
+        let builtin = self
+            .best_builtin(&site, None, builtins)
+            .filter(|found| user.is_none() || !is_method && !found.is_refused());
         match (builtin, user) {
             (Some(found), _) => self.builtin_call(&site, None, found),
-            (None, Some((_, function))) => self.function_call(&site, function, None),
+            (None, Some(function)) => self.function_call(&site, function, None),
             (None, None) if candidates.is_empty() && builtins.is_empty() => bail!(pos, "unknown function `{name}`"),
             (None, None) => Err(self.no_overload(&site)),
         }
@@ -115,10 +118,13 @@ impl<'a> Checker<'a> {
     }
 
     fn call_method(&mut self, object: Node<'a>, path: &Path<'a>, args: &[&ast::Expr<'a>]) -> Res<Node<'a>> {
+        let (object, sampler) = self.texture_and_sampler(object);
         let Type::Struct(class) = object.ty else {
             let explicit = self.template_args(path.last.args.unwrap_or_default())?;
-            let site =
-                Site { pos: path.pos, name: path.last.name, explicit: Some(&explicit), args: &self.exprs(args)? };
+            let takes_sampler = |row: &Intrinsic| row.params.first().is_some_and(|param| param.form == Form::Sampler);
+            let sampler = sampler.filter(|_| intrinsics::methods(path.last.name).iter().any(takes_sampler));
+            let args: Vec<Node> = sampler.into_iter().chain(self.exprs(args)?).collect();
+            let site = Site { pos: path.pos, name: path.last.name, explicit: Some(&explicit), args: &args };
             return self.builtin_method(&site, object);
         };
         let Some(Entity::Functions(set)) = self.find_member(class, path)? else {
@@ -129,7 +135,7 @@ impl<'a> Checker<'a> {
         let site =
             Site { pos: path.pos, name: path.last.name, explicit: explicit.as_deref(), args: &self.exprs(args)? };
         match self.best_function(&site, &self.overloads[set].clone())? {
-            Some((_, function)) => self.function_call(&site, function, Some(object)),
+            Some(function) => self.function_call(&site, function, Some(object)),
             None => Err(self.no_overload(&site)),
         }
     }
@@ -150,7 +156,7 @@ impl<'a> Checker<'a> {
         let object = self.unwrapped(operands[0]);
         if let Some(set) = self.methods(object.ty, name) {
             let site = Site { pos, name, explicit: None, args: &operands[1..] };
-            if let Some((_, function)) = self.best_function(&site, &self.overloads[set].clone())? {
+            if let Some(function) = self.best_function(&site, &self.overloads[set].clone())? {
                 return self.function_call(&site, function, Some(object)).map(Some);
             }
         }
@@ -160,9 +166,7 @@ impl<'a> Checker<'a> {
             _ => Vec::new(),
         };
         self.add_associated(&site, &mut candidates);
-        self.best_function(&site, &candidates)?
-            .map(|(_, function)| self.function_call(&site, function, None))
-            .transpose()
+        self.best_function(&site, &candidates)?.map(|function| self.function_call(&site, function, None)).transpose()
     }
 
     /// The conversion operator of `from` that best gives `to`, or any number.
@@ -247,7 +251,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The cheapest candidate. Among equals, a plain function beats a template, and a narrow template a general one.
-    fn best_function(&mut self, site: &Site<'_, 'a>, candidates: &[Callable]) -> Res<Option<(Cost, FunctionId)>> {
+    fn best_function(&mut self, site: &Site<'_, 'a>, candidates: &[Callable]) -> Res<Option<FunctionId>> {
         let mut ranked = Vec::new();
         for &callable in candidates {
             let (function, generality) = match callable {
@@ -266,7 +270,7 @@ impl<'a> Checker<'a> {
                 ranked.push((cost, generality, id));
             }
         }
-        Ok(ranked.into_iter().min().map(|(cost, _, id)| (cost, id)))
+        Ok(ranked.into_iter().min().map(|(_, _, id)| id))
     }
 
     pub(super) fn argument(&mut self, mut expr: Node<'a>, formal: Type, passing: Passing) -> Res<Argument<'a>> {

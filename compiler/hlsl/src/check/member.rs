@@ -57,6 +57,17 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// The texture of a `vk::SampledTexture…`, and its sampler; anything else, unchanged and alone.
+    pub(super) fn texture_and_sampler(&self, node: Node<'a>) -> (Node<'a>, Option<Node<'a>>) {
+        if !self.program.types.is_sampled_texture(node.ty) {
+            return (node, None);
+        }
+        let field = |index: u32| {
+            self.node(node.pos, self.program.types.fields(node.ty)[index as usize].ty.ty, ExprKind::Field(node, index))
+        };
+        (field(0), Some(field(1)))
+    }
+
     /// The member of a struct that `path` names.
     pub(super) fn find_member(&mut self, class: StructId, path: &Path<'a>) -> Res<Option<Entity>> {
         self.complete(path.pos, Type::Struct(class))?;
@@ -126,6 +137,7 @@ impl<'a> Checker<'a> {
             && matches!(member.last.name, "mips" | "sample")
         {
             let (texture, level, index) = (self.expr(texture)?, self.expr(level)?, self.expr(index)?);
+            let texture = self.texture_and_sampler(texture).0;
             if let Some(object) = self.usable_object(texture)?.filter(|object| object.kind.shape.is_image()) {
                 let level = self.index(level, 1)?;
                 return self.element(pos, texture, object, index, Some(level));
@@ -139,7 +151,7 @@ impl<'a> Checker<'a> {
     }
 
     fn indexed(&mut self, pos: Pos, base: Node<'a>, index: Node<'a>) -> Res<Node<'a>> {
-        let base = self.unwrapped(base);
+        let base = self.texture_and_sampler(self.unwrapped(base)).0;
         if let Some(call) = self.overloaded(pos, "operator[]", &[base, index])? {
             return Ok(call);
         }

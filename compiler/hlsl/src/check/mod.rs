@@ -45,6 +45,8 @@ pub(crate) struct Checker<'a> {
     sources: PrimaryMap<FunctionId, Source<'a>>,
     struct_sources: PrimaryMap<StructId, StructSource<'a>>,
     enum_scopes: SecondaryMap<EnumId, Option<ScopeId>>,
+    /// The `vk::SampledTexture…` made for each texture type.
+    sampled_textures: FxHashMap<Type, Type>,
     /// Methods whose bodies wait for the end of their class.
     waiting_methods: Vec<FunctionId>,
     /// Template instances that are used and not yet checked.
@@ -88,6 +90,7 @@ pub(crate) fn check<'a>(arena: &'a Bump, decls: &'a [ast::Decl<'a>], options: &'
         sources: PrimaryMap::new(),
         struct_sources: PrimaryMap::new(),
         enum_scopes: SecondaryMap::new(),
+        sampled_textures: FxHashMap::default(),
         waiting_methods: Vec::new(),
         waiting_instances: Vec::new(),
         here: Context { scope, function: None, block, template_depth: 0, can_break: false, continued: None },

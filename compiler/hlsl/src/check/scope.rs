@@ -185,6 +185,11 @@ impl<'a> Checker<'a> {
 
     /// What a path means, with a template's arguments applied. Intrinsics are not found here.
     pub(super) fn resolve(&mut self, path: &Path<'a>, wanted: Wanted) -> Res<Option<Entity>> {
+        if let [Segment { name: "vk", .. }] = path.qualifiers
+            && let Some(ty) = self.sampled_texture(path.pos, &path.last)?
+        {
+            return Ok(Some(Entity::Type(ty.into())));
+        }
         let scope = self.qualifying_scope(path)?;
         self.resolve_segment(path.pos, scope, &path.last, wanted)
     }

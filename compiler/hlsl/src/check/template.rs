@@ -429,14 +429,14 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// How many of a function template's parameters take any type at all. Overloading prefers fewer.
+    /// One more than the number of a function template's parameters that take any type at all. Overloading prefers fewer.
     pub(super) fn generality(&self, id: TemplateId) -> usize {
         let Template { params, pattern: Pattern::Function(syntax), .. } = self.templates[id] else { return 0 };
         let is_bare = |param: &&ast::Param| {
             param.declarator.dims.is_empty()
                 && matches!(&param.spec.base, BaseType::Named(path) if Self::is_param(params, Some(path)))
         };
-        syntax.params.iter().filter(is_bare).count() + params.len()
+        syntax.params.iter().filter(is_bare).count() + 1
     }
 
     /// The instance of a function template that a call with arguments of these types means, if any.

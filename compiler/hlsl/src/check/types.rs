@@ -100,6 +100,28 @@ impl<'a> Checker<'a> {
         }))
     }
 
+    /// `vk::SampledTexture2D` and its kin, as a struct of the texture and a sampler.
+    pub(super) fn sampled_texture(&mut self, pos: Pos, segment: &Segment<'a>) -> Res<Option<Type>> {
+        let name = segment.name.strip_prefix("Sampled").unwrap_or_default().replace("CUBE", "Cube");
+        let Some((kind, sampler)) = object_name(&name).filter(|kind| kind.shape.is_image()).zip(object_name("sampler"))
+        else {
+            return Ok(None);
+        };
+        let texture = self.nested(pos, |this| this.object_type(pos, kind, segment.args.unwrap_or_default()))?;
+        if let Some(&known) = self.sampled_textures.get(&texture) {
+            return Ok(Some(known));
+        }
+        let (id, sampler) = (
+            self.new_struct(format!("vk::Sampled{}", self.show(texture)), Self::global_scope()),
+            self.object_type(pos, sampler, &[])?,
+        );
+        self.add_field(id, Self::plain_field(pos, "texture", texture))?;
+        self.add_field(id, Self::plain_field(pos, "sampler", sampler))?;
+        let def = &mut self.program.types.structs[id];
+        (def.is_complete, def.is_sampled_texture) = (true, true);
+        Ok(Some(*self.sampled_textures.entry(texture).or_insert(Type::Struct(id))))
+    }
+
     fn vector_or_matrix(&mut self, pos: Pos, name: &str, args: &[TemplateArg<'a>]) -> Res<Type> {
         let is_vector = name == "vector";
         let (mut scalar, mut sizes) = (Scalar::F32, [4; 2]);

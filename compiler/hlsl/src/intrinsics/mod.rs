@@ -27,7 +27,7 @@ use rustc_hash::FxHashMap;
 use wavecheck_ir::{AtomicOp, BarrierMode, ImageOperands, Op, Reduction, ShaderFlags, Value};
 
 use crate::hir::Passing;
-use crate::types::{ObjectKind, Scalar, Shape, numeric_name};
+use crate::types::{Family, ObjectKind, Scalar, Shape, numeric_name};
 use formula::Math;
 
 /// The component types that `T` may have.
@@ -39,6 +39,8 @@ pub(crate) enum Class {
     FloatLike,
     AnyFloat,
     AnyInt,
+    /// Unsigned integers, to which nothing else is converted.
+    Unsigned,
     /// Integers of this many bits, keeping their sign.
     Int(u8),
     /// What can be reinterpreted as this many bits.
@@ -63,7 +65,7 @@ impl Class {
             Class::AnyInt => Scalar::I32,
             Class::Int(bits) => {
                 let signed = if bits == 64 { Scalar::I64 } else { Scalar::I32 };
-                if given.family() == crate::types::Family::Unsigned { signed.unsigned() } else { signed }
+                if given.family() == Family::Unsigned { signed.unsigned() } else { signed }
             }
             Class::Bits(16) if given.is_literal() => {
                 if given.is_float() {
@@ -74,7 +76,8 @@ impl Class {
             }
             Class::Bits(bits) if given.stored().bytes() * 8 == u32::from(bits) && given != Scalar::Bool => given,
             Class::Atomic if is_plain_int && given.precision() >= 32 => given,
-            Class::Bits(_) | Class::Atomic => return None,
+            Class::Unsigned if given.family() == Family::Unsigned || given == Scalar::LiteralInt => given,
+            Class::Bits(_) | Class::Atomic | Class::Unsigned => return None,
             Class::Only(only) => only,
         })
     }

@@ -12,7 +12,7 @@ use crate::ast::{Mods, Register};
 use crate::error::{Pos, Res};
 use crate::hir::{BlockId, Program, Storage, VarId};
 use crate::options::STAGES;
-use crate::types::{Qualified, Role};
+use crate::types::{Qualified, Role, Type};
 
 /// One declared resource, or one array of them.
 struct Slot {
@@ -28,6 +28,8 @@ struct Slot {
     sibling: u32,
     coherence: Coherence,
     is_push_constants: bool,
+    /// The sampler of a combined image sampler, whose Vulkan binding is that of the slot before.
+    is_combined: bool,
     /// An append or consume buffer.
     is_queue: bool,
     used: Option<(ResourceId, ir::Type)>,
@@ -143,6 +145,7 @@ impl<'a> Slots<'a> {
             sibling: declaration.siblings,
             coherence: Coherence::Group,
             is_push_constants: false,
+            is_combined: false,
             is_queue: false,
             used: None,
         });
@@ -176,6 +179,17 @@ impl<'a> Slots<'a> {
             return Tree::Plain;
         }
         if let Some(array) = program.types.as_array(ty.ty) {
+            let innermost = program.types.innermost(ty.ty);
+            // For SPIR-V, DXC gives each resource in an array of structs a binding of its own.
+            if options.spirv
+                && array.len > 0
+                && matches!(innermost, Type::Struct(_))
+                && !program.types.is_sampled_texture(innermost)
+            {
+                let element =
+                    |at| self.tree(context, declaration, format!("{name}[{at}]"), ty.with_type(array.element), count);
+                return Tree::Parts(arena.alloc_slice_copy(&(0..array.len).map(element).collect::<Vec<_>>()));
+            }
             let count = count.filter(|_| array.len > 0).map(|count| count * array.len);
             return Tree::Repeated(arena.alloc(self.tree(
                 context,
@@ -189,7 +203,12 @@ impl<'a> Slots<'a> {
             let name = if field.is_base() { name.clone() } else { format!("{name}.{}", field.name) };
             self.tree(context, declaration, name, field.ty, count)
         };
-        Tree::Parts(arena.alloc_slice_copy(&program.types.fields(ty.ty).iter().map(member).collect::<Vec<_>>()))
+        let parts: Vec<Tree> = program.types.fields(ty.ty).iter().map(member).collect();
+        if let (true, [.., texture, sampler]) = (program.types.is_sampled_texture(ty.ty), &mut self.slots[..]) {
+            (texture.name, sampler.name, sampler.is_combined) = (name.clone(), name, true);
+            declaration.siblings -= 1;
+        }
+        Tree::Parts(arena.alloc_slice_copy(&parts))
     }
 
     /// The resource of a slot, which from now on counts as used.
@@ -207,7 +226,10 @@ impl<'a> Slots<'a> {
             let slot = &self.slots[at];
             let binding = match slot.is_push_constants {
                 true => Binding::PushConstants,
-                false => Binding::Descriptor { register: registers[at], vulkan: bindings[at] },
+                false => Binding::Descriptor {
+                    register: registers[at],
+                    vulkan: bindings[at - usize::from(slot.is_combined)],
+                },
             };
             Some(ir::Resource {
                 name: slot.name.clone(),
@@ -270,7 +292,9 @@ impl<'a> Slots<'a> {
     fn vulkan_bindings(&self, program: &Program, options: &Options) -> Vec<Option<VulkanBinding>> {
         let default_set = number(options, "auto-binding-space", 0).unwrap_or(0);
         let mut order: Vec<usize> = (0..self.slots.len())
-            .filter(|&at| self.slots[at].order != usize::MAX && !self.slots[at].is_push_constants)
+            .filter(|&at| {
+                self.slots[at].order != usize::MAX && !self.slots[at].is_push_constants && !self.slots[at].is_combined
+            })
             .collect();
         order.sort_by_key(|&at| self.slots[at].order);
         let (mut taken, mut bindings) = (BTreeSet::new(), vec![None; self.slots.len()]);

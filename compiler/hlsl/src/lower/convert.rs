@@ -90,6 +90,14 @@ impl Lowerer<'_, '_> {
                 let only = self.components(value, from)[0];
                 self.spread(only, scalar, to)
             }
+            // For DXIL, DXC casts bit-fields to one number as the word that holds them.
+            _ if let Some(first) = self.program.types.fields(from).first().filter(|first| first.bits.is_some())
+                && to.numeric().is_some_and(|(_, shape)| shape.count() == 1)
+                && !self.unit.options.spirv =>
+            {
+                let word = self.b.extract(value, 0);
+                self.convert(word, first.stored_type(), to)
+            }
             _ => self.compose(vec![(value, from)], to),
         }
     }

@@ -89,6 +89,9 @@ impl<'a> Lowerer<'_, 'a> {
         if self.has_failed() {
             return;
         }
+        if self.unit.options.values("fvk-stage-io-order=").any(|order| order[0] == "alpha") {
+            self.locate_alphabetically();
+        }
         self.unit.initialisers.sort_unstable();
         for &(_, initialiser) in &self.unit.initialisers {
             self.b.call(initialiser, &[], &[]);
@@ -123,6 +126,27 @@ impl<'a> Lowerer<'_, 'a> {
             self.output(tree, self.program.variables[id].ty.ty, value);
         }
         self.b.ret(&[]);
+    }
+
+    /// Numbers the locations again, in the order of the semantics.
+    fn locate_alphabetically(&mut self) {
+        for space in [Space::Input, Space::Output] {
+            let globals = self.unit.globals.values_mut().filter(|global| global.space == space);
+            let mut elements: Vec<_> = globals
+                .filter_map(|global| Some((global.interface.as_mut()?, global.ty)))
+                .filter(|(element, _)| !element.semantic.starts_with("SV_"))
+                .collect();
+            elements.sort_by_key(|(element, _)| (element.semantic.clone(), element.index));
+            let mut next = 0;
+            for (element, ty) in elements {
+                let each = if element.rate == Rate::Thread { Some(ty) } else { self.b.types.member(ty, 0) };
+                element.location = Some(next);
+                next += each
+                    .filter(|each| each.scalar().is_none())
+                    .and_then(|rows| self.b.types.member_count(rows))
+                    .unwrap_or(1);
+            }
+        }
     }
 
     fn payload(&mut self, ty: Type) -> ir::Value {

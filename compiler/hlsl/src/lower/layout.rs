@@ -66,6 +66,13 @@ pub(super) struct Placed {
     component: Option<u32>,
 }
 
+impl Placed {
+    /// The distance between elements of a structured buffer.
+    pub fn stride(self) -> u32 {
+        self.size.next_multiple_of(self.alignment)
+    }
+}
+
 /// A member of a struct or constant buffer, with its offset if that is given.
 pub(super) type Member = (Qualified, Option<u32>);
 

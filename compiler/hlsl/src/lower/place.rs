@@ -44,6 +44,8 @@ pub(super) enum Part<'a> {
     Bits(BitRange),
     /// The same value seen as another type.
     Cast,
+    /// The same vector with one component negated or, for a division, inverted.
+    Changed(u32, Op),
 }
 
 impl<'a> Lowerer<'_, 'a> {
@@ -145,7 +147,8 @@ impl<'a> Lowerer<'_, 'a> {
                 self.settle(Scattered { tree, index, numbers, ..whole }, element)
             }
             (Place::Scattered(whole @ Scattered { tree: Tree::Parts(parts), .. }), Some(at)) => {
-                self.settle(Scattered { tree: &parts[at as usize], ..whole }, element)
+                let numbers = whole.numbers.map(|pointer| self.b.field(pointer, at));
+                self.settle(Scattered { tree: &parts[at as usize], numbers, ..whole }, element)
             }
             (Place::Rows(rows), _) => self.row_place(rows, ty, index),
             (Place::Gathered(pointers), Some(at)) => Place::Pointer(pointers[at as usize]),
@@ -268,6 +271,12 @@ impl<'a> Lowerer<'_, 'a> {
             Part::Picks(picks) => self.pick(whole, whole_type, picks, ty),
             Part::Bits(bits) => self.read_bits(whole, whole_type, bits, ty),
             Part::Cast => self.convert(whole, whole_type, ty),
+            Part::Changed(at, op) => {
+                let old = self.b.extract(whole, at);
+                let args = [self.b.float(self.b.ty(old), 1.0), old];
+                let new = self.b.op(op, &args[usize::from(op == Op::FNeg)..]);
+                self.b.insert(whole, at, new)
+            }
         }
     }
 
@@ -310,14 +319,15 @@ impl<'a> Lowerer<'_, 'a> {
         value: ir::Value,
     ) -> ir::Value {
         let leaves = |ty| self.program.types.contents(ty).leaves;
-        if matches!(part, Part::Cast) && leaves(ty) >= leaves(whole_type) {
-            return self.convert(value, ty, whole_type);
+        // These two are undone by doing them again, and need nothing of the old value.
+        if matches!(part, Part::Cast | Part::Changed(..)) && leaves(ty) >= leaves(whole_type) {
+            return self.read_part(value, ty, part, whole_type);
         }
         let old = self.load(whole, whole_type);
         match part {
             Part::Member(at) => self.b.insert(old, at, value),
             Part::Bits(bits) => self.write_bits(old, whole_type, bits, value, ty),
-            Part::Cast => self.overlay(old, whole_type, value, ty),
+            Part::Cast | Part::Changed(..) => self.overlay(old, whole_type, value, ty),
             Part::Index(index) if self.b.ty(old).is_vector() => self.b.op(Op::InsertDynamic, &[old, value, index]),
             Part::Index(_) | Part::Picks(_) => {
                 let copy = Place::Pointer(self.spill(old));

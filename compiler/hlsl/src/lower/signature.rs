@@ -211,8 +211,24 @@ impl<'a> Lowerer<'_, 'a> {
             pointer = self.b.op(Op::Access, &[pointer, index.unwrap_or(first)]);
         }
         match ty.numeric() {
+            Some((_, Shape::Vector(4))) if let Some(change) = self.position_change(element) => {
+                self.part(Place::Pointer(pointer), ty, change)
+            }
             Some((_, Shape::Scalar | Shape::Vector(_))) => self.row(element, Place::Pointer(pointer), ty),
             _ => Place::Rows(Rows { element, pointer, first }),
+        }
+    }
+
+    /// What `-fvk-invert-y` and `-fvk-use-dx-position-w` do to an element.
+    fn position_change(&self, element: Element) -> Option<Part<'a>> {
+        let (global, options) = (&self.unit.globals[element.global], self.unit.options);
+        global.interface.as_ref().filter(|interface| options.spirv && interface.semantic == "SV_POSITION")?;
+        match global.space {
+            Space::Output if options.has("fvk-invert-y") => Some(Part::Changed(1, Op::FNeg)),
+            Space::Input if self.unit.entry.stage == ir::Stage::Pixel && options.has("fvk-use-dx-position-w") => {
+                Some(Part::Changed(3, Op::FDiv))
+            }
+            _ => None,
         }
     }
 

@@ -51,7 +51,10 @@ impl Lowerer<'_, '_> {
             (Role::RayQuery | Role::HeapEntry, _) => return ir::Type::I32,
             (_, ResourceShape::Constant | ResourceShape::Structured) => {
                 let placed = self.layout(object.qualified_element(), Rules::of(object.kind, self.unit.options));
-                (handle.element, handle.stride) = (Some(placed.layout), placed.size);
+                (handle.element, handle.stride) = (
+                    Some(placed.layout),
+                    if handle.shape == ResourceShape::Structured { placed.stride() } else { placed.size },
+                );
             }
             (_, shape) if shape.is_image() => {
                 let (scalar, width) = self.program.types.channels(object.element);

@@ -11,7 +11,7 @@ pub(super) fn builtin_name(name: &str) -> Option<Name> {
         "vector" | "matrix" => Some(Name::TypeTemplate),
         "void" | "string" | "RayDesc" | "auto" => Some(Name::Type),
         _ if numeric_name(name).is_some() => Some(Name::Type),
-        _ => object_name(name).map(|_| Name::TypeTemplate),
+        _ => object_name(name.strip_prefix("Sampled").unwrap_or(name)).map(|_| Name::TypeTemplate),
     }
 }
 

@@ -194,6 +194,8 @@ pub(crate) struct Struct<'a> {
     pub fields: Vec<Field<'a>>,
     pub contents: Contents,
     pub is_complete: bool,
+    /// It is a `vk::SampledTexture…`: a texture and a sampler with one binding.
+    pub is_sampled_texture: bool,
 }
 
 /// The types of one shader.
@@ -227,6 +229,10 @@ impl<'a> Types<'a> {
     /// A struct's fields, base classes first; none for any other type.
     pub fn fields(&self, ty: Type) -> &[Field<'a>] {
         if let Type::Struct(id) = ty { &self.structs[id].fields } else { &[] }
+    }
+
+    pub fn is_sampled_texture(&self, ty: Type) -> bool {
+        matches!(ty, Type::Struct(id) if self.structs[id].is_sampled_texture)
     }
 
     /// The type with all array dimensions taken off.

@@ -1,0 +1,96 @@
+//! What is refused, and how the refusal reads.
+
+use wavecheck_hlsl::ErrorKind;
+
+use crate::{Files, compile, options, try_compile};
+
+#[test]
+fn an_error_shows_its_place_in_an_included_file() {
+    let mut files = Files(&[("inc.h", "\r\n\tfloat f() { /* é */ return missing; }\r\n")]);
+    let error = wavecheck_hlsl::compile("#include \"inc.h\"", "a.hlsl", &options(""), &mut files).unwrap_err();
+    let expected = "inc.h:2:29: unknown name `missing`\n    2 |  float f() { /* é */ return missing; }\n      |                             ^";
+    assert_eq!(error.to_string(), expected);
+}
+
+#[test]
+fn mistakes_in_a_function() {
+    const PRELUDE: &str =
+        "struct S { int a; }; struct T { int a; }; float u; Texture2D t; void o(out float x) { x = 1; }";
+    for (body, message) in [
+        ("int a = 1\nint b;", "expected `;`"),
+        ("floot a;", "unknown type `floot`"),
+        ("int a; int a;", "`a` is already declared"),
+        ("float2 a = 1; float3 b = a;", "cannot convert a `float2` to a `float3`"),
+        ("float3 a = float3(1, 2);", "has 3 components, but 2 are given"),
+        ("S s = {1}; T other = s;", "cannot convert a `S` to a `T`"),
+        ("float2 a = 1; a.z;", "has no member `z`"),
+        ("float2 a = 1; a.xx = 2;", "repeats a component"),
+        ("float2 a = 1; a[2];", "index 2 is out of range"),
+        ("float2 a = 1; if (a) {}", "a condition must be a scalar"),
+        ("const int a = 1; a++;", "cannot write to a constant"),
+        ("u = 1;", "neither static nor groupshared"),
+        ("t[uint2(0, 0)] = 1;", "read-only resource"),
+        ("o(1.0);", "not a variable"),
+        ("u & 1;", "takes only integers"),
+        ("sin(1, 2);", "no form of `sin` takes (literal int, literal int)"),
+        ("t.Append(1);", "has no method `Append`"),
+        ("int a[u];", "must be a constant"),
+        ("int a = 0; InterlockedAdd(a, 1);", "an atomic works only on"),
+        ("break;", "not in a loop or switch"),
+        ("switch (1) { case 1: case 1: break; }", "already in the switch"),
+        ("return 1;", "cannot return a value"),
+        ("int16_t a;", "-enable-16bit-types"),
+        ("main();", "no recursion"),
+        ("09;", "not a valid number"),
+        ("/* ", "never closed"),
+    ] {
+        let error = try_compile(&format!("{PRELUDE}\nvoid main() {{ {body} }}"), "-T vs_6_0").unwrap_err();
+        assert!(
+            error.message.contains(message) && (error.kind, error.line) == (ErrorKind::Invalid, 2),
+            "{body}: {error}"
+        );
+    }
+}
+
+#[test]
+fn mistakes_in_a_file() {
+    for (source, args, message) in [
+        ("#if 1", "", "no #endif"),
+        ("#error stop  here", "", "#error stop here"),
+        ("#include \"gone.h\"", "", "cannot find the included file `gone.h`"),
+        ("#define F(a) a\nF(1, 2)", "", "takes 1 arguments, not 2"),
+        ("void other() {}", "-T vs_6_0", "no entry point `main`"),
+        ("void main() {}", "", "give it with -T"),
+        ("void main() {}", "-T cs_6_0", "needs [numthreads"),
+        ("void main(float a) {}", "-T vs_6_0", "`a` needs a semantic"),
+        ("void f(); void main() { f(); }", "-T vs_6_0", "never defined"),
+        ("void unused() { x; } void main() {}", "-T vs_6_0", "unknown name `x`"),
+        ("[numthreads(1, 1, 1)] [WaveSize(12)] void main() {}", "", "powers of two"),
+    ] {
+        let error = try_compile(source, args).unwrap_err();
+        assert!(error.message.contains(message), "{source}: {error}");
+    }
+}
+
+#[test]
+fn what_is_left_out_is_refused_by_name() {
+    for (source, name) in [
+        ("[maxvertexcount(3)] void main(point float p[1] : P) {}", "geometry"),
+        ("[domain(\"tri\")] float4 main() : SV_Position { return 0; }", "domain"),
+        ("[domain(\"tri\")] [patchconstantfunc(\"f\")] void main() {}", "hull"),
+        ("[shader(\"raygeneration\")] void rays() {}", "ray tracing"),
+        ("[shader(\"node\")] [numthreads(1, 1, 1)] void main() {}", "work graphs"),
+        ("[numthreads(1, 1, 1)] void main() { DispatchRaysIndex(); }", "ray tracing"),
+    ] {
+        let error = try_compile(source, "").unwrap_err();
+        assert!(error.kind == ErrorKind::Unsupported && error.message.contains(name), "{source}: {error}");
+    }
+}
+
+#[test]
+fn another_stage_in_the_same_file_does_no_harm() {
+    let source = "struct V { float4 p : SV_Position; };
+        [maxvertexcount(1)] void expand(point V v[1], inout PointStream<V> stream) { stream.Append(v[0]); }
+        V main(V v) { return v; }";
+    assert_eq!(compile(source, "").entry.stage, wavecheck_ir::Stage::Vertex);
+}
