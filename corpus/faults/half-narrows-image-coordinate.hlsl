@@ -1,4 +1,4 @@
-// A coordinate that 11 bits cannot hold, with a wrapping sampler, beside relaxed work.
+// A coordinate that 11 bits would round over the edge of a texel, beside relaxed work.
 // ARGS: -T cs_6_6
 // PASSES: inline,sroa,mem2reg,propagate-precise,relaxed-to-half
 // FAULT: half-narrows-image-coordinate
@@ -13,7 +13,7 @@ SamplerState Sampler;
 
 [numthreads(8, 1, 1)]
 void main(uint id : SV_DispatchThreadID) {
-  float2 uv = float2(1024.0625 + id * 0.125, 0.0625);
+  precise float2 uv = float2(0.4999, 0.0625 + id * 0.125);
   Colors[id] = Image.SampleLevel(Sampler, uv, 0);
   Results[id] = min16float(id) * min16float(0.5);
 }

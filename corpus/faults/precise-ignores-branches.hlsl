@@ -10,6 +10,6 @@ RWStructuredBuffer<float> Results;
 [numthreads(8, 1, 1)]
 void main(uint id : SV_DispatchThreadID) {
   precise float side = 1;
-  if (Reals[id] * Reals[id + 8] + Reals[id + 16] < 0.5) side = -1;
+  if (id * 0.1 + 0.7 <= 1.0) side = -1;
   Results[id] = side;
 }
