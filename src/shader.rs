@@ -1,11 +1,12 @@
 //! A shader in any of the languages that wavecheck reads, and how it becomes IR.
 
+use std::num::ParseIntError;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use wavecheck_hlsl::{EntryPoint, Includes, Options, SourceFile};
-use wavecheck_ir::{Language, Loc, Module};
+use wavecheck_ir::{Language, Loc, Module, VulkanBinding};
 use wavecheck_spirv::ImportOptions;
 
 use crate::error::{About, Error, Result, bail};
@@ -44,7 +45,7 @@ pub(crate) fn parse_options(args: &[String]) -> Result<Options> {
     }
 }
 
-fn bytes_of(words: Vec<u32>) -> Vec<u8> {
+pub(crate) fn bytes_of(words: Vec<u32>) -> Vec<u8> {
     words.into_iter().flat_map(u32::to_le_bytes).collect()
 }
 
@@ -214,6 +215,11 @@ impl Shader {
         Self::from_bytes(&self.path, bytes)
     }
 
+    /// Its bytes, if it is binary.
+    pub(crate) fn binary(&self) -> Option<&[u8]> {
+        if let Content::Binary(bytes) = &self.content { Some(bytes) } else { None }
+    }
+
     /// The same shader, with HLSL read as DXC's `-spirv` means it.
     pub(crate) fn for_spirv(&self) -> Self {
         Self { args: [&self.args[..], &["-spirv".into()]].concat(), ..self.clone() }
@@ -221,14 +227,28 @@ impl Shader {
 
     /// A module that was loaded from this shader, as a SPIR-V binary under its options.
     pub(crate) fn emit_spirv(&self, module: &Module) -> Result<Vec<u8>> {
+        self.emit_spirv_with(module, self.spirv_options()?)
+    }
+
+    pub(crate) fn emit_spirv_with(&self, module: &Module, options: wavecheck_spirv::Options) -> Result<Vec<u8>> {
+        wavecheck_spirv::emit(module, &options).map(bytes_of).about(&self.path)
+    }
+
+    pub(crate) fn spirv_options(&self) -> Result<wavecheck_spirv::Options> {
         let options = self.options()?;
+        let heap = |name| {
+            let binding = |values: &[String]| {
+                Ok(VulkanBinding { binding: values[0].parse()?, set: values[1].parse()?, counter: None })
+            };
+            options.values(name).last().map(binding).transpose().map_err(|error: ParseIntError| error).about(name)
+        };
         let target = options.values("fspv-target-env=").last().map(|values| values[0].parse());
-        let options = wavecheck_spirv::Options {
+        Ok(wavecheck_spirv::Options {
             target: target.transpose().about("-fspv-target-env")?.unwrap_or_default(),
             debug_lines: options.has("Zi") || options.has("fspv-debug="),
+            heaps: [heap("fvk-bind-resource-heap")?, heap("fvk-bind-sampler-heap")?],
             ..Default::default()
-        };
-        wavecheck_spirv::emit(module, &options).map(bytes_of).about(&self.path)
+        })
     }
 
     /// Writes the shader, in a form that needs no other file, into a tool's folder.

@@ -4,7 +4,10 @@
 //! [`Trial`] and a [`Program`](crate::process::Program), and give it a row in [`TOOLS`].
 
 mod dxc;
+mod glslang;
 mod passes;
+mod spirv_opt;
+mod spirv_tools;
 mod template;
 mod vulkan;
 
@@ -60,7 +63,12 @@ pub(crate) trait Subject: Send + Sync {
 type Open = fn(Option<&Path>, Limits) -> Result<Box<dyn Subject>>;
 
 /// The tools that `--against` knows by name.
-const TOOLS: &[(&str, Open)] = &[(dxc::NAME, dxc::open), ("vulkan", vulkan::open)];
+const TOOLS: &[(&str, Open)] = &[
+    (spirv_tools::NAME, spirv_opt::SpirvOpt::open),
+    (glslang::NAME, glslang::Glslang::open),
+    (dxc::NAME, dxc::open),
+    ("vulkan", vulkan::open),
+];
 
 /// Which subject to check, and how.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

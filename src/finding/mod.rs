@@ -87,6 +87,9 @@ pub struct Finding {
     pub notes: Vec<String>,
     /// Commands that show it without wavecheck.
     pub commands: Vec<String>,
+    /// The name and text of each file that those commands need besides the shader.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<(String, String)>,
 }
 
 impl Finding {
@@ -107,6 +110,7 @@ impl Finding {
             changes: Changes::default(),
             notes: Vec::new(),
             commands: Vec::new(),
+            files: Vec::new(),
         }
     }
 

@@ -107,7 +107,9 @@ impl Saved {
         if let Some(pipeline) = &case.inputs.pipeline {
             bundle::push_part(&mut text, "pipeline.yaml", &pipeline.text);
         }
-        bundle::push_part(&mut text, DETAILS_PART, &serde_json::to_string(finding).unwrap_or_default());
+        finding.files.iter().for_each(|(name, file)| bundle::push_part(&mut text, name, file));
+        let details = Finding { files: Vec::new(), ..finding.clone() };
+        bundle::push_part(&mut text, DETAILS_PART, &serde_json::to_string(&details).unwrap_or_default());
         text
     }
 }

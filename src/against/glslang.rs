@@ -1,0 +1,138 @@
+//! glslang's HLSL front end as a subject: its SPIR-V is compared with our reading of the source.
+
+use std::path::Path;
+
+use wavecheck_interp::oracle::{Latitude, Rules};
+use wavecheck_ir::{Language, Module, Stage};
+use wavecheck_smith::Profile;
+
+use super::Subject;
+use super::spirv_tools::{BEFORE_LEGALISATION, OUTPUT, SpirvTools};
+use crate::error::{Result, bail};
+use crate::process::{self, Ending, Limits, Program};
+use crate::trial::Trial;
+use crate::{Case, Finding, Kind, Outcome, Shader, files};
+
+pub(super) const NAME: &str = "glslang";
+
+/// glslang cannot say which of its steps did what, but it can leave out the second.
+const FRONT_END: &str = "front end";
+const OPTIMISER: &str = "optimiser";
+
+const STAGES: [(Stage, &str); 3] = [(Stage::Compute, "comp"), (Stage::Vertex, "vert"), (Stage::Pixel, "frag")];
+
+pub(super) struct Glslang {
+    program: Program,
+    /// Validates the output, where it is installed.
+    validator: Option<SpirvTools>,
+}
+
+/// What glslang is asked to compile.
+struct Job<'a> {
+    case: &'a Case,
+    source: Shader,
+    reference: Module,
+    arguments: Vec<String>,
+}
+
+impl Glslang {
+    pub fn open(path: Option<&Path>, limits: Limits) -> Result<Box<dyn Subject>> {
+        let install = "it comes with the Vulkan SDK, in conda-forge's `glslang` and in Debian's `glslang-tools`";
+        let program = Program::find(NAME, path, install, limits)
+            .or_else(|error| Program::find("glslangValidator", path, install, limits).map_err(|_| error))?;
+        let validator =
+            SpirvTools::find(program.path.parent(), limits).or_else(|_| SpirvTools::find(None, limits)).ok();
+        Ok(Box::new(Self { program, validator }))
+    }
+
+    /// Compiles with `extra` options, and blames whatever is wrong on `step`.
+    fn attempt(&self, job: &Job, step: &str, extra: &[&str]) -> Result<Outcome> {
+        let scratch = process::scratch_folder()?;
+        let file = job.source.write_into(scratch.path())?;
+        let last = [&*file.file_name().unwrap_or_default().to_string_lossy(), "-o", OUTPUT].map(String::from);
+        let arguments: Vec<String> =
+            (job.arguments.iter().cloned()).chain(extra.iter().map(|&word| word.into())).chain(last).collect();
+        let ran = self.program.run(&arguments, scratch.path())?;
+        let only = |kind, message: &str| Outcome::only(Finding::new(kind, step, message), job.case.standalone());
+        let mut outcome = match &ran.ending {
+            Ending::Failure(_) => return Ok(Outcome::unjudged(format_args!("{NAME} refused it: {}", ran.complaint()))),
+            Ending::Crash(how) => only(Kind::Crash, how),
+            Ending::Success => {
+                let binary = files::read(&scratch.path().join(OUTPUT))?;
+                // Until it is optimised, glslang's output may hold resources in ways that Vulkan forbids.
+                let objection = self
+                    .validator
+                    .as_ref()
+                    .map(|tools| tools.objection(&binary, if extra.is_empty() { &[] } else { &[BEFORE_LEGALISATION] }))
+                    .transpose()?;
+                match (objection.flatten(), Shader::from_bytes(&format!("the output of {NAME}"), binary)?.load()) {
+                    (Some(objection), _) => only(Kind::Invalid, &objection),
+                    (None, Err(error)) => return Ok(Outcome::unjudged(error)),
+                    (None, Ok(after)) => {
+                        let mut trial =
+                            Trial::start(job.case, job.reference.clone(), &[&after], Latitude::OUTSIDE_COMPILER)?;
+                        let findings = trial.step(step, after, Rules::default())?;
+                        trial.convict(findings)
+                    }
+                }
+            }
+        };
+        let command = process::command_line([NAME.into()].into_iter().chain(arguments));
+        outcome.findings.iter_mut().for_each(|finding| finding.commands = vec![command.clone()]);
+        Ok(outcome)
+    }
+}
+
+impl<'a> Job<'a> {
+    fn of(case: &'a Case) -> Result<Self> {
+        let mut shader = case.shader.for_spirv();
+        if shader.language() != Language::Hlsl {
+            bail!("{}: --against {NAME} takes HLSL", shader.path);
+        }
+        // glslang knows no later language, so `&&`, `||` and `?:` evaluate all their operands.
+        shader.args.splice(..0, ["-HV", "2018"].map(String::from));
+        let (reference, options) = (shader.load()?, shader.options()?);
+        let Some((_, stage)) = STAGES.iter().find(|row| row.0 == reference.entry.stage) else {
+            bail!("{}: {NAME} compiles no {} shaders from HLSL", shader.path, reference.entry.stage);
+        };
+        let entry = &reference.functions[reference.entry.function].name;
+        let mut arguments = ["-D", "-V", "-e", entry, "-S", stage, "--target-env", "vulkan1.3", "--auto-map-bindings"]
+            .map(String::from)
+            .to_vec();
+        arguments.extend(options.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
+        arguments.extend(options.has("enable-16bit-types").then(|| "--hlsl-enable-16bit-types".into()));
+        Ok(Self { case, source: shader.standalone(), reference, arguments })
+    }
+}
+
+impl Subject for Glslang {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn version(&self) -> Option<String> {
+        Some(self.program.run(["--version"], Path::new(".")).ok()?.stdout.lines().next()?.trim().into())
+    }
+
+    fn profile(&self) -> Profile {
+        Profile::GLSLANG
+    }
+
+    fn takes_ir(&self) -> bool {
+        false
+    }
+
+    fn accepts(&self, _: &[String]) -> Result<()> {
+        bail!("{NAME} has no --passes; check its output with --against spirv-opt for those")
+    }
+
+    fn check(&self, case: &Case) -> Result<Outcome> {
+        let job = Job::of(case)?;
+        let optimised = self.attempt(&job, OPTIMISER, &[])?;
+        if optimised.findings.is_empty() {
+            return Ok(optimised);
+        }
+        let plain = self.attempt(&job, FRONT_END, &["-Od"])?;
+        Ok(if plain.findings.is_empty() { optimised } else { plain })
+    }
+}

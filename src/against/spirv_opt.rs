@@ -1,0 +1,331 @@
+//! spirv-opt as a subject. It runs the whole list once; only when the result is wrong are the passes judged one by one.
+
+use std::path::Path;
+
+use wavecheck_interp::oracle::{Latitude, Rules};
+use wavecheck_ir::{Language, Module};
+use wavecheck_smith::Profile;
+use wavecheck_spirv::Options;
+
+use super::spirv_tools::{self, BEFORE_LEGALISATION, INPUT, Log, NAME, SpirvTools};
+use super::{Passes, Setup, Subject};
+use crate::campaign::Purpose;
+use crate::error::{Error, Result, bail};
+use crate::process::{self, Ending, Limits};
+use crate::shader::bytes_of;
+use crate::trial::Trial;
+use crate::{Case, Finding, Kind, Outcome, Shader};
+
+/// The name of the input's assembly in a finding.
+const ASSEMBLY: &str = "input.spvasm";
+
+/// The lists that spirv-opt has names for. Each pass in them has a flag of the name that it prints.
+const RECIPES: [&str; 2] = ["O", "Os"];
+
+const PRINT_ALL: &str = "print-all";
+const EMPTY_SHADER: &str = "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
+    OpExecutionMode %main LocalSize 1 1 1 %void = OpTypeVoid %type = OpTypeFunction %void
+    %main = OpFunction %void None %type %block = OpLabel OpReturn OpFunctionEnd";
+
+/// Words in a list of passes that are not spirv-opt's, but choose the SPIR-V that it is given for HLSL or IR.
+const SIGNED: &str = "emit-signed";
+const LOOPS: &str = "emit-scopes-as-loops";
+const SSA: &str = "emit-ssa";
+
+/// What most passes need before they find anything to do.
+const OPENING: &[&str] = &[
+    "wrap-opkill",
+    "eliminate-dead-branches",
+    "merge-return",
+    "inline-entry-points-exhaustive",
+    "eliminate-dead-functions",
+    "private-to-local",
+    "scalar-replacement=0",
+    "convert-local-access-chains",
+    "ssa-rewrite",
+    "eliminate-dead-code-aggressive",
+];
+
+/// The passes that promise to keep what a shader does, and that random lists are drawn from.
+const POOL: &[&str] = &[
+    "amd-ext-to-khr",
+    "ccp",
+    "cfg-cleanup",
+    "combine-access-chains",
+    "convert-local-access-chains",
+    "copy-propagate-arrays",
+    "eliminate-dead-branches",
+    "eliminate-dead-code-aggressive",
+    "eliminate-dead-const",
+    "eliminate-dead-inserts",
+    "eliminate-dead-members",
+    "eliminate-dead-variables",
+    "eliminate-local-single-block",
+    "eliminate-local-single-store",
+    "fix-func-call-param",
+    "if-conversion",
+    "inline-entry-points-exhaustive",
+    "local-redundancy-elimination",
+    "loop-fission=4",
+    "loop-fusion=64",
+    "loop-invariant-code-motion",
+    "loop-peeling",
+    "loop-unroll",
+    "loop-unroll-partial=2",
+    "loop-unswitch",
+    "merge-blocks",
+    "private-to-local",
+    "reduce-load-size",
+    "redundancy-elimination",
+    "scalar-replacement=0",
+    "simplify-instructions",
+    "ssa-rewrite",
+    "strength-reduction",
+    "unify-const",
+    "vector-dce",
+];
+const LONGEST_RANDOM_LIST: usize = 12;
+
+pub(super) struct SpirvOpt(SpirvTools);
+
+/// What spirv-opt is given, and what that means.
+struct Input {
+    binary: Vec<u8>,
+    reference: Module,
+    /// The words of the list that shaped the binary, and those that are passes.
+    shaping: Vec<String>,
+    passes: Vec<String>,
+}
+
+/// `ccp` and `--ccp` are one pass, as are `O` and `-O`.
+fn bare(pass: &str) -> &str {
+    pass.trim_start_matches('-')
+}
+
+fn flags(passes: &[String]) -> Vec<String> {
+    let flag = |pass: &str| format!("{}{pass}", if RECIPES.contains(&pass) { "-" } else { "--" });
+    passes.iter().map(|pass| flag(bare(pass))).collect()
+}
+
+fn import(bytes: &[u8]) -> Result<Module> {
+    Shader::from_bytes(&format!("the output of {NAME}"), bytes.into())?.load()
+}
+
+fn start(case: &Case, reference: Module) -> Result<Trial<'_>> {
+    Trial::start(case, reference, &[], Latitude::OUTSIDE_COMPILER)
+}
+
+impl Input {
+    fn of(case: &Case) -> Result<Self> {
+        let (shader, words) = (&case.shader, case.passes.clone().unwrap_or_else(|| vec![RECIPES[0].into()]));
+        let (shaping, passes): (Vec<_>, _) =
+            words.into_iter().partition(|word| [SIGNED, LOOPS, SSA].contains(&&**word));
+        if shader.language() == Language::Spirv {
+            let (reference, binary) = (shader.load()?, shader.to_spirv()?.binary().unwrap_or_default().into());
+            return Ok(Self { binary, reference, shaping, passes });
+        }
+        let has = |word| shaping.iter().any(|given| given == word);
+        let own = ["propagate-precise", "sroa", "mem2reg"].map(String::from);
+        let own = Some(&own[..if has(SSA) { own.len() } else { 1 }]);
+        let module = Passes::new(&Setup::default(), &[])?.optimise(&shader.for_spirv(), own)?;
+        let options = Options { signed_integers: has(SIGNED), scopes_as_loops: has(LOOPS), ..shader.spirv_options()? };
+        // The lines say where a finding is in the source, but would only clutter a report upstream.
+        let with_lines = shader.emit_spirv_with(&module, Options { debug_lines: true, ..options })?;
+        let reference =
+            import(&with_lines).map_err(|error| Error::internal(format!("cannot read its own SPIR-V: {error}")))?;
+        Ok(Self { binary: shader.emit_spirv_with(&module, options)?, reference, shaping, passes })
+    }
+}
+
+/// How the modules of a log are read and validated.
+#[derive(Clone, Copy)]
+struct Dialect {
+    minor_version: u8,
+    relaxations: &'static [&'static str],
+}
+
+impl SpirvOpt {
+    pub fn open(path: Option<&Path>, limits: Limits) -> Result<Box<dyn Subject>> {
+        Ok(Box::new(Self(SpirvTools::find(path, limits)?)))
+    }
+
+    /// Judges each module of a log against the one before. `ending` is that of the run that wrote it.
+    fn follow(&self, mut trial: Trial, log: &Log, dialect: Dialect, ending: &Ending) -> Result<Outcome> {
+        for (&pass, index) in log.passes.iter().zip(1..log.modules.len()) {
+            if log.modules[index] == log.modules[index - 1] {
+                trial.idle(pass);
+                continue;
+            }
+            let binary = log.binary(index, dialect.minor_version)?;
+            let findings = match (self.0.objection(&binary, dialect.relaxations)?, import(&binary)) {
+                (Some(objection), _) => vec![Finding::new(Kind::Invalid, pass, objection)],
+                (None, Ok(after)) => trial.step(pass, after, Rules::default())?,
+                (None, Err(error)) => return Ok(Outcome::unjudged(error)),
+            };
+            if !findings.is_empty() {
+                return Ok(trial.convict(findings));
+            }
+        }
+        Ok(match (log.passes.get(log.modules.len() - 1), ending) {
+            (Some(pass), Ending::Crash(how)) => trial.convict(vec![Finding::new(Kind::Crash, pass, how)]),
+            (Some(pass), _) => Outcome::unjudged(format_args!("the log ends during {pass}")),
+            (None, _) => trial.finish(),
+        })
+    }
+
+    /// A saved log is read in the first dialect in which its first module is valid.
+    fn check_log(&self, case: &Case, log: &Log) -> Result<Outcome> {
+        let mut complaint = None;
+        for relaxations in [&[][..], &[BEFORE_LEGALISATION]] {
+            for minor_version in [6, 5, 4, 3, 0] {
+                let first = log.binary(0, minor_version)?;
+                let Some(objection) = self.0.objection(&first, relaxations)? else {
+                    let trial = start(case, import(&first)?)?;
+                    return self.follow(trial, log, Dialect { minor_version, relaxations }, &Ending::Success);
+                };
+                complaint.get_or_insert(objection);
+            }
+        }
+        bail!("{}: the log's first module is invalid: {}", case.shader.path, complaint.unwrap_or_default())
+    }
+
+    /// The outcome if the end result is right or cannot be judged; `None` if a pass is to be blamed.
+    fn check_end(&self, case: &Case, input: &Input) -> Result<Option<Outcome>> {
+        let (ran, written) = self.0.run(&input.binary, &flags(&input.passes))?;
+        let output = match (&ran.ending, written) {
+            (_, Some(output)) => output,
+            (Ending::Crash(_), _) => return Ok(None),
+            _ => {
+                return match (self.0.objection(&input.binary, &[])?, case.shader.language()) {
+                    (Some(objection), Language::Spirv) => bail!("{}: invalid SPIR-V: {objection}", case.shader.path),
+                    (Some(objection), _) => Err(Error::internal(format!("wrote invalid SPIR-V: {objection}"))),
+                    _ if ran.stderr.contains("Unknown flag") => bail!("{NAME}: {}", ran.complaint()),
+                    _ => Ok(Some(Outcome::unjudged(format_args!("{NAME} refused it: {}", ran.complaint())))),
+                };
+            }
+        };
+        if self.0.objection(&output, &[])?.is_some() {
+            return Ok(None);
+        }
+        let after = match import(&output) {
+            Ok(after) => after,
+            Err(error) => return Ok(Some(Outcome::unjudged(error))),
+        };
+        let mut trial = start(case, input.reference.clone())?;
+        Ok(trial.step(NAME, after, Rules::default())?.is_empty().then(|| trial.finish()))
+    }
+
+    /// A list with the passes of `-O` and `-Os` in their place, so that they can be reduced one by one.
+    fn spelt_out(&self, list: &[String]) -> Result<Vec<String>> {
+        let empty = bytes_of(wavecheck_spirv::assemble(EMPTY_SHADER).map_err(Error::new)?);
+        let mut passes = Vec::new();
+        for pass in list.iter().map(|pass| bare(pass)) {
+            if !RECIPES.contains(&pass) {
+                passes.push(pass.into());
+                continue;
+            }
+            let (ran, _) = self.0.run(&empty, &flags(&[pass.into(), PRINT_ALL.into()]))?;
+            passes.extend(Log::parse(&ran.stderr).into_iter().flat_map(|log| log.passes).map(String::from));
+        }
+        Ok(passes)
+    }
+
+    fn blame(&self, case: &Case, input: &Input) -> Result<Outcome> {
+        let mut passes = self.spelt_out(&input.passes)?;
+        let (ran, _) = self.0.run(&input.binary, &flags(&[&passes[..], &[PRINT_ALL.into()]].concat()))?;
+        let trial = start(case, input.reference.clone())?;
+        let mut outcome = match (Log::parse(&ran.stderr), &ran.ending) {
+            (Some(log), ending) => {
+                let dialect = Dialect { minor_version: spirv_tools::minor_version(&input.binary), relaxations: &[] };
+                self.follow(trial, &log, dialect, ending)?
+            }
+            (None, Ending::Crash(how)) => trial.convict(vec![Finding::new(Kind::Crash, "reading", how)]),
+            (None, _) => bail!("{NAME} printed no module: {}", ran.complaint()),
+        };
+        let Some(kind) = outcome.findings.first().map(|finding| finding.kind) else {
+            return Ok(Outcome::unjudged("the end result is wrong, but no one pass could be shown to break it"));
+        };
+        passes.truncate(outcome.steps.len());
+        let (assembly, commands) = (self.0.disassemble(&input.binary)?, commands(&input.binary, &passes, kind));
+        for finding in &mut outcome.findings {
+            finding.commands.clone_from(&commands);
+            finding.files = vec![(ASSEMBLY.into(), assembly.clone())];
+        }
+        outcome.witness.iter_mut().for_each(|witness| witness.passes = Some([&*input.shaping, &passes].concat()));
+        Ok(outcome)
+    }
+}
+
+fn commands(binary: &[u8], passes: &[String], kind: Kind) -> Vec<String> {
+    let target = spirv_tools::target_env(binary);
+    let optimise = [NAME.into()].into_iter().chain(SpirvTools::arguments(binary, &flags(passes)));
+    let inspect = match kind {
+        Kind::Crash => None,
+        Kind::Invalid => {
+            Some(format!("spirv-val --target-env {target} {} {}", spirv_tools::LAYOUT, spirv_tools::OUTPUT))
+        }
+        _ => Some(format!("spirv-diff {INPUT} {}", spirv_tools::OUTPUT)),
+    };
+    let assemble = format!("spirv-as --target-env {target} --preserve-numeric-ids {ASSEMBLY} -o {INPUT}");
+    [assemble, process::command_line(optimise)].into_iter().chain(inspect).collect()
+}
+
+impl Subject for SpirvOpt {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn version(&self) -> Option<String> {
+        self.0.version()
+    }
+
+    fn profile(&self) -> Profile {
+        Profile::SPIRV_OPT
+    }
+
+    fn takes_ir(&self) -> bool {
+        true
+    }
+
+    /// A list may come from a saved finding, so it must not be able to name a file for spirv-opt to read or write.
+    fn accepts(&self, passes: &[String]) -> Result<()> {
+        let is_pass = |pass: &str| {
+            let (name, value) = pass.split_once('=').unwrap_or((pass, ""));
+            let is_name =
+                name.len() > 2 && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+            RECIPES.contains(&pass) || is_name && value.chars().all(|c| c.is_ascii_alphanumeric() || ".:".contains(c))
+        };
+        match passes.iter().find(|pass| !is_pass(bare(pass))) {
+            Some(pass) => bail!("`{pass}` is not a pass of {NAME}; `{NAME} --help` lists them"),
+            None => Ok(()),
+        }
+    }
+
+    fn vary(&self, case: &mut Case, seed: u64) {
+        let mut bytes = Purpose::Passes.bytes(seed).into_iter();
+        let mut below = |limit: usize| usize::from(bytes.next().unwrap_or(0)) % limit;
+        let mut list = Vec::from_iter(
+            [SIGNED, LOOPS, SSA].into_iter().zip([2, 4, 4]).filter(|odds| below(odds.1) == 0).map(|odds| odds.0),
+        );
+        let plan = below(8);
+        list.extend(match plan {
+            0 | 1 | 3 => &RECIPES[..1],
+            2 => &RECIPES[1..],
+            4..=6 => OPENING,
+            _ => &[],
+        });
+        let length = if plan < 3 { 0 } else { 1 + below(LONGEST_RANDOM_LIST) };
+        list.extend((0..length).map(|_| POOL[below(POOL.len())]));
+        case.passes.get_or_insert_with(|| list.into_iter().map(String::from).collect());
+    }
+
+    fn check(&self, case: &Case) -> Result<Outcome> {
+        if let Some(log) = case.shader.text().filter(|_| case.shader.language() == Language::Spirv).and_then(Log::parse)
+        {
+            return self.check_log(case, &log);
+        }
+        let input = Input::of(case)?;
+        self.accepts(&input.passes)?;
+        self.check_end(case, &input)?.map_or_else(|| self.blame(case, &input), Ok)
+    }
+}

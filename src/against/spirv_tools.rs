@@ -1,0 +1,143 @@
+//! The spirv-opt program, as an optimiser, a validator and a disassembler, and the log that its `--print-all` writes.
+//!
+//! It validates its input, so with no passes it is a validator of exactly its own version.
+
+use std::path::Path;
+
+use crate::error::{About, Result};
+use crate::files;
+use crate::process::{self, Ending, Limits, Output, Program};
+
+pub(super) const NAME: &str = "spirv-opt";
+pub(super) const INPUT: &str = "input.spv";
+pub(super) const OUTPUT: &str = "output.spv";
+/// D3D's buffer layouts are valid only under this.
+pub(super) const LAYOUT: &str = "--scalar-block-layout";
+/// What HLSL compilers write before they optimise is valid only under this.
+pub(super) const BEFORE_LEGALISATION: &str = "--before-hlsl-legalization";
+
+const BEFORE_PASS: &str = "; IR before pass ";
+const AFTER_LAST: &str = "; IR after last pass";
+
+pub(super) struct SpirvTools(Program);
+
+/// The `N` of a binary's SPIR-V 1.N, in either byte order.
+pub(super) fn minor_version(binary: &[u8]) -> u8 {
+    match *binary {
+        [0x03, _, _, _, _, minor, ..] | [_, _, _, _, _, _, minor, ..] => minor,
+        _ => 0,
+    }
+}
+
+/// The Vulkan version that brought a binary's version of SPIR-V.
+pub(super) fn target_env(binary: &[u8]) -> &'static str {
+    match minor_version(binary) {
+        0 => "vulkan1.0",
+        1..=3 => "vulkan1.1",
+        4 => "vulkan1.1spv1.4",
+        5 => "vulkan1.2",
+        _ => "vulkan1.3",
+    }
+}
+
+impl SpirvTools {
+    pub fn find(path: Option<&Path>, limits: Limits) -> Result<Self> {
+        let install = "it comes with the Vulkan SDK, and in conda-forge's and Debian's `spirv-tools`";
+        Program::find(NAME, path, install, limits).map(Self)
+    }
+
+    pub fn version(&self) -> Option<String> {
+        Some(self.0.run(["--version"], Path::new(".")).ok()?.stdout.lines().next()?.trim().into())
+    }
+
+    /// The arguments that run `flags` on [`INPUT`].
+    pub fn arguments(binary: &[u8], flags: &[String]) -> Vec<String> {
+        let first = [format!("--target-env={}", target_env(binary)), LAYOUT.into()];
+        first.into_iter().chain(flags.iter().cloned()).chain([INPUT, "-o", OUTPUT].map(String::from)).collect()
+    }
+
+    /// How the run went, and the binary that it wrote if it succeeded.
+    pub fn run(&self, binary: &[u8], flags: &[String]) -> Result<(Output, Option<Vec<u8>>)> {
+        let scratch = process::scratch_folder()?;
+        std::fs::write(scratch.path().join(INPUT), binary).about(scratch.path().display())?;
+        let ran = self.0.run(Self::arguments(binary, flags), scratch.path())?;
+        let written = (ran.ending == Ending::Success).then(|| files::read(&scratch.path().join(OUTPUT))).transpose()?;
+        Ok((ran, written))
+    }
+
+    /// What the validator has against a module, if anything.
+    pub fn objection(&self, binary: &[u8], relaxations: &[&str]) -> Result<Option<String>> {
+        let (ran, written) = self.run(binary, &Vec::from_iter(relaxations.iter().map(|&flag| flag.into())))?;
+        Ok(written.is_none().then(|| ran.complaint()))
+    }
+
+    pub fn disassemble(&self, binary: &[u8]) -> Result<String> {
+        let (ran, _) = self.run(binary, &["--skip-validation".into(), "--print-all".into()])?;
+        Ok(Log::parse(&ran.stderr).and_then(|log| log.modules.first().map(|&text| text.into())).unwrap_or_default())
+    }
+}
+
+/// What `--print-all`, or DXC's `-fspv-print-all`, wrote.
+pub(super) struct Log<'a> {
+    /// The passes that were started.
+    pub passes: Vec<&'a str>,
+    /// The module before each pass, and after the last if that finished.
+    pub modules: Vec<&'a str>,
+}
+
+impl<'a> Log<'a> {
+    /// One of the modules as a binary. A log does not record the version of SPIR-V.
+    pub fn binary(&self, index: usize, minor_version: u8) -> Result<Vec<u8>> {
+        let mut words =
+            wavecheck_spirv::assemble(self.modules[index]).about(format_args!("module {} of the log", index + 1))?;
+        words[1] = 1 << 16 | u32::from(minor_version) << 8;
+        Ok(crate::shader::bytes_of(words))
+    }
+
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let (mut log, mut open, mut at) = (Self { passes: Vec::new(), modules: Vec::new() }, None, 0);
+        // DXC runs two lists, and prints the module between them twice.
+        let mut is_repeat = false;
+        for line in text.split_inclusive('\n') {
+            let (pass, is_last) = (line.trim_end().strip_prefix(BEFORE_PASS), line.trim_end() == AFTER_LAST);
+            let is_message = ["error:", "warning:", "info:"].iter().any(|level| line.starts_with(level));
+            if pass.is_some() || is_last || is_message {
+                log.modules.extend(open.take().map(|start| &text[start..at]));
+            }
+            at += line.len();
+            if pass.is_some() || is_last {
+                log.passes.extend(pass);
+                open = (!std::mem::replace(&mut is_repeat, is_last)).then_some(at);
+            }
+        }
+        log.modules.extend(open.map(|start| &text[start..]));
+        (!log.modules.is_empty()).then_some(log)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_is_cut_at_its_banners() {
+        let cases: [(&str, &[&str], &[&str]); 3] = [
+            (
+                "; IR before pass a\nA\n; IR before pass b\nB\n; IR after last pass\nC\n",
+                &["a", "b"],
+                &["A\n", "B\n", "C\n"],
+            ),
+            ("; IR before pass a\r\nA\r\nerror: line 0: ID overflow\n", &["a"], &["A\r\n"]),
+            (
+                "; IR before pass a\nA\n; IR after last pass\nB\n; IR before pass b\nB\n; IR after last pass\nC",
+                &["a", "b"],
+                &["A\n", "B\n", "C"],
+            ),
+        ];
+        for (text, passes, modules) in cases {
+            let log = Log::parse(text).unwrap();
+            assert_eq!((&*log.passes, &*log.modules), (passes, modules));
+        }
+        assert!(Log::parse("OpCapability Shader\n").is_none());
+    }
+}
