@@ -1,6 +1,7 @@
 //! spirv-opt as a subject. It runs the whole list once; only when the result is wrong are the passes judged one by one.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use wavecheck_interp::oracle::{Latitude, Rules};
 use wavecheck_ir::{Language, Module};
@@ -86,7 +87,11 @@ const POOL: &[&str] = &[
 ];
 const LONGEST_RANDOM_LIST: usize = 12;
 
-pub(super) struct SpirvOpt(SpirvTools);
+pub(super) struct SpirvOpt {
+    tools: SpirvTools,
+    /// The passes of each of [`RECIPES`], once they have been asked for.
+    recipes: [OnceLock<Vec<String>>; 2],
+}
 
 /// What spirv-opt is given, and what that means.
 struct Input {
@@ -141,12 +146,13 @@ impl Input {
 #[derive(Clone, Copy)]
 struct Dialect {
     minor_version: u8,
-    relaxations: &'static [&'static str],
+    /// `None` where the modules are known to be valid.
+    relaxations: Option<&'static [&'static str]>,
 }
 
 impl SpirvOpt {
     pub fn open(path: Option<&Path>, limits: Limits) -> Result<Box<dyn Subject>> {
-        Ok(Box::new(Self(SpirvTools::find(path, limits)?)))
+        Ok(Box::new(Self { tools: SpirvTools::find(path, limits)?, recipes: Default::default() }))
     }
 
     /// Judges each module of a log against the one before. `ending` is that of the run that wrote it.
@@ -157,7 +163,8 @@ impl SpirvOpt {
                 continue;
             }
             let binary = log.binary(index, dialect.minor_version)?;
-            let findings = match (self.0.objection(&binary, dialect.relaxations)?, import(&binary)) {
+            let objection = dialect.relaxations.map(|relaxations| self.tools.objection(&binary, relaxations));
+            let findings = match (objection.transpose()?.flatten(), import(&binary)) {
                 (Some(objection), _) => vec![Finding::new(Kind::Invalid, pass, objection)],
                 (None, Ok(after)) => trial.step(pass, after, Rules::default())?,
                 (None, Err(error)) => return Ok(Outcome::unjudged(error)),
@@ -179,9 +186,14 @@ impl SpirvOpt {
         for relaxations in [&[][..], &[BEFORE_LEGALISATION]] {
             for minor_version in [6, 5, 4, 3, 0] {
                 let first = log.binary(0, minor_version)?;
-                let Some(objection) = self.0.objection(&first, relaxations)? else {
+                let Some(objection) = self.tools.objection(&first, relaxations)? else {
                     let trial = start(case, import(&first)?)?;
-                    return self.follow(trial, log, Dialect { minor_version, relaxations }, &Ending::Success);
+                    return self.follow(
+                        trial,
+                        log,
+                        Dialect { minor_version, relaxations: Some(relaxations) },
+                        &Ending::Success,
+                    );
                 };
                 complaint.get_or_insert(objection);
             }
@@ -191,12 +203,12 @@ impl SpirvOpt {
 
     /// The outcome if the end result is right or cannot be judged; `None` if a pass is to be blamed.
     fn check_end(&self, case: &Case, input: &Input) -> Result<Option<Outcome>> {
-        let (ran, written) = self.0.run(&input.binary, &flags(&input.passes))?;
+        let (ran, written) = self.tools.run(&input.binary, &flags(&input.passes))?;
         let output = match (&ran.ending, written) {
             (_, Some(output)) => output,
             (Ending::Crash(_), _) => return Ok(None),
             _ => {
-                return match (self.0.objection(&input.binary, &[])?, case.shader.language()) {
+                return match (self.tools.objection(&input.binary, &[])?, case.shader.language()) {
                     (Some(objection), Language::Spirv) => bail!("{}: invalid SPIR-V: {objection}", case.shader.path),
                     (Some(objection), _) => Err(Error::internal(format!("wrote invalid SPIR-V: {objection}"))),
                     _ if ran.stderr.contains("Unknown flag") => bail!("{NAME}: {}", ran.complaint()),
@@ -204,7 +216,7 @@ impl SpirvOpt {
                 };
             }
         };
-        if self.0.objection(&output, &[])?.is_some() {
+        if self.tools.objection(&output, &[])?.is_some() {
             return Ok(None);
         }
         let after = match import(&output) {
@@ -217,27 +229,40 @@ impl SpirvOpt {
 
     /// A list with the passes of `-O` and `-Os` in their place, so that they can be reduced one by one.
     fn spelt_out(&self, list: &[String]) -> Result<Vec<String>> {
-        let empty = bytes_of(wavecheck_spirv::assemble(EMPTY_SHADER).map_err(Error::new)?);
         let mut passes = Vec::new();
         for pass in list.iter().map(|pass| bare(pass)) {
-            if !RECIPES.contains(&pass) {
+            let Some(known) = RECIPES.iter().position(|&name| name == pass).map(|at| &self.recipes[at]) else {
                 passes.push(pass.into());
                 continue;
+            };
+            if known.get().is_none() {
+                let empty = bytes_of(wavecheck_spirv::assemble(EMPTY_SHADER).map_err(Error::new)?);
+                let (ran, _) = self.tools.run(&empty, &flags(&[pass.into(), PRINT_ALL.into()]))?;
+                known.get_or_init(|| {
+                    Log::parse(&ran.stderr).into_iter().flat_map(|log| log.passes).map(String::from).collect()
+                });
             }
-            let (ran, _) = self.0.run(&empty, &flags(&[pass.into(), PRINT_ALL.into()]))?;
-            passes.extend(Log::parse(&ran.stderr).into_iter().flat_map(|log| log.passes).map(String::from));
+            passes.extend(known.get().into_iter().flatten().cloned());
         }
         Ok(passes)
     }
 
     fn blame(&self, case: &Case, input: &Input) -> Result<Outcome> {
         let mut passes = self.spelt_out(&input.passes)?;
-        let (ran, _) = self.0.run(&input.binary, &flags(&[&passes[..], &[PRINT_ALL.into()]].concat()))?;
+        let with = |options: &[&str]| {
+            let words = passes.iter().cloned().chain(options.iter().map(|&option| option.into()));
+            self.tools.run(&input.binary, &flags(&Vec::from_iter(words))).map(|(ran, _)| ran)
+        };
+        // If spirv-opt finds every module valid, they need not be validated with a run for each.
+        let checked = with(&[PRINT_ALL, "validate-after-all"])?;
+        let is_valid = !matches!(checked.ending, Ending::Failure(_));
+        let ran = if is_valid { checked } else { with(&[PRINT_ALL])? };
         let trial = start(case, input.reference.clone())?;
         let mut outcome = match (Log::parse(&ran.stderr), &ran.ending) {
             (Some(log), ending) => {
-                let dialect = Dialect { minor_version: spirv_tools::minor_version(&input.binary), relaxations: &[] };
-                self.follow(trial, &log, dialect, ending)?
+                let (minor_version, relaxations) =
+                    (spirv_tools::minor_version(&input.binary), (!is_valid).then_some(&[][..]));
+                self.follow(trial, &log, Dialect { minor_version, relaxations }, ending)?
             }
             (None, Ending::Crash(how)) => trial.convict(vec![Finding::new(Kind::Crash, "reading", how)]),
             (None, _) => bail!("{NAME} printed no module: {}", ran.complaint()),
@@ -246,10 +271,11 @@ impl SpirvOpt {
             return Ok(Outcome::unjudged("the end result is wrong, but no one pass could be shown to break it"));
         };
         passes.truncate(outcome.steps.len());
-        let (assembly, commands) = (self.0.disassemble(&input.binary)?, commands(&input.binary, &passes, kind));
+        let assembly = Log::parse(&ran.stderr).map(|log| (ASSEMBLY.into(), log.modules[0].into()));
+        let commands = commands(&input.binary, &passes, kind);
         for finding in &mut outcome.findings {
             finding.commands.clone_from(&commands);
-            finding.files = vec![(ASSEMBLY.into(), assembly.clone())];
+            finding.files = Vec::from_iter(assembly.clone());
         }
         outcome.witness.iter_mut().for_each(|witness| witness.passes = Some([&*input.shaping, &passes].concat()));
         Ok(outcome)
@@ -276,7 +302,7 @@ impl Subject for SpirvOpt {
     }
 
     fn version(&self) -> Option<String> {
-        self.0.version()
+        self.tools.version()
     }
 
     fn profile(&self) -> Profile {

@@ -1,4 +1,4 @@
-//! The spirv-opt program, as an optimiser, a validator and a disassembler, and the log that its `--print-all` writes.
+//! The spirv-opt program, as an optimiser and a validator, and the log that its `--print-all` writes.
 //!
 //! It validates its input, so with no passes it is a validator of exactly its own version.
 
@@ -47,7 +47,7 @@ impl SpirvTools {
     }
 
     pub fn version(&self) -> Option<String> {
-        Some(self.0.run(["--version"], Path::new(".")).ok()?.stdout.lines().next()?.trim().into())
+        Some(self.0.run(["--version"], Path::new(".")).ok()?.complaint().lines().next()?.trim().into())
     }
 
     /// The arguments that run `flags` on [`INPUT`].
@@ -69,11 +69,6 @@ impl SpirvTools {
     pub fn objection(&self, binary: &[u8], relaxations: &[&str]) -> Result<Option<String>> {
         let (ran, written) = self.run(binary, &Vec::from_iter(relaxations.iter().map(|&flag| flag.into())))?;
         Ok(written.is_none().then(|| ran.complaint()))
-    }
-
-    pub fn disassemble(&self, binary: &[u8]) -> Result<String> {
-        let (ran, _) = self.run(binary, &["--skip-validation".into(), "--print-all".into()])?;
-        Ok(Log::parse(&ran.stderr).and_then(|log| log.modules.first().map(|&text| text.into())).unwrap_or_default())
     }
 }
 

@@ -89,6 +89,10 @@ impl<'a> Reducer<'a> {
         // Many candidates never end, and each of those burns all the fuel that it is given.
         [16, 20, 24].into_iter().any(|power| self.attempt(|case| case.inputs.fuel = Some(1 << power)));
         self.shrink_wave_size();
+        // An outside tool's passes cost far more than the shader's runs, so a short list speeds up all that follows.
+        if self.checker.setup().against.is_some() {
+            self.shrink_passes();
+        }
         self.shrink_program();
         let before = self.accepted;
         self.shrink_wave_size();

@@ -53,6 +53,8 @@ pub(super) struct Flow {
     /// The constructs that are left from inside another.
     deep: FxHashSet<Inst>,
     repeats: FxHashMap<Inst, u32>,
+    /// Inside a selection that sends lanes onward. It has no frame, but hides the merge block of an `if` around it.
+    is_testing: bool,
 }
 
 /// An `if` that does nothing but leave a loop.
@@ -82,7 +84,7 @@ impl Flow {
         let (home, top) = (self.homes[&target], &self.frames[self.frames.len() - 1]);
         let inside = |frame: &usize| *frame > home;
         match top.nearest_loop {
-            _ if top.own == target => self.frames.len() - 1,
+            _ if top.own == target && !self.is_testing => self.frames.len() - 1,
             Some(the_loop) if home < the_loop => the_loop,
             Some(the_loop) if home <= the_loop + 1 => home,
             _ => top.nearest_switch.filter(inside).unwrap_or(home),
@@ -274,7 +276,9 @@ impl Body<'_, '_> {
             for ((&target, values), number) in targets.iter().zip(values).zip(0..) {
                 let number = self.e.w.int(number);
                 let is_going = self.e.w.op(S::IEqual, Type::BOOL, &[going, number]);
+                self.flow.is_testing = true;
                 self.when(is_going, |this| this.jump(target, values));
+                self.flow.is_testing = false;
             }
         }
         if last == frame.own {

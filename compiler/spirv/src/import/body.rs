@@ -254,7 +254,10 @@ impl<'i, 'a> Body<'i, 'a> {
             let scalar = |value: Option<&Value>| value.and_then(|&value| self.func.ty(value).scalar());
             let (result, operand) = (scalar(data.results.first()), scalar(data.args.first()));
             let by_default = || operand.is_some_and(|scalar| self.importer.strict_types.contains(&scalar.into()));
-            let strict = no_contraction || fast_math.map_or_else(by_default, entry::is_strict);
+            // Arithmetic on constants has nothing to be rearranged with, so a folder may drop its decoration.
+            let is_fixed = matches!(data.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNeg)
+                && data.args.iter().all(|&arg| self.func.as_constant(arg).is_some());
+            let strict = no_contraction || is_fixed || fast_math.map_or_else(by_default, entry::is_strict);
             let mut marks = Marks::empty();
             marks.set(Marks::PRECISE, strict && data.op.has(Props::FLOAT_MATH));
             marks.set(Marks::RELAXED, relaxed && matches!(result, Some(Scalar::I32 | Scalar::F32)));

@@ -73,6 +73,15 @@ fn deep_exits_carry_their_values_and_keep_their_lanes() {
 }
 
 #[test]
+fn an_if_can_be_left_from_a_loop_that_has_another_way_out() {
+    let module = ir("%low: bool = ult %id, i32 2; %first: bool = ieq %id, i32 0
+        %r: i32 = if ^outer %low {
+            loop ^inner {; if ^test %first {; exit ^outer i32 5; } {; exit ^inner; }; unreachable; }
+            exit ^outer i32 6; } {; exit ^outer i32 7; }");
+    assert_computes(&module, &[5, 6, 7, 7]);
+}
+
+#[test]
 fn pointers_and_handles_may_be_chosen_at_run_time() {
     let low = "%low: bool = ult %id, i32 2";
     let pointers = "%a: ptr<local, i32x2> = var; %b: ptr<local, i32x2> = var; store %a, i32x2 5; store %b, i32x2 7

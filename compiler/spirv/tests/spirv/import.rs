@@ -159,8 +159,8 @@ fn decorations_and_modes_become_marks() {
     let decorations = "OpExecutionMode %main DenormFlushToZero 32 | OpExecutionMode %main MaximallyReconvergesKHR
         OpDecorate %a NoContraction | OpDecorate %b RelaxedPrecision | OpDecorate %c FPFastMathMode NotNaN|NSZ
         OpDecorate %d FPFastMathMode AllowContract|AllowReassoc";
-    let body = ["a", "b", "c", "d"].map(|name| format!("%{name} = OpFAdd %float %f1 %f2")).join(" | ");
-    let module = module(decorations, "", &body);
+    let body = ["a", "b", "c", "d"].map(|name| format!("%{name} = OpFAdd %float %x %f2")).join(" | ");
+    let module = module(decorations, "", &format!("%x = OpConvertUToF %float %id | {body}"));
     assert_eq!(marks_of(&module, Op::FAdd), [Marks::PRECISE, Marks::RELAXED, Marks::PRECISE, Marks::empty()]);
     assert_eq!((module.target.denorm, module.entry.flags), (Denorm::Flush, EntryFlags::MAXIMAL_RECONVERGENCE));
 }
