@@ -67,7 +67,9 @@ pub(super) fn has_lane(mask: Mask, lane: usize) -> bool {
 
 #[inline(always)]
 fn blend<T: Copy>(into: &mut [T; CHUNK], from: &[T; CHUNK], mask: u32) {
-    *into = std::array::from_fn(|i| if mask & (1 << i) != 0 { from[i] } else { into[i] });
+    for i in 0..CHUNK {
+        into[i] = if mask & (1 << i) != 0 { from[i] } else { into[i] };
+    }
 }
 
 #[inline(always)]

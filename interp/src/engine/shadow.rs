@@ -100,7 +100,11 @@ impl Shadow {
     }
 
     /// The tags of whatever depends on the exact bits.
+    #[inline]
     pub fn as_bits(self) -> Tags {
+        if self.tags.is_empty() {
+            return Tags::empty();
+        }
         let tags = self.tags & Tags::INHERITED | Tags::UNDECIDED.when(self.has_open_bits());
         let tags = tags | Tags::APPROXIMATE.when(self.tags.contains(Tags::ANY_NAN));
         tags.when(tags.is_tainted())
@@ -122,7 +126,7 @@ impl Shadow {
 }
 
 /// One scalar: its bits, zero-extended, and what is known about them.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Cell {
     pub bits: u64,
     pub(crate) shadow: Shadow,

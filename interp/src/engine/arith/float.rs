@@ -31,6 +31,7 @@ fn flushed(arith: Arith, scalar: Scalar, value: f64) -> f64 {
     if flush && value.abs() < f32::MIN_POSITIVE.into() { 0f64.copysign(value) } else { value }
 }
 
+#[inline(always)]
 fn operand(arith: Arith, cell: Cell) -> Bounded {
     let mut operand = Bounded::new(flushed(arith, arith.from, arith.from.float_value(cell.bits)), cell.shadow);
     let size = operand.value.abs();
@@ -134,7 +135,8 @@ fn value(op: Op, a: f64, b: f64, c: f64) -> f64 {
 
 fn arithmetic(arith: Arith, args: [Cell; 3]) -> Cell {
     let Arith { op, from, to, strictness, quirks } = arith;
-    let [a, b, c] = args.map(|arg| operand(arith, arg));
+    let (a, b) = (operand(arith, args[0]), operand(arith, args[1]));
+    let c = if op == Op::Fma { operand(arith, args[2]) } else { b };
     let bits = match op {
         // These keep a NaN's payload.
         Op::FNeg => args[0].bits ^ 1 << (to.bits() - 1),

@@ -7,9 +7,9 @@ use crate::engine::shadow::{Cell, Tags};
 
 pub(super) fn apply(arith: Arith, args: [Cell; 3]) -> Computed {
     let Arith { op, from, to, quirks, .. } = arith;
-    let [a, b, c] = args.map(|arg| arg.bits & from.mask());
+    let (a, b, c) = (args[0].bits & from.mask(), args[1].bits & from.mask(), args[2].bits);
     let bits = value(op, from, a, b, c) & to.mask();
-    let [first, second, third] = args.map(|arg| arg.shadow.as_bits());
+    let (first, second, third) = (args[0].shadow.as_bits(), args[1].shadow.as_bits(), args[2].shadow.as_bits());
 
     let absorbing = match op {
         Op::And | Op::IMul | Op::UMin => Some(0),

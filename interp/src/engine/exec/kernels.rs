@@ -128,6 +128,34 @@ fn bounded(
     registers.dirty[to as usize] = true;
 }
 
+/// The greatest integer up to which `f32` has them all.
+const EXACT_INTEGERS: u32 = 1 << f32::MANTISSA_DIGITS;
+
+/// Compares 32-bit floats, and gives the lanes where the answer may be in question.
+#[inline(always)]
+fn comparison(registers: &mut Registers, to: Slot, [a, b]: [Slot; 2], holds: impl Fn(f32, f32) -> bool) -> Mask {
+    let (format, mut open) = (Format::<f32>::single(), 0);
+    for i in 0..registers.chunks {
+        let (left, right) = (&registers.bits[registers.base(a) + i].0, &registers.bits[registers.base(b) + i].0);
+        let shadows =
+            (&registers.shadows[registers.shadow_base(a) + i], &registers.shadows[registers.shadow_base(b) + i]);
+        let (mut result, mut doubts) = (Chunk::default(), 0u32);
+        for lane in 0..CHUNK {
+            let (x, y, a, b) =
+                (f32::from_bits(left[lane]), f32::from_bits(right[lane]), shadows.0.get(lane), shadows.1.get(lane));
+            // Twice the bound, to be safe from the rounding of this test.
+            let is_close = (a.error + b.error > 0.0) & ((x - y).abs() <= 2.0 * (a.error + b.error));
+            result.0[lane] = holds(x, y).into();
+            doubts |=
+                u32::from(is_close | (a.tags | b.tags).is_tainted() | format.is_odd(x) | format.is_odd(y)) << lane;
+        }
+        let target = registers.base(to) + i;
+        registers.bits[target] = result;
+        open |= Mask::from(doubts) << (i * CHUNK);
+    }
+    open
+}
+
 #[inline(always)]
 pub(super) fn select(registers: &mut Registers, to: Slot, condition: Slot, [then, otherwise]: [Slot; 2], active: Mask) {
     let chosen = registers.lanes_where(condition, |word| word != 0);
@@ -190,21 +218,42 @@ impl Machine<'_> {
         let special =
             registers.tagged(a, active) | registers.tagged(b, active) | active & is_exceptional(registers, op, b);
         if special != 0 {
-            self.map(to, [a, b, ZERO], arith, special);
+            self.lane_by_lane(to, [a, b, ZERO], arith, special);
         }
     }
 
-    pub(super) fn map(&mut self, to: Slot, args: [Slot; 3], arith: Arith, among: Mask) {
+    /// Any component-wise op, with a kernel for the lanes where nothing is in question if it has one.
+    #[inline(always)]
+    pub(super) fn map(&mut self, to: Slot, args: [Slot; 3], arith: Arith) {
+        let (registers, active, [a, b, _]) = (&mut self.batch.registers, self.batch.active, args);
+        let is_plain = (arith.quirks - Quirks::FLUSH_DENORMALS).is_empty();
+        let rest = match (arith.op, arith.from, arith.to) {
+            (Op::FLt, Scalar::F32, _) if is_plain => comparison(registers, to, [a, b], |a, b| a < b),
+            (Op::FLe, Scalar::F32, _) if is_plain => comparison(registers, to, [a, b], |a, b| a <= b),
+            (Op::SToF | Op::UToF, Scalar::I32, Scalar::F32) if is_plain => {
+                binary(registers, to, [a, a], |a, _| (a as i32 as f32).to_bits());
+                let shift = if arith.op == Op::SToF { EXACT_INTEGERS } else { 0 };
+                registers.tagged(a, active)
+                    | registers.lanes_where(a, |a| a.wrapping_add(shift) > EXACT_INTEGERS + shift)
+            }
+            _ => Mask::MAX,
+        };
+        self.lane_by_lane(to, args, arith, active & rest);
+    }
+
+    fn lane_by_lane(&mut self, to: Slot, [a, b, c]: [Slot; 3], arith: Arith, among: Mask) {
         self.batch.registers.clear(to, arith.to);
+        let mut last = None;
         for lane in lanes(among) {
-            let args =
-                args.map(
-                    |slot| {
-                        if slot == ZERO { Cell::default() } else { self.batch.registers.get(slot, arith.from, lane) }
-                    },
-                );
-            let (result, trap) = arith.apply(args);
-            self.batch.registers.set(to, arith.to, lane, result);
+            let registers = &mut self.batch.registers;
+            let operand = |slot| if slot == ZERO { Cell::default() } else { registers.get(slot, arith.from, lane) };
+            let args = [operand(a), operand(b), operand(c)];
+            // Many values are uniform.
+            let (result, trap) = match last {
+                Some((same, computed)) if same == args => computed,
+                _ => last.insert((args, arith.apply(args))).1,
+            };
+            registers.set(to, arith.to, lane, result);
             if matches!(arith.op, Op::SDiv | Op::UDiv | Op::SRem | Op::URem) {
                 self.divided(lane, args, trap);
             }

@@ -167,7 +167,7 @@ impl Machine<'_> {
             match *step {
                 Step::Int { op, to, a, b, arith } => self.int(op, to, [a, b], arith),
                 Step::Float { to, a, b, arith } => kernels::float(registers, to, [a, b], arith),
-                Step::Map { to, args, arith } => self.map(to, args, arith, active),
+                Step::Map { to, args, arith } => self.map(to, args, arith),
                 Step::Select { to, condition, then, otherwise } => {
                     kernels::select(registers, to, condition, [then, otherwise], active)
                 }
