@@ -123,6 +123,8 @@ pub struct Program {
     /// The narrowest buffer access, in bytes.
     unit: u32,
     pub(crate) has_barriers: bool,
+    /// Whether some op reads the registers of inactive lanes.
+    samples_implicitly: bool,
     pub(crate) sites: Vec<Site>,
     /// For each copy of each instruction: its segment, and its number among `inst_count`.
     covers: Vec<(steps::Segment, u32)>,

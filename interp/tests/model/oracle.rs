@@ -65,6 +65,8 @@ const PAIRS: &[(&str, &str, &str)] = &[
     ("value", "InterlockedAdd(Sum[i], 5, Out[i]);", "InterlockedAdd(Sum[i], 5); Out[i] = Sum[i];"),
     ("unknown", "uint old; InterlockedExchange(Sum[0], i, old);", "uint old; InterlockedExchange(Sum[0], 31 - i, old);"),
     // Pixels.
+    ("same", "float2 at = uv * 3; if (odd) return float4(Tex.Sample(Smp, at)); return 0;", "float4 t = Tex.Sample(Smp, uv * 3); if (odd) return float4(t); return 0;"),
+    ("undefined", "float2 at = uv * 3; if (odd) return float4(Tex.Sample(Smp, at)); return 0;", "if (odd) return float4(Tex.Sample(Smp, uv * 3)); return 0;"),
     ("convergence", "float d = ddx(uv.x * uv.y); if (odd) return float4(d, 0, 0, 0); return 0;", "float h = uv.x * uv.y; if (odd) return float4(ddx(h), 0, 0, 0); return 0;"),
     ("same", "if (odd) discard; return float4(ddx_fine(uv.x * 2), 0, 0, 0);", "float d = ddx_fine(uv.x * 2); if (odd) discard; return float4(d, 0, 0, 0);"),
     ("value", "clip(odd ? 0 : 1); return float4(uv, 0, 0);", "if (odd) discard; return float4(uv, 0, 0);"),

@@ -73,6 +73,7 @@ impl Decoder<'_> {
     fn begin_segment(&mut self) {
         self.segment = self.next_segment();
         self.program.segments += 1;
+        self.contents.passed.push(self.segment);
         self.begin = self.emit(Step::Begin { segment: self.segment, cost: 0 });
     }
 
@@ -95,7 +96,7 @@ impl Decoder<'_> {
 
     fn region(&mut self, frame: &mut Frame<'_>, region: Region) -> Decoded {
         let function = frame.function;
-        let mut ends = Vec::new();
+        let (mut ends, passed) = (Vec::new(), self.contents.passed.len());
         self.begin_segment();
         for &inst in &function[region].insts {
             let data = &function[inst];
@@ -116,6 +117,7 @@ impl Decoder<'_> {
             self.within_limits()?;
         }
         ends.into_iter().for_each(|end| self.jump_here(end));
+        self.contents.passed.truncate(passed);
         Ok(())
     }
 
@@ -171,11 +173,16 @@ impl Decoder<'_> {
         let incoming = self.copy(&initial);
         let start = self.pc();
         // A sample reads inactive lanes, which must not see the next iteration's values early.
-        let params =
-            if self.samples_implicitly { self.copy(&Slots::from_iter(incoming.clone())) } else { incoming.clone() };
+        let params = if self.program.samples_implicitly {
+            self.copy(&Slots::from_iter(incoming.clone()))
+        } else {
+            incoming.clone()
+        };
         self.define_all(frame, &function[body].params, params, self.next_segment());
         frame.labels.insert(inst, Landing { params: incoming, ..landing });
+        let outer = std::mem::replace(&mut self.contents.loop_start, self.contents.passed.len());
         self.region(frame, body)?;
+        self.contents.loop_start = outer;
         self.emit(Step::Again { label, start });
         Ok(())
     }

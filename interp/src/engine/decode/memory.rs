@@ -5,6 +5,7 @@ use wavecheck_ir::{
     Access as Permission, Constant, Imm, InstData, LayoutData, Marks, Op, Pointer, Scalar, Space, Type, Value,
 };
 
+use super::contents::{Content, Moment};
 use super::{Decoder, Frame, Target, Val, cells_in, is_resource};
 use crate::engine::registers::{Slot, ZERO};
 use crate::engine::steps::{Access, Action, EVERYWHERE, Leaf, Place, Slots, Step, View};
@@ -16,6 +17,11 @@ impl Val {
             writable: self.access != Some(Permission::Read),
             ordered: self.access == Some(Permission::RasterOrdered),
         }
+    }
+
+    /// The first slot of the variable that a pointer is known to lead into.
+    fn variable(&self) -> Option<Slot> {
+        if let Target::Variable { cells, .. } = &self.target { Some(cells.start) } else { None }
     }
 
     fn address(&self) -> Slot {
@@ -154,7 +160,7 @@ impl Decoder<'_> {
                 slots.iter().for_each(|&slot| self.segment_of[slot as usize] = EVERYWHERE);
                 Val::of(slots)
             }
-            Some(slots) => Val::of(self.copy(&slots)),
+            Some(cells) => self.read_variable(from.val.variable(), &cells),
             None => {
                 let value = Val::of(self.allocate_for(from.ty.pointee));
                 self.access(Action::Load, from, &value.slots, marks.contains(Marks::VISIBLE));
@@ -163,16 +169,41 @@ impl Decoder<'_> {
         }
     }
 
+    fn read_variable(&mut self, variable: Option<Slot>, cells: &[Slot]) -> Val {
+        let contents: SmallVec<[Content; 4]> =
+            cells.iter().map(|&cell| self.contents.load(variable.unwrap_or(ZERO), cell)).collect();
+        let unknown: Slots = cells
+            .iter()
+            .zip(&contents)
+            .filter(|pair| matches!(pair.1, Content::Since(_)))
+            .map(|pair| *pair.0)
+            .collect();
+        let mut next = self.copy(&unknown).start;
+        Val::of(contents.into_iter().map(|content| match content {
+            Content::Same(slot) => slot,
+            Content::Since(segment) => {
+                self.segment_of[next as usize] = segment;
+                next += 1;
+                next - 1
+            }
+        }))
+    }
+
     pub(super) fn store_through(&mut self, frame: &mut Frame<'_>, data: &InstData, pointer: Value, mut value: Val) {
         let to = self.reference(frame, pointer);
         let is_precise = matches!(to.val.target, Target::Variable { precise: true, .. });
         if self.is_root(data) || is_precise && self.marks_are_roots() {
             value = self.root(value, to.ty.pointee);
         }
-        match self.fixed_slots(&to) {
-            Some(_) => self.merge(to.val.displacement, &value.slots),
-            None => self.access(Action::Store, &to, &value.slots, data.marks.contains(Marks::AVAILABLE)),
+        let now = Moment(self.pc(), self.segment);
+        if self.fixed_slots(&to).is_some() {
+            self.contents.store(to.val.displacement, &value.slots, now);
+            return self.merge(to.val.displacement, &value.slots);
         }
+        if matches!(self.place(&to), Place::Thread(_)) {
+            self.contents.clobber(to.val.variable(), now);
+        }
+        self.access(Action::Store, &to, &value.slots, data.marks.contains(Marks::AVAILABLE));
     }
 
     fn atomic(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Val {

@@ -1,5 +1,6 @@
 //! Turns a module into steps. This file holds the decoder's state: slots, constants and the values of a call.
 
+mod contents;
 mod control;
 mod globals;
 mod memory;
@@ -82,7 +83,7 @@ struct Decoder<'m> {
     /// The number of each function's first instruction.
     inst_base: SecondaryMap<FuncId, u32>,
     used: SecondaryMap<FuncId, Vec<bool>>,
-    samples_implicitly: bool,
+    contents: contents::Contents,
     decoded_insts: usize,
     loc: Loc,
 }
@@ -124,6 +125,7 @@ impl<'m> Decoder<'m> {
                 .collect(),
             unit: 4,
             has_barriers: false,
+            samples_implicitly: false,
             sites: Vec::new(),
             covers: Vec::new(),
             inst_count: 0,
@@ -146,7 +148,7 @@ impl<'m> Decoder<'m> {
             open: Vec::new(),
             inst_base: SecondaryMap::new(),
             used: SecondaryMap::new(),
-            samples_implicitly: false,
+            contents: Default::default(),
             decoded_insts: 0,
             loc: Loc::default(),
         }
@@ -161,7 +163,7 @@ impl<'m> Decoder<'m> {
             let mut used = vec![false; function.value_bound()];
             function.walk(function.body, &mut |inst| {
                 function[inst].args.iter().for_each(|arg| used[arg.as_u32() as usize] = true);
-                self.samples_implicitly |= matches!(function[inst].op, ImageSample | ImageLod);
+                self.program.samples_implicitly |= matches!(function[inst].op, ImageSample | ImageLod);
                 self.program.inst_count += 1;
             });
             (self.inst_base[id], self.used[id]) = (next, used);

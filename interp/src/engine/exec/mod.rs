@@ -171,7 +171,10 @@ impl Machine<'_> {
                 Step::Select { to, condition, then, otherwise } => {
                     kernels::select(registers, to, condition, [then, otherwise], active)
                 }
-                Step::Copy { to, from, count } => (0..count).for_each(|i| registers.copy(to + i, from + i, active)),
+                Step::Copy { to, from, count } => {
+                    let wanted = if program.samples_implicitly { self.batch.alive } else { active };
+                    (0..count).for_each(|i| registers.copy(to + i, from + i, wanted));
+                }
                 Step::Merge { to, from, count } => (0..count).for_each(|i| registers.merge(to + i, from + i, active)),
                 Step::Fill { to, count, word, tags } => {
                     (to..to + count).for_each(|slot| registers.fill(slot, word, tags))
