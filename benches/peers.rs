@@ -30,7 +30,11 @@ fn timed(work: impl FnOnce()) -> f64 {
 }
 
 fn row(work: &str, peer: &str, ours: f64, theirs: f64) {
-    let ratio = if ours <= theirs { format!("{:.1}× faster", theirs / ours) } else { format!("{:.1}× its time", ours / theirs) };
+    let ratio = if ours <= theirs {
+        format!("{:.1}× faster", theirs / ours)
+    } else {
+        format!("{:.1}× its time", ours / theirs)
+    };
     println!("| {work} | {:.2} | {peer} | {:.2} | {ratio} |", ours * 1e3, theirs * 1e3);
 }
 
@@ -63,7 +67,9 @@ impl Bench {
     fn unpack(&self, test: &Path) -> String {
         let (text, name) = (std::fs::read_to_string(test).unwrap(), test.file_stem().unwrap().to_string_lossy());
         for part in text.replace("\n//--- ", "\n#--- ").split("#--- ") {
-            if let Some((extension, body)) = part.split_once('\n').and_then(|(title, body)| Some((title.trim().split_once('.')?.1, body))) {
+            if let Some((extension, body)) =
+                part.split_once('\n').and_then(|(title, body)| Some((title.trim().split_once('.')?.1, body)))
+            {
                 std::fs::write(self.path(&format!("{name}.{extension}")), body).unwrap();
             }
         }
@@ -77,33 +83,56 @@ impl Bench {
     }
 
     fn compiler(&self) -> String {
-        let (ours, theirs) = (format!("compile {SPIRV} large.hlsl -Fo ours.spv"), format!("{GLSLANG} large.hlsl -o theirs.spv"));
-        row("`compile -spirv`, whole process", "glslang with its optimiser", self.time(WAVECHECK, &ours), self.time("glslang", &theirs));
+        let (ours, theirs) =
+            (format!("compile {SPIRV} large.hlsl -Fo ours.spv"), format!("{GLSLANG} large.hlsl -o theirs.spv"));
+        row(
+            "`compile -spirv`, whole process",
+            "glslang with its optimiser",
+            self.time(WAVECHECK, &ours),
+            self.time("glslang", &theirs),
+        );
         let memory = self.memory(WAVECHECK, &ours).zip(self.memory("glslang", &theirs));
 
-        let shader = Shader { args: SPIRV.split(' ').map(Into::into).collect(), ..Shader::read(self.path("large.hlsl")).unwrap() };
+        let shader = Shader {
+            args: SPIRV.split(' ').map(Into::into).collect(),
+            ..Shader::read(self.path("large.hlsl")).unwrap()
+        };
         let (module, passes) = (shader.load().unwrap(), wavecheck_passes::pipeline(3));
         let passes = fastest(|| {
             let mut module = module.clone();
             timed(|| _ = wavecheck_passes::run(&passes, &mut module, &Default::default()).unwrap())
         });
         self.run("glslang", &format!("{GLSLANG} -Od large.hlsl -o plain.spv"));
-        row("The `-O3` passes", "`spirv-opt -O`", passes, self.time("spirv-opt", "-O --skip-validation plain.spv -o optimised.spv"));
-        let [ours, theirs] = ["ours.spv", "optimised.spv"].map(|name| code_size(&std::fs::read(self.path(name)).unwrap()));
-        let memory = memory.map_or(String::new(), |(ours, theirs)| format!(" Compiling takes {ours:.0} MiB, and glslang {theirs:.0} MiB."));
-        format!("The passes leave {ours} SPIR-V instructions, {:.2}× spirv-opt's {theirs}.{memory}", ours as f64 / theirs as f64)
+        row(
+            "The `-O3` passes",
+            "`spirv-opt -O`",
+            passes,
+            self.time("spirv-opt", "-O --skip-validation plain.spv -o optimised.spv"),
+        );
+        let [ours, theirs] =
+            ["ours.spv", "optimised.spv"].map(|name| code_size(&std::fs::read(self.path(name)).unwrap()));
+        let memory = memory.map_or(String::new(), |(ours, theirs)| {
+            format!(" Compiling takes {ours:.0} MiB, and glslang {theirs:.0} MiB.")
+        });
+        format!(
+            "The passes leave {ours} SPIR-V instructions, {:.2}× spirv-opt's {theirs}.{memory}",
+            ours as f64 / theirs as f64
+        )
     }
 
     fn checker(&self) {
         let pipeline = std::fs::read_to_string(self.path("scan.yaml")).unwrap();
-        let one_group = regex_lite::Regex::new(r"DispatchGroupCount:.*").unwrap().replace(&pipeline, "DispatchGroupCount: [1, 1, 1]");
+        let one_group = regex_lite::Regex::new(r"DispatchGroupCount:.*")
+            .unwrap()
+            .replace(&pipeline, "DispatchGroupCount: [1, 1, 1]");
         let unchecked = regex_lite::Regex::new(r"(?m)^Results:\n(?:[ -].*\n)*").unwrap().replace(&one_group, "");
         std::fs::write(self.path("one.yaml"), &*unchecked).unwrap();
         let ours = self.time(WAVECHECK, "check -T cs_6_5 scan.hlsl --pipeline one.yaml --wave-size 8");
 
         self.run(WAVECHECK, &format!("compile {SPIRV} scan.hlsl --passes= -Fo scan.spv"));
         let log = String::from_utf8(self.run("spirv-opt", "-O --print-all scan.spv -o optimised.spv").stderr).unwrap();
-        let mut stages: Vec<&str> = log.split("; IR ").filter_map(|stage| Some(stage.split_once('\n')?.1.trim())).collect();
+        let mut stages: Vec<&str> =
+            log.split("; IR ").filter_map(|stage| Some(stage.split_once('\n')?.1.trim())).collect();
         stages.dedup();
         let on_device = |stage: &&str| {
             std::fs::write(self.path("stage.spvasm"), stage).unwrap();
@@ -112,7 +141,8 @@ impl Bench {
         let peer = format!("{} `spirv-opt -O` stages on the device", stages.len());
         row("`check` of one group of `scan`", &peer, ours, stages.iter().map(on_device).sum());
 
-        let campaign = timed(|| drop(self.run(WAVECHECK, &format!("fuzz --seeds 0..{FUZZ_PROGRAMS} --jobs 1 --out campaign"))));
+        let campaign =
+            timed(|| drop(self.run(WAVECHECK, &format!("fuzz --seeds 0..{FUZZ_PROGRAMS} --jobs 1 --out campaign"))));
         let theirs = self.time("glslang", &format!("{GLSLANG} scan.hlsl -o theirs.spv"));
         row("`fuzz`, one program", "glslang on `scan`", campaign / f64::from(FUZZ_PROGRAMS), theirs);
     }
@@ -139,7 +169,9 @@ fn code_size(binary: &[u8]) -> usize {
     const HEADER_WORDS: usize = 5;
     const OP_FUNCTION: u32 = 54;
     let words: Vec<u32> = binary.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
-    let starts = std::iter::successors(Some(HEADER_WORDS), |&at| Some(at + (words[at] >> 16) as usize).filter(|&next| next < words.len()));
+    let starts = std::iter::successors(Some(HEADER_WORDS), |&at| {
+        Some(at + (words[at] >> 16) as usize).filter(|&next| next < words.len())
+    });
     starts.skip_while(|&at| words[at] & 0xffff != OP_FUNCTION).count()
 }
 

@@ -1,5 +1,7 @@
 //! Runs a pipeline for its own sake, as `run` and offload-test-suite tests do.
 
+use std::time::Instant;
+
 use wavecheck_interp::bind::debug_records;
 use wavecheck_interp::engine::{Ending, Event, Program, Settings};
 use wavecheck_interp::execute::execute;
@@ -36,6 +38,8 @@ pub(crate) struct Ran {
     /// The pipeline with its buffers as the shaders left them.
     pub pipeline: Pipeline,
     pub wave_size: u32,
+    /// What the engine took to prepare and run the shaders.
+    pub seconds: f64,
     /// The `Results` that do not hold.
     pub failures: Vec<String>,
     /// Why the shaders did not run to their end.
@@ -81,18 +85,22 @@ pub(crate) fn run(
     let mut ran = Ran {
         pipeline,
         wave_size: wave_size(shaders, asked)?,
+        seconds: 0.0,
         failures: Vec::new(),
         unfinished: None,
         warnings: Vec::new(),
         records: Vec::new(),
     };
     let ended = match device {
-        Device::Interp => interpret(&mut ran, shaders),
+        Device::Interp => {
+            let start = Instant::now();
+            interpret(&mut ran, shaders).map(|()| ran.seconds = start.elapsed().as_secs_f64())
+        }
         Device::Vulkan => {
             // Unless it matters, the device keeps its own wave size.
             let matters = asked.is_some() || shaders.iter().any(|(_, module)| module.entry.wave_sizes.is_some());
             let dispatched = vulkan::host::run(file, &mut ran.pipeline, shaders, matters.then_some(ran.wave_size))?;
-            dispatched.map(|wave_size| ran.wave_size = wave_size).map_err(Stop::Unfinished)
+            dispatched.map(|done| (ran.wave_size, ran.seconds) = done).map_err(Stop::Unfinished)
         }
     };
     match ended {

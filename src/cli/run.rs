@@ -71,7 +71,7 @@ pub(super) fn run(args: &Run, context: &Context) -> Result<Exit> {
 
 fn run_json(ran: &Ran) -> Value {
     json!({
-        "wave_size": ran.wave_size, "failures": ran.failures, "unfinished": ran.unfinished, "warnings": ran.warnings,
+        "wave_size": ran.wave_size, "seconds": ran.seconds, "failures": ran.failures, "unfinished": ran.unfinished, "warnings": ran.warnings,
         "records": ran.records, "buffers": buffers_json(&ran.pipeline),
     })
 }

@@ -31,8 +31,12 @@ fn symptom(kind: Kind) -> Kind {
 }
 
 /// Ops that do more than compute go by their first class here. Which of them a bug meets is mostly chance.
-const CLASSES: [(Props, &str); 4] =
-    [(Props::CONSTRUCT, "control"), (Props::CONVERGENT, "convergent"), (Props::WRITES, "write"), (Props::READS, "read")];
+const CLASSES: [(Props, &str); 4] = [
+    (Props::CONSTRUCT, "control"),
+    (Props::CONVERGENT, "convergent"),
+    (Props::WRITES, "write"),
+    (Props::READS, "read"),
+];
 
 /// The ops that were added, removed, or moved into or out of a loop or a branch.
 pub(super) fn touched(before: &Module, after: &Module) -> BTreeSet<String> {
@@ -40,11 +44,13 @@ pub(super) fn touched(before: &Module, after: &Module) -> BTreeSet<String> {
     type Census = BTreeMap<(&'static str, u32, u32), i64>;
     fn count(function: &Function, region: Region, (loops, branches): (u32, u32), sign: i64, census: &mut Census) {
         for data in function[region].insts.iter().map(|&inst| &function[inst]) {
-            let inside = (loops + u32::from(data.op == Op::Loop), branches + u32::from(matches!(data.op, Op::If | Op::Switch)));
+            let inside =
+                (loops + u32::from(data.op == Op::Loop), branches + u32::from(matches!(data.op, Op::If | Op::Switch)));
             data.regions.iter().for_each(|&nested| count(function, nested, inside, sign, census));
             if !data.op.has(Props::TERMINATOR) {
                 let class = CLASSES.iter().find(|class| data.op.has(class.0));
-                *census.entry((class.map_or(data.op.info().name, |class| class.1), loops, branches)).or_default() += sign;
+                *census.entry((class.map_or(data.op.info().name, |class| class.1), loops, branches)).or_default() +=
+                    sign;
             }
         }
     }

@@ -8,8 +8,8 @@ mod story;
 use serde::{Deserialize, Serialize};
 pub use wavecheck_interp::oracle::Kind;
 
-pub(crate) use cause::{agree, gist};
 pub use cause::{Cause, Known};
+pub(crate) use cause::{agree, gist};
 pub use changes::{Change, Changes};
 pub use saved::Saved;
 pub(crate) use saved::{DETAILS_PART, EXTENSION, FORMAT};

@@ -61,8 +61,9 @@ fn undefined_warnings(outcome: &Outcome) -> usize {
 
 /// Moves the finding that is the same bug as `wanted` to the front, if there is one.
 fn shows(outcome: &mut Outcome, wanted: &Finding) -> bool {
-    let same =
-        |found: &Finding| (&found.pass, found.kind) == (&wanted.pass, wanted.kind) && agree(&found.details(), &wanted.details());
+    let same = |found: &Finding| {
+        (&found.pass, found.kind) == (&wanted.pass, wanted.kind) && agree(&found.details(), &wanted.details())
+    };
     outcome.findings.iter().position(same).map(|at| outcome.findings.swap(0, at)).is_some()
 }
 

@@ -3,7 +3,7 @@
 //! The two share a folder, which holds the request and then one file for each buffer.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use wavecheck_interp::bind::{bind, write_back};
@@ -28,8 +28,8 @@ struct Request {
     wave_size: Option<u32>,
 }
 
-/// The wave size at which the dispatch ran, or how the driver let it down.
-pub(crate) type Dispatched = Result<u32, String>;
+/// The wave size at which the dispatch ran and the seconds that it took to compile and run, or how the driver let it down.
+pub(crate) type Dispatched = Result<(u32, f64), String>;
 
 /// Runs `pipeline`, which was read from `file`, and leaves the results in its buffers.
 pub(crate) fn run(
@@ -75,12 +75,14 @@ fn dispatch(Request { pipeline, shader, wave_size }: Request, folder: &Path) -> 
     let inputs = bind(&pipeline.parse()?, &module).map_err(|error| pipeline.error(error))?;
     let (kernel, device) = (Kernel::new(&shader, &module)?, Device::open(None).map_err(Error::new)?);
     let wave_size = wave_size.unwrap_or(device.wave_size);
+    let start = Instant::now();
     match device.run(&kernel, &inputs, wave_size) {
         Ok(buffers) => {
+            let seconds = start.elapsed().as_secs_f64();
             let mut files =
                 buffers.into_iter().enumerate().map(|(index, bytes)| (folder.join(index.to_string()), bytes));
             files.try_for_each(|(path, bytes)| std::fs::write(&path, bytes).about(path.display()))?;
-            Ok(Ok(wave_size))
+            Ok(Ok((wave_size, seconds)))
         }
         Err(failure @ Failure::Driver(_)) => Ok(Err(failure.to_string())),
         Err(failure) => Err(failure).about(&shader.path),
