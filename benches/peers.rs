@@ -93,10 +93,8 @@ impl Bench {
         );
         let memory = self.memory(WAVECHECK, &ours).zip(self.memory("glslang", &theirs));
 
-        let shader = Shader {
-            args: SPIRV.split(' ').map(Into::into).collect(),
-            ..Shader::read(self.path("large.hlsl")).unwrap()
-        };
+        let mut shader = Shader::read(self.path("large.hlsl")).unwrap();
+        shader.args = SPIRV.split(' ').map(Into::into).collect();
         let (module, passes) = (shader.load().unwrap(), wavecheck_passes::pipeline(3));
         let passes = fastest(|| {
             let mut module = module.clone();
