@@ -15,7 +15,8 @@ pub(crate) fn parse(text: &str) -> Result<Module<'_>> {
     let mut lexer = Lexer::new(text);
     let (token, at) = lexer.token()?;
     let mut parser = Parser { lexer, token, at, previous_line: 0, depth: 0 };
-    let mut module = Module::default();
+    let header = text.split_inclusive('\n').take(at.line as usize - 1).map(str::len).sum();
+    let mut module = Module { header: &text[..header], ..Module::default() };
     while parser.token != Token::End {
         parser.item(&mut module)?;
     }

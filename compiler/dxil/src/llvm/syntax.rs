@@ -194,6 +194,8 @@ pub(crate) struct Global<'a> {
 
 #[derive(Debug, Default)]
 pub(crate) struct Module<'a> {
+    /// The comments before the first item.
+    pub header: &'a str,
     pub data_layout: &'a str,
     pub types: FxHashMap<&'a str, Ty<'a>>,
     pub globals: Vec<Global<'a>>,

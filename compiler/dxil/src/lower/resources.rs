@@ -13,6 +13,8 @@ use crate::llvm::{self, Node, Ty};
 
 /// By DXIL's number for the class.
 const CLASSES: [RegisterClass; 4] = [RegisterClass::T, RegisterClass::U, RegisterClass::B, RegisterClass::S];
+/// How the table of bindings writes each class.
+const LISTED_CLASSES: [&str; 4] = ["T", "U", "CB", "S"];
 
 /// By DXIL's number for the kind. The last is a tbuffer.
 const SHAPES: [Shape; 16] = [
@@ -82,14 +84,18 @@ pub(crate) struct Resources<'a> {
 
 impl<'a> Resources<'a> {
     pub(super) fn read(source: &'a llvm::Module<'a>, type_map: &mut TypeMap<'a>, module: &mut Module) -> Result<Self> {
-        let mut resources = Self::default();
+        let (mut resources, listed) = (Self::default(), listed_names(source.header));
         for (class, number) in CLASSES.into_iter().zip(0u32..) {
             for node in source.named_node("dx.resources").get(number as usize).items() {
                 let (space, index) = (node.require(3, "a register space")?, node.require(4, "a register")?);
                 let count = Some(node.require(5, "a number of descriptors")?).filter(|&count| count != u32::MAX);
                 let handle = handle_type(source, type_map, &mut module.types, class, node)?;
                 let is_coherent = class == RegisterClass::U && node.get(7).int() == Some(1);
-                let unnamed = || format!("{}{index}_space{space}", <&str>::from(class));
+                let in_class = node.require(0, "a resource's number")?;
+                let unnamed = || match listed.get(&*format!("{}{in_class}", LISTED_CLASSES[number as usize])) {
+                    Some(&name) => name.to_owned(),
+                    None => format!("{}{index}_space{space}", <&str>::from(class)),
+                };
                 let ty = module.types.handle(handle);
                 let id = module.resources.push(Resource {
                     name: node.get(2).text().filter(|name| !name.is_empty()).unwrap_or_else(unnamed),
@@ -99,7 +105,7 @@ impl<'a> Resources<'a> {
                     coherence: if is_coherent { Coherence::Coherent } else { Coherence::Group },
                 });
                 let range = Range { id, ty, first_register: index };
-                resources.by_number.insert((number, node.require(0, "a resource's number")?), range);
+                resources.by_number.insert((number, in_class), range);
                 resources.by_register.insert((number, space, index), range);
                 resources.by_symbol.extend(node.get(1).symbol().map(|symbol| (symbol, range)));
                 if handle.shape.is_image() && !component_type(class, node).is_signed() {
@@ -125,6 +131,13 @@ impl<'a> Resources<'a> {
     pub fn has_unsigned_texels(&self, id: ResourceId) -> bool {
         self.unsigned.binary_search(&id).is_ok()
     }
+}
+
+/// Resources' names by their ids, such as `U0`. DXC strips them from the module, but lists them in a comment.
+fn listed_names(header: &str) -> FxHashMap<&str, &str> {
+    let table = header.lines().skip_while(|line| !line.starts_with("; Resource Bindings:"));
+    let rows = table.map(|line| line.split_whitespace().collect::<Vec<_>>());
+    rows.filter_map(|row| if let [";", name, _, _, _, id, _, _] = *row { Some((id, name)) } else { None }).collect()
 }
 
 fn shape(kind: u32) -> Shape {

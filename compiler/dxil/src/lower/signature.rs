@@ -15,6 +15,8 @@ use crate::error::Result;
 use crate::llvm::{self, Node};
 use crate::ops::ATTRIBUTE_AT_VERTEX;
 
+/// The rows of a signature.
+const MAX_ROWS: usize = 32;
 /// The most vertices or primitives of a mesh shader.
 const MAX_MESH_OUTPUTS: u32 = 256;
 
@@ -123,12 +125,12 @@ impl Reader<'_, '_> {
     /// The node holds: number, semantic, component type, kind, semantic indices, interpolation, rows, columns.
     fn element(&mut self, node: Node<'_>, side: Side, (rate, copies): (Rate, u32)) -> Result<Element> {
         let component = ComponentType(node.require(2, "a component type")?);
-        let indices: Vec<u32> = node.get(4).items().filter_map(Node::int).collect();
+        let indices: Vec<u32> = node.get(4).items().filter_map(Node::int).take(MAX_ROWS).collect();
         let (rows, columns) = (node.require(6, "a number of rows")?, node.require(7, "a number of columns")?);
         let scalar = self.type_map.scalar(&component.ty());
         let Some(scalar) = scalar.filter(|_| rows > 0 && indices.len() == rows as usize && (1..=4).contains(&columns))
         else {
-            return Err(node.at.error("a signature element needs 1 to 4 columns, and a semantic index for each row"));
+            return Err(node.at.error(format!("a signature element needs 1 to 4 columns, and 1 to {MAX_ROWS} rows with a semantic index each")));
         };
         let is_whole = indices.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
         let mut ty = Type::Num(scalar, columns as u16);

@@ -10,38 +10,53 @@ use crate::lower::{Body, Lowered};
 /// One component of a signature element.
 struct Slot {
     pointer: Value,
+    /// Whether this is the one meant, where a varying row chooses between globals.
+    is_chosen: Option<Value>,
     is_signed: bool,
 }
 
-/// The component that `element, row, column` name, for the vertex or primitive in argument `copy` if there are
-/// several. `None` where the model cannot address it.
-fn slot<'a>(body: &mut Body<'a, '_>, call: Call<'a>, side: Side, copy: Option<usize>) -> Result<Option<Slot>> {
+/// The components that `element, row, column` may name, for the vertex or primitive in argument `copy` if there are
+/// several. None in a stage that the model cannot run.
+fn slots<'a>(body: &mut Body<'a, '_>, call: Call<'a>, side: Side, copy: Option<usize>) -> Result<Vec<Slot>> {
     if !matches!(body.unit.stage, Stage::Vertex | Stage::Pixel | Stage::Mesh) {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     let element = body.unit.signatures.element(side, call.constant(0)?).cloned();
     let element = element.ok_or_else(|| call.bad_argument(0, "is not in the signature"))?;
-    let (global, has_rows) = match (&*element.globals, call.arg(1)?.int()) {
-        (&[whole], _) => (whole, element.rows > 1),
-        (rows, Some(_)) => (call.choice(1, rows)?, false),
-        (_, None) => return Ok(None),
+    let (row, column) = (body.index(call.arg(1)?)?, body.index(call.arg(2)?)?);
+    let has_rows = element.globals.len() < element.rows as usize;
+    let globals = match (&*element.globals, call.arg(1)?.int()) {
+        (&[whole], _) => vec![(whole, None)],
+        (rows, Some(_)) => vec![(call.choice(1, rows)?, None)],
+        (rows, None) => rows.iter().zip(0..).map(|(&id, at)| (id, Some(body.with_constant(Op::IEq, row, at)))).collect(),
     };
-    let mut pointer = body.address(global);
-    let mut path = Vec::new();
-    if body.unit.globals[global].interface.as_ref().is_some_and(|interface| interface.rate != Rate::Thread) {
-        path.push(if let Some(copy) = copy { body.index(call.arg(copy)?)? } else { body.b.i32(0) });
+    let slot = |(global, is_chosen)| {
+        let mut pointer = body.address(global);
+        if body.unit.globals[global].interface.as_ref().is_some_and(|interface| interface.rate != Rate::Thread) {
+            let copy = if let Some(copy) = copy { body.index(call.arg(copy)?)? } else { body.b.i32(0) };
+            pointer = body.b.op(Op::Access, &[pointer, copy]);
+        }
+        if has_rows {
+            pointer = body.b.op(Op::Access, &[pointer, row]);
+        }
+        if body.pointer(pointer)?.pointee.is_vector() {
+            pointer = body.b.op(Op::Access, &[pointer, column]);
+        }
+        Ok(Slot { pointer, is_chosen, is_signed: element.is_signed })
+    };
+    globals.into_iter().map(slot).collect()
+}
+
+/// Builds something that runs only in the lanes where `condition`, if there is one, holds.
+fn only_if<'a, 'f>(body: &mut Body<'a, 'f>, condition: Option<Value>, build: impl FnOnce(&mut Body<'a, 'f>)) {
+    let Some(condition) = condition else { return build(body) };
+    let (outside, branch) = (body.b.region, body.b.if_else(condition, &[]));
+    body.b.region = body.b.func[branch].regions[0];
+    build(body);
+    body.b.region = outside;
+    for region in 0..2 {
+        body.b.within(branch, region, |b| b.exit(branch, &[]));
     }
-    if has_rows {
-        path.push(body.index(call.arg(1)?)?);
-    }
-    for index in path {
-        pointer = body.b.op(Op::Access, &[pointer, index]);
-    }
-    if body.pointer(pointer)?.pointee.is_vector() {
-        let column = body.index(call.arg(2)?)?;
-        pointer = body.b.op(Op::Access, &[pointer, column]);
-    }
-    Ok(Some(Slot { pointer, is_signed: element.is_signed }))
 }
 
 /// A signature may call a boolean what the code moves as an integer, and the other way round.
@@ -54,8 +69,14 @@ fn as_type(body: &mut Body<'_, '_>, value: Value, ty: Type) -> Value {
 }
 
 fn load<'a>(body: &mut Body<'a, '_>, call: Call<'a>, vertex: Option<usize>) -> Result<Lowered> {
-    let Some(Slot { pointer, .. }) = slot(body, call, Side::Input, vertex)? else { return body.opaque(call) };
-    let (value, ty) = (body.op(Op::Load, &[pointer]), body.ty(&call.operation.ty)?);
+    let mut value = None;
+    for slot in slots(body, call, Side::Input, vertex)? {
+        let loaded = body.op(Op::Load, &[slot.pointer]);
+        let choice = slot.is_chosen.zip(value);
+        value = Some(choice.map_or(loaded, |(is_chosen, other)| body.b.op(Op::Select, &[is_chosen, loaded, other])));
+    }
+    let Some(value) = value else { return body.opaque(call) };
+    let ty = body.ty(&call.operation.ty)?;
     Ok(as_type(body, value, ty).into())
 }
 
@@ -69,10 +90,14 @@ pub(super) fn load_at_vertex<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Res
 
 /// `element, row, column, value` and, in a mesh shader, `vertex or primitive`.
 pub(super) fn store_output<'a>(body: &mut Body<'a, '_>, call: Call<'a>, side: Side) -> Result<Lowered> {
-    let Some(Slot { pointer, is_signed }) = slot(body, call, side, Some(4))? else { return body.opaque(call) };
-    let value = body.integer(call.arg(3)?, is_signed)?;
-    let value = as_type(body, value, body.pointer(pointer)?.pointee);
-    Ok(body.store(pointer, value))
+    let slots = slots(body, call, side, Some(4))?;
+    let Some(first) = slots.first() else { return body.opaque(call) };
+    let value = body.integer(call.arg(3)?, first.is_signed)?;
+    let value = as_type(body, value, body.pointer(first.pointer)?.pointee);
+    for slot in slots {
+        only_if(body, slot.is_chosen, |body| _ = body.store(slot.pointer, value));
+    }
+    Ok(Lowered::Nothing)
 }
 
 /// `primitive, three vertices`, of which a line has two.
@@ -93,11 +118,7 @@ pub(super) fn mesh_payload<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Resul
 
 pub(super) fn discard<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Result<Lowered> {
     let [condition] = body.args(call)?;
-    let branch = body.b.if_else(condition, &[]);
-    body.b.within(branch, 0, |b| b.effect(Op::Discard, Imm::None, &[]));
-    for region in 0..2 {
-        body.b.within(branch, region, |b| b.exit(branch, &[]));
-    }
+    only_if(body, Some(condition), |body| _ = body.b.effect(Op::Discard, Imm::None, &[]));
     Ok(Lowered::Nothing)
 }
 
