@@ -110,7 +110,9 @@ impl<'a> Replay<'a> {
         let replay = Self { job, dxopt, symptom };
         replay.write(INPUT_FILE, &input.stdout)?;
         let dump = job.compile(&["-Odump"])?.stdout;
-        Ok(match pipeline::search(&dump, |passes| replay.showing(passes))? {
+        let run = |passes: &[&str]| replay.showing(passes);
+        let is_crash = matches!(symptom, Symptom::Crash);
+        Ok(match if is_crash { pipeline::search_crash(&dump, run)? } else { pipeline::search(&dump, run)? } {
             Culprit::NotShown => Blame::nobody("it does not show when dxopt runs the same passes, so none is named"),
             Culprit::Lowering => Blame::on(LOWERING, "no optional pass is to blame, so DXC's front end or lowering is"),
             Culprit::Pass { name, wrong, cured } => replay.convict(name, &wrong, &cured)?,
@@ -118,8 +120,11 @@ impl<'a> Replay<'a> {
     }
 
     fn convict(&self, name: &str, wrong: &[&str], cured: &[&str]) -> Result<Blame> {
-        let modules = (self.job.load(&self.run(cured)?), self.job.load(&self.run(wrong)?));
-        let changes = if let (Ok(cured), Ok(wrong)) = &modules { Some(Changes::between(cured, wrong)) } else { None };
+        let finished = |passes| self.run(passes).and_then(|output| self.job.load(&output)).ok();
+        let changes = match self.symptom {
+            Symptom::Crash => None,
+            _ => finished(cured).zip(finished(wrong)).map(|(cured, wrong)| Changes::between(&cured, &wrong)),
+        };
         let commands = vec![
             format!("{} > {INPUT_FILE}", self.job.command(&["-fcgl"])),
             format!("dxopt {INPUT_FILE} {} -print-module", wrong.join(" ")),

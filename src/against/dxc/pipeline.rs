@@ -70,14 +70,36 @@ pub(super) enum Culprit<'a> {
     NotShown,
 }
 
-/// `instcombine` for `-instcombine,NoSink=0`, unless the line is no optional pass.
+fn passes(dump: &str) -> Passes<'_> {
+    dump.lines().filter(|line| line.starts_with('-')).map(str::trim_end).collect()
+}
+
+/// `instcombine` for `-instcombine,NoSink=0`.
+fn name(line: &str) -> &str {
+    line[1..].split(',').next().unwrap_or_default()
+}
+
 fn optional(line: &str) -> Option<&str> {
-    line.trim().strip_prefix('-')?.split(',').next().filter(|name| OPTIONAL.contains(name))
+    Some(name(line)).filter(|name| OPTIONAL.contains(name))
+}
+
+/// Finds the pass in which DXC crashes. That needs no finished DXIL, so it may be any.
+pub(super) fn search_crash<'a>(dump: &'a str, mut run: impl FnMut(&[&'a str]) -> Result<Showing>) -> Result<Culprit<'a>> {
+    let all = passes(dump);
+    if all.is_empty() || run(&all)? != Showing::Symptom {
+        return Ok(Culprit::NotShown);
+    }
+    let (mut low, mut high) = (0, all.len());
+    while high - low > 1 {
+        let middle = low.midpoint(high);
+        if run(&all[..middle])? == Showing::Symptom { high = middle } else { low = middle }
+    }
+    Ok(Culprit::Pass { name: name(all[low]), wrong: all[..high].to_vec(), cured: all[..low].to_vec() })
 }
 
 /// Finds the first optional pass after which, with the later ones left out, the symptom shows.
 pub(super) fn search<'a>(dump: &'a str, mut run: impl FnMut(&[&'a str]) -> Result<Showing>) -> Result<Culprit<'a>> {
-    let all: Passes = dump.lines().filter(|line| line.starts_with('-')).collect();
+    let all = passes(dump);
     let names: Vec<&str> = all.iter().copied().filter_map(optional).collect();
     let first = |count: usize| -> Passes {
         let mut seen = 0;
@@ -125,6 +147,12 @@ mod tests {
 
     const DUMP: &str =
         "# Passes\n-sroa\n-jump-threading\n-dxilgen\n-instcombine,NoSink=0\n-gvn\n-sroa\n-hlsl-dxilemit\n";
+
+    #[test]
+    fn a_crash_may_be_in_a_pass_that_is_not_optional() {
+        let found = search_crash(DUMP, |passes| Ok(if passes.contains(&"-dxilgen") { Symptom } else { Cured })).unwrap();
+        assert!(matches!(found, Culprit::Pass { name: "dxilgen", wrong, .. } if wrong.len() == 3));
+    }
 
     #[test]
     fn the_guilty_pass_is_told_from_one_that_lowering_needs() {
