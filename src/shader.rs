@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use wavecheck_hlsl::{EntryPoint, Includes, Options, SourceFile};
-use wavecheck_ir::{Language, Loc, Module, VulkanBinding};
+use wavecheck_ir::{Binding, Language, Loc, Module, Register, VulkanBinding};
 use wavecheck_spirv::ImportOptions;
 
 use crate::error::{About, Error, Result, bail};
@@ -132,10 +132,29 @@ impl Shader {
 
     /// The shader as verified IR, before any pass.
     pub fn load(&self) -> Result<Module> {
+        self.load_with(Vec::new())
+    }
+
+    /// The shader as the reference for what a compiler made from it. HLSL that became SPIR-V is read as DXC's `-spirv`
+    /// means it. DXC hands out free registers after it has dropped unused resources, so its choice is followed.
+    pub(crate) fn load_beside(&self, output: &Module) -> Result<Module> {
+        let chosen = output.resources.values().filter_map(|resource| match resource.binding {
+            Binding::Descriptor { register, .. } => Some((resource.name.clone(), register?)),
+            _ => None,
+        });
+        match output.target.language {
+            Language::Spirv => self.for_spirv().load(),
+            Language::Dxil => self.load_with(chosen.collect()),
+            Language::Hlsl | Language::Ir => self.load(),
+        }
+    }
+
+    fn load_with(&self, chosen_registers: Vec<(String, Register)>) -> Result<Module> {
         let mut module = match (&self.content, self.language()) {
             (Content::Module(module), _) => Module::clone(module),
             (Content::Text(text), Language::Hlsl) => {
-                wavecheck_hlsl::compile(text, &self.path, &self.options()?, &mut self.finder()).map_err(Error::new)?
+                let options = Options { chosen_registers, ..self.options()? };
+                wavecheck_hlsl::compile(text, &self.path, &options, &mut self.finder()).map_err(Error::new)?
             }
             (Content::Text(text), Language::Ir) => wavecheck_ir::parse(text).about(&self.path)?,
             (Content::Text(text), Language::Spirv) => self.import_spirv(text.as_bytes())?,

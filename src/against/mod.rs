@@ -113,8 +113,7 @@ pub(crate) fn load_reference(shader: &Shader, output: Language) -> Result<Module
 /// A shader's options with the entry point and the profile that were inferred for `module` filled in, and those two.
 fn spelled_out(shader: &Shader, module: &Module) -> Result<(Options, String, Target)> {
     let (mut options, function) = (shader.options()?, &module.functions[module.entry.function].name);
-    // The front end wraps the source's function in one that reads and writes the signature.
-    let entry = options.entry.get_or_insert_with(|| function.trim_start_matches("entry.").into()).clone();
+    let entry = options.entry.get_or_insert_with(|| function.clone()).clone();
     let profile =
         *options.profile.get_or_insert(Target { stage: module.entry.stage, minor: module.target.shader_model.1 });
     Ok((options, entry, profile))
@@ -122,10 +121,14 @@ fn spelled_out(shader: &Shader, module: &Module) -> Result<(Options, String, Tar
 
 /// Says whether `after` refines the case's shader.
 pub(crate) fn diff(case: &Case, after: &Shader) -> Result<Outcome> {
-    let modules = (load_reference(&case.shader, after.language())?, load_reference(after, case.shader.language())?);
-    let mut trial = Trial::start(case, modules.0, &[&modules.1], latitude([case.shader.language(), after.language()]))?;
+    let output = load_reference(after, case.shader.language())?;
+    let reference = match after.language() {
+        Language::Ir => case.shader.load()?,
+        _ => case.shader.load_beside(&output)?,
+    };
+    let mut trial = Trial::start(case, reference, &[&output], latitude([case.shader.language(), after.language()]))?;
     let name =
         Path::new(&after.path).file_name().map_or_else(|| after.path.as_str().into(), |name| name.to_string_lossy());
-    let findings = trial.step(&name, modules.1, Rules::default())?;
+    let findings = trial.step(&name, output, Rules::default())?;
     Ok(trial.convict(findings))
 }

@@ -6,7 +6,7 @@ use wavecheck_interp::oracle::Rules;
 use wavecheck_ir::{Language, Module};
 use wavecheck_smith::Profile;
 
-use super::{Subject, TEMPLATE, load_reference, spelled_out};
+use super::{Subject, TEMPLATE, spelled_out};
 use crate::error::{About, Result, bail};
 use crate::process::{self, Ending, Limits, Program};
 use crate::trial::{Trial, latitude};
@@ -87,8 +87,7 @@ impl Template {
             Ok(after) => after,
             Err(error) => return Ok(Outcome::unjudged(error)),
         };
-        let mut trial =
-            Trial::start(case, load_reference(input, output.language())?, &[&after], latitude([output.language()]))?;
+        let mut trial = Trial::start(case, input.load_beside(&after)?, &[&after], latitude([output.language()]))?;
         let findings = trial.step(&self.name, after, Rules::default())?;
         Ok(trial.convict(findings))
     }

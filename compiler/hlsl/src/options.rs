@@ -142,6 +142,8 @@ pub struct Options {
     pub validator_version: Option<(u8, u8)>,
     /// `-denorm`.
     pub denorm: Denorm,
+    /// No option of DXC's: where another compiler put resources, by name. One with no `register` goes there too.
+    pub chosen_registers: Vec<(String, wavecheck_ir::Register)>,
     /// Every other option, as its name without the dash and its values.
     pub others: Vec<(&'static str, Vec<String>)>,
 }
@@ -150,6 +152,7 @@ impl Default for Options {
     fn default() -> Self {
         Options {
             profile: None,
+            chosen_registers: Vec::new(),
             entry: None,
             defines: Vec::new(),
             include_dirs: Vec::new(),

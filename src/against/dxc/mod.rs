@@ -12,7 +12,7 @@ use wavecheck_smith::Profile;
 
 use self::blame::{Replay, Symptom};
 use self::complaint::Complaint;
-use super::{Subject, load_reference, spelled_out};
+use super::{Subject, spelled_out};
 use crate::error::{About, Result, bail};
 use crate::process::{self, Ending, Limits, Output, Program};
 use crate::trial::{Trial, latitude};
@@ -55,7 +55,6 @@ pub(crate) fn disassemble(container: &[u8]) -> Result<String> {
 struct Job<'a> {
     tools: &'a Dxc,
     case: &'a Case,
-    reference: Module,
     folder: &'a Path,
     /// The options, then the file.
     args: Vec<String>,
@@ -68,13 +67,12 @@ impl<'a> Job<'a> {
             bail!("{}: dxc takes HLSL", case.shader.path);
         }
         let input = case.shader.standalone();
-        let output = if input.options()?.spirv { Language::Spirv } else { Language::Dxil };
-        let reference = load_reference(&case.shader, output)?;
-        let (mut options, ..) = spelled_out(&input, &reference)?;
+        // The shader as given is read first, so that a mistake in it is reported at its own line.
+        let (mut options, ..) = spelled_out(&input, &case.shader.load()?)?;
         options.output = options.spirv.then(|| SPIRV_FILE.into());
         let file: PathBuf = input.write_into(folder)?.file_name().unwrap_or_default().into();
         let args = options.to_args().into_iter().chain([file.display().to_string()]).collect();
-        Ok(Self { tools, case, reference, folder, args, is_spirv: options.spirv })
+        Ok(Self { tools, case, folder, args, is_spirv: options.spirv })
     }
 
     fn words(&self, extra: &[&str]) -> Vec<String> {
@@ -130,7 +128,8 @@ impl<'a> Job<'a> {
     }
 
     fn compare(&self, case: &Case, after: Module) -> Result<Outcome> {
-        let mut trial = Trial::start(case, self.reference.clone(), &[&after], latitude([after.target.language]))?;
+        let mut trial =
+            Trial::start(case, self.case.shader.load_beside(&after)?, &[&after], latitude([after.target.language]))?;
         let findings = trial.step(NAME, after, Rules::default())?;
         Ok(trial.convict(findings))
     }

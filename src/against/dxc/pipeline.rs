@@ -84,7 +84,10 @@ fn optional(line: &str) -> Option<&str> {
 }
 
 /// Finds the pass in which DXC crashes. That needs no finished DXIL, so it may be any.
-pub(super) fn search_crash<'a>(dump: &'a str, mut run: impl FnMut(&[&'a str]) -> Result<Showing>) -> Result<Culprit<'a>> {
+pub(super) fn search_crash<'a>(
+    dump: &'a str,
+    mut run: impl FnMut(&[&'a str]) -> Result<Showing>,
+) -> Result<Culprit<'a>> {
     let all = passes(dump);
     if all.is_empty() || run(&all)? != Showing::Symptom {
         return Ok(Culprit::NotShown);
@@ -150,7 +153,8 @@ mod tests {
 
     #[test]
     fn a_crash_may_be_in_a_pass_that_is_not_optional() {
-        let found = search_crash(DUMP, |passes| Ok(if passes.contains(&"-dxilgen") { Symptom } else { Cured })).unwrap();
+        let found =
+            search_crash(DUMP, |passes| Ok(if passes.contains(&"-dxilgen") { Symptom } else { Cured })).unwrap();
         assert!(matches!(found, Culprit::Pass { name: "dxilgen", wrong, .. } if wrong.len() == 3));
     }
 

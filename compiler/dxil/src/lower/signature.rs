@@ -130,7 +130,9 @@ impl Reader<'_, '_> {
         let scalar = self.type_map.scalar(&component.ty());
         let Some(scalar) = scalar.filter(|_| rows > 0 && indices.len() == rows as usize && (1..=4).contains(&columns))
         else {
-            return Err(node.at.error(format!("a signature element needs 1 to 4 columns, and 1 to {MAX_ROWS} rows with a semantic index each")));
+            return Err(node.at.error(format!(
+                "a signature element needs 1 to 4 columns, and 1 to {MAX_ROWS} rows with a semantic index each"
+            )));
         };
         let is_whole = indices.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
         let mut ty = Type::Num(scalar, columns as u16);

@@ -28,7 +28,9 @@ fn slots<'a>(body: &mut Body<'a, '_>, call: Call<'a>, side: Side, copy: Option<u
     let globals = match (&*element.globals, call.arg(1)?.int()) {
         (&[whole], _) => vec![(whole, None)],
         (rows, Some(_)) => vec![(call.choice(1, rows)?, None)],
-        (rows, None) => rows.iter().zip(0..).map(|(&id, at)| (id, Some(body.with_constant(Op::IEq, row, at)))).collect(),
+        (rows, None) => {
+            rows.iter().zip(0..).map(|(&id, at)| (id, Some(body.with_constant(Op::IEq, row, at)))).collect()
+        }
     };
     let slot = |(global, is_chosen)| {
         let mut pointer = body.address(global);

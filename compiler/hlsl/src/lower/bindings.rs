@@ -134,14 +134,17 @@ impl<'a> Slots<'a> {
             .filter(fits)
             .max_by_key(|register| (register.slot.is_some(), register.profile.len()));
         let taken = &mut declaration.taken[class as usize];
+        let given = register.and_then(|register| register.slot).map(|slot| slot.1.saturating_add(*taken));
+        let chosen = options.chosen_registers.iter().find(|(known, at)| *known == name && at.class == class);
+        let chosen = chosen.map(|&(_, at)| at).filter(|_| given.is_none());
         self.slots.push(Slot {
             pos: declaration.pos,
             name,
             order: declaration.order,
             class,
             count,
-            index: register.and_then(|register| register.slot).map(|slot| slot.1.saturating_add(*taken)),
-            space: register.and_then(|register| register.space),
+            index: given.or(chosen.map(|at| at.index)),
+            space: register.and_then(|register| register.space).or(chosen.map(|at| at.space)),
             sibling: declaration.siblings,
             coherence: Coherence::Group,
             is_push_constants: false,

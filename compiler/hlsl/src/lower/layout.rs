@@ -102,7 +102,7 @@ impl Lowerer<'_, '_> {
                 let offset = |pos| self.program.vulkan.get(&pos).and_then(|vulkan| vulkan.offset).filter(|_| is_vulkan);
                 let members: Vec<Member> =
                     fields.map(|field| (field.ty.with_type(field.stored_type()), offset(field.pos))).collect();
-                self.struct_layout(&members, None, rules)
+                self.struct_layout(&members, None, rules, false)
             }
         };
         *self.unit.layouts.entry(key).or_insert(placed)
@@ -134,22 +134,30 @@ impl Lowerer<'_, '_> {
     pub(super) fn block_layout(&mut self, members: &[Member], rules: Rules) -> Placed {
         let ends = members.iter().filter_map(|&(ty, offset)| Some(offset?.saturating_add(self.layout(ty, rules).size)));
         let start = ends.max().filter(|_| !self.unit.options.spirv);
-        self.struct_layout(members, start.map(|start| start.min(MAX_BYTES)), rules)
+        self.struct_layout(members, start.map(|start| start.min(MAX_BYTES)), rules, true)
+    }
+
+    fn ends_in_min_precision(&self, ty: Qualified) -> bool {
+        let innermost = self.program.types.innermost(ty.ty);
+        let last_field = || self.program.types.fields(innermost).last();
+        let of_struct = || last_field().is_some_and(|field| self.ends_in_min_precision(field.ty));
+        innermost.scalar().map_or_else(of_struct, Scalar::is_min_precision)
     }
 
     /// With a `start`, members with no given offset are packed from there, and the others do not move them.
-    fn struct_layout(&mut self, members: &[Member], start: Option<u32>, rules: Rules) -> Placed {
+    fn struct_layout(&mut self, members: &[Member], start: Option<u32>, rules: Rules, is_block: bool) -> Placed {
         let (mut end, mut size, mut alignment, mut offsets) =
             (start.unwrap_or(0), 0, 1, Vec::with_capacity(members.len()));
         let mut was_min_precision = None;
         for &(ty, given) in members {
             let member = self.layout(ty, rules);
-            if member.size > 0 && rules == Rules::Rows && !self.unit.options.spirv {
+            // A change to or from minimum precision starts a row among a block's own members, but not in a struct.
+            if is_block && member.size > 0 && rules == Rules::Rows && !self.unit.options.spirv {
                 let is_min_precision = self.program.types.innermost(ty.ty).scalar().map(Scalar::is_min_precision);
                 if was_min_precision.zip(is_min_precision).is_some_and(|(was, is)| was != is) {
                     end = end.next_multiple_of(ROW);
                 }
-                was_min_precision = is_min_precision;
+                was_min_precision = Some(self.ends_in_min_precision(ty));
             }
             let offset = given.unwrap_or_else(|| next_offset(end, member, rules));
             offsets.push((offset, member.layout));
