@@ -12,7 +12,7 @@ use super::Subject;
 use crate::error::{Error, Result, bail};
 use crate::process::Limits;
 use crate::trial::Trial;
-use crate::vulkan::{Device, Failure, Kernel};
+use crate::vulkan::{Device, Failure, Kernel, Loaded};
 use crate::{Case, Finding, Kind, Outcome, guard};
 
 const NAME: &str = "vulkan";
@@ -80,13 +80,13 @@ impl Vulkan {
     fn judge(&self, kernel: &Kernel, trial: &Trial) -> Result<Result<Judgement, Failure>> {
         let (baseline, mut whole) = (trial.baseline(), Judgement::default());
         let device = self.device.lock().unwrap_or_else(PoisonError::into_inner);
-        let module: &Module = baseline.module();
+        let (module, mut loaded): (&Module, _) = (baseline.module(), Loaded::new(&device, kernel));
         for (index, case) in baseline.cases().iter().enumerate() {
             // A shader that is undefined or endless on these inputs may do anything to a driver.
             let mut buffers = Vec::new();
             if baseline.is_defined(index) {
                 let inputs = bind(&case.pipeline, module).map_err(Error::new)?;
-                match guard::blame(NAME, || device.run(kernel, &inputs, case.wave_size)).map_err(Error::internal)? {
+                match guard::blame(NAME, || loaded.run(&inputs, case.wave_size)).map_err(Error::internal)? {
                     Ok(left) => buffers = left,
                     Err(failure) => return Ok(Err(failure)),
                 }

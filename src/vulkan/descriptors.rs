@@ -78,6 +78,8 @@ impl Bound {
                 }
             }
         }
+        // A buffer of which only the counter is left has no binding.
+        bound.slots.retain(|&(_, binding), _| binding != u32::MAX);
         Ok(bound)
     }
 
@@ -128,6 +130,11 @@ impl Bound {
             }
         }
         Ok(())
+    }
+
+    /// The set and binding, type and count of each slot.
+    pub fn bindings(&self) -> Vec<((u32, u32), vk::DescriptorType, u32)> {
+        self.slots.iter().map(|(&at, slot)| (at, slot.ty, slot.len())).collect()
     }
 
     /// The layout of each set up to the last one used, and the filled sets.

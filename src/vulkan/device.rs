@@ -1,6 +1,7 @@
 //! Opens a Vulkan device, with every feature that a shader might ask for switched on.
 
 use std::ffi::CStr;
+use std::path::{Path, PathBuf};
 
 use ash::{ext, khr, nv, vk};
 
@@ -45,7 +46,7 @@ struct Instance {
 
 impl Device {
     /// Opens the first suitable device, a real GPU if there is one. `library` replaces the system's loader.
-    pub fn open(library: Option<&std::path::Path>) -> Result<Self, Failure> {
+    pub fn open(library: Option<&Path>) -> Result<Self, Failure> {
         let instance = Instance::new(library)?;
         let (physical, queue_family) = instance.choose_device()?;
         let mut subgroups = vk::PhysicalDeviceVulkan11Properties::default();
@@ -96,9 +97,15 @@ impl Drop for Device {
 }
 
 impl Instance {
-    fn new(library: Option<&std::path::Path>) -> Result<Self, Failure> {
+    fn new(library: Option<&Path>) -> Result<Self, Failure> {
         // SAFETY: loading runs the library's initialisers, and it is the Vulkan loader that the user chose.
-        let entry = unsafe { library.map_or_else(|| ash::Entry::load(), |path| ash::Entry::load_from(path)) };
+        let entry = unsafe {
+            match library {
+                Some(path) => ash::Entry::load_from(path),
+                None => ash::Entry::load()
+                    .or_else(|error| installed_loader().map_or(Err(error), |path| ash::Entry::load_from(path))),
+            }
+        };
         let entry = entry.map_err(|error| Failure::Missing(format!("the Vulkan loader did not load ({error})")))?;
         let application =
             vk::ApplicationInfo::default().application_name(c"wavecheck").api_version(vk::API_VERSION_1_3);
@@ -123,6 +130,18 @@ impl Instance {
         let best = candidates.min_by_key(|(rank, _)| *rank).map(|(_, choice)| choice);
         best.ok_or_else(|| Failure::Missing("no device supports Vulkan 1.3 with a compute queue".into()))
     }
+}
+
+/// A loader that the system does not know of, as in a conda environment: the one installed with the chosen driver, or
+/// with a program on PATH.
+fn installed_loader() -> Option<PathBuf> {
+    let listed = |name| std::env::split_paths(&std::env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
+    // A driver's file is PREFIX/share/vulkan/icd.d/NAME.json, and a folder on PATH is PREFIX/bin.
+    let prefixes =
+        [("VK_DRIVER_FILES", 4), ("VK_ICD_FILENAMES", 4), ("PATH", 1)].into_iter().flat_map(|(name, depth)| {
+            listed(name).into_iter().filter_map(move |path| path.ancestors().nth(depth).map(Path::to_owned))
+        });
+    prefixes.map(|prefix| prefix.join("lib/libvulkan.so.1")).find(|path| path.is_absolute() && path.is_file())
 }
 
 impl Drop for Instance {

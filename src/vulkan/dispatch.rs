@@ -1,5 +1,6 @@
 //! One compute dispatch, from SPIR-V and inputs to the final bytes of each buffer.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::ffi::CString;
 
 use ash::vk;
@@ -11,30 +12,59 @@ use super::device::Device;
 use super::objects::{Objects, create};
 use super::{Failure, Kernel};
 
-impl Device {
-    /// Runs `kernel` at `wave_size`, and gives the bytes of each of the inputs' buffers.
-    pub fn run(&self, kernel: &Kernel, inputs: &Inputs, wave_size: u32) -> Result<Vec<Vec<u8>>, Failure> {
+/// A kernel on a device. It keeps what the driver compiles, which costs far more than a small dispatch.
+pub(crate) struct Loaded<'a> {
+    kernel: &'a Kernel,
+    objects: Objects<'a>,
+    pipelines: HashMap<Variant, vk::Pipeline>,
+}
+
+/// All that compiling a kernel depends on.
+#[derive(PartialEq, Eq, Hash)]
+struct Variant {
+    wave_size: u32,
+    spec_constants: Vec<(u32, u64)>,
+    push_size: u32,
+    bindings: Vec<((u32, u32), vk::DescriptorType, u32)>,
+}
+
+impl<'a> Loaded<'a> {
+    pub fn new(device: &'a Device, kernel: &'a Kernel) -> Self {
+        Self { kernel, objects: Objects::new(device), pipelines: HashMap::new() }
+    }
+
+    /// Runs the kernel at `wave_size`, and gives the bytes of each of the inputs' buffers.
+    pub fn run(&mut self, inputs: &Inputs, wave_size: u32) -> Result<Vec<Vec<u8>>, Failure> {
+        let (kernel, device) = (self.kernel, self.objects.device);
         let (Stage::Compute, &Launch::Groups { count, .. }) = (kernel.module.entry.stage, &inputs.launch) else {
             return Err(Failure::Unsupported(format!("{} shaders", kernel.module.entry.stage)));
         };
-        self.check_limits(&kernel.module, count, wave_size)?;
-        let objects = &mut Objects::new(self);
+        device.check_limits(&kernel.module, count, wave_size)?;
+        let objects = &mut Objects::new(device);
         let bound = Bound::new(objects, &kernel.module, inputs)?;
         let (set_layouts, sets) = bound.sets(objects)?;
         let push_size = bound.push_constants.len() as u32;
-        if push_size > self.limits.max_push_constants_size {
+        if push_size > device.limits.max_push_constants_size {
             return Err(Failure::Unsupported(format!("{push_size} bytes of push constants")));
         }
         let push = [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::COMPUTE).size(push_size)];
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts);
         let info = if push_size == 0 { info } else { info.push_constant_ranges(&push) };
         let layout = create!(objects, create_pipeline_layout, destroy_pipeline_layout, info);
-        let pipeline = compile(objects, kernel, inputs, layout, wave_size)?;
+        let variant =
+            Variant { wave_size, spec_constants: inputs.spec_constants.clone(), push_size, bindings: bound.bindings() };
+        // In Vulkan 1.3 a pipeline outlives its layout, and works with any that is defined alike.
+        let pipeline = match self.pipelines.entry(variant) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => *new.insert(compile(&mut self.objects, kernel, inputs, layout, wave_size)?),
+        };
         let commands = Commands { pipeline, layout, sets, count }.record(objects, &bound)?;
         submit(objects, commands)?;
         Ok(bound.buffers.iter().map(|&buffer| objects.read(buffer)).collect())
     }
+}
 
+impl Device {
     fn check_limits(&self, module: &Module, groups: [u32; 3], wave_size: u32) -> Result<(), Failure> {
         let (threads, limits) = (module.entry.threads, &self.limits);
         let exceeds = |wanted: [u32; 3], most: [u32; 3]| wanted.iter().zip(most).any(|(&wanted, most)| wanted > most);

@@ -10,7 +10,7 @@ use wavecheck_interp::bind::{bind, write_back};
 use wavecheck_interp::pipeline::Pipeline;
 use wavecheck_ir::{Module, Stage};
 
-use super::{Device, Failure, Kernel};
+use super::{Device, Failure, Kernel, Loaded};
 use crate::error::{About, Error, Result, bail};
 use crate::process::{self, Ending, Limits, Program};
 use crate::{PipelineFile, Shader, files, platform};
@@ -76,7 +76,7 @@ fn dispatch(Request { pipeline, shader, wave_size }: Request, folder: &Path) -> 
     let (kernel, device) = (Kernel::new(&shader, &module)?, Device::open(None).map_err(Error::new)?);
     let wave_size = wave_size.unwrap_or(device.wave_size);
     let start = Instant::now();
-    match device.run(&kernel, &inputs, wave_size) {
+    match Loaded::new(&device, &kernel).run(&inputs, wave_size) {
         Ok(buffers) => {
             let seconds = start.elapsed().as_secs_f64();
             let mut files =

@@ -1,6 +1,6 @@
 //! Runs compute shaders on a Vulkan device, whose loader is found at run time.
 //!
-//! A driver may crash or hang on any shader, so [`Device::run`] is called in a process of its own: a check's worker,
+//! A driver may crash or hang on any shader, so [`Loaded::run`] is called in a process of its own: a check's worker,
 //! or the one that [`host`] starts.
 
 #![expect(unsafe_code, reason = "every call into Vulkan is unsafe")]
@@ -15,6 +15,7 @@ use ash::vk;
 use wavecheck_ir::{Binding, Language, Module, Shape, VulkanBinding};
 
 pub(crate) use device::Device;
+pub(crate) use dispatch::Loaded;
 
 use crate::Shader;
 use crate::error::Result;

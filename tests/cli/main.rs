@@ -7,6 +7,7 @@ mod files;
 mod projects;
 #[cfg(unix)]
 mod templates;
+mod vulkan;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

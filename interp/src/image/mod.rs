@@ -138,18 +138,3 @@ impl Image<'_> {
         bytes.map_or(format.zero(), |bytes| format.decode(bytes))
     }
 }
-
-/// Where sample `index` lies, in pixels from the centre, in D3D's standard patterns.
-/// An index or a count outside the patterns gives the centre.
-pub fn sample_position(samples: u32, index: u32) -> [f32; 2] {
-    #[rustfmt::skip]
-    let sixteenths: &[[i8; 2]] = match samples {
-        2 => &[[4, 4], [-4, -4]],
-        4 => &[[-2, -6], [6, -2], [-6, 2], [2, 6]],
-        8 => &[[1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7]],
-        16 => &[[1, 1], [-1, -3], [-3, 2], [4, -1], [-5, -2], [2, 5], [5, 3], [3, -5],
-                [-2, 6], [0, -7], [-4, -6], [-6, 4], [-8, 0], [7, -4], [6, 7], [-7, -8]],
-        _ => &[],
-    };
-    sixteenths.get(index as usize).map_or([0.0; 2], |at| at.map(|n| f32::from(n) / 16.0))
-}
