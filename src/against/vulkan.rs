@@ -9,28 +9,36 @@ use wavecheck_ir::{Module, Stage};
 use wavecheck_smith::Profile;
 
 use super::Subject;
+use super::spirv_tools::{Log, SpirvTools, target_env};
 use crate::error::{Error, Result, bail};
 use crate::process::Limits;
+use crate::shader::bytes_of;
 use crate::trial::Trial;
 use crate::vulkan::{Device, Failure, Kernel, Loaded};
 use crate::{Case, Finding, Kind, Outcome, guard};
 
 const NAME: &str = "vulkan";
-/// How the offload-test-suite's own runner shows the same.
-const COMMANDS: [&str; 1] = ["offloader pipeline.yaml shader.spv"];
+const ASSEMBLY: &str = "shader.spvasm";
 
 pub(super) struct Vulkan {
     /// One dispatch at a time may use its queue.
     device: Mutex<Device>,
     description: String,
     wave_size: u32,
+    /// To validate and print modules, if it is installed.
+    tools: Option<SpirvTools>,
 }
 
 /// `loader` is the Vulkan loader's library. The time limit is kept by the worker that the subject runs in.
-pub(super) fn open(loader: Option<&Path>, _: Limits) -> Result<Box<dyn Subject>> {
+pub(super) fn open(loader: Option<&Path>, limits: Limits) -> Result<Box<dyn Subject>> {
     let device = Device::open(loader).map_err(Error::new)?;
     let (description, wave_size) = (device.description.clone(), device.wave_size);
-    Ok(Box::new(Vulkan { device: Mutex::new(device), description, wave_size }))
+    Ok(Box::new(Vulkan {
+        device: Mutex::new(device),
+        description,
+        wave_size,
+        tools: SpirvTools::find(None, limits).ok(),
+    }))
 }
 
 impl Subject for Vulkan {
@@ -64,18 +72,37 @@ impl Subject for Vulkan {
             return Ok(Outcome::unjudged("the Vulkan engine runs only compute shaders"));
         }
         let kernel = Kernel::new(&case.shader, &module)?;
+        let binary = bytes_of(kernel.words.clone());
+        // A driver may do anything with an invalid module.
+        if let Some(objection) = self.tools.as_ref().map(|tools| tools.objection(&binary, &[])).transpose()?.flatten() {
+            return Ok(Outcome::unjudged(format_args!("its SPIR-V is not valid: {objection}")));
+        }
         let mut trial = Trial::start(&case, module, &[], Latitude::OUTSIDE_COMPILER | Latitude::DEVICE)?;
         let mut findings = match self.judge(&kernel, &trial)? {
             Ok(judgement) => trial.weigh(NAME, judgement, None),
             Err(failure @ Failure::Driver(_)) => vec![Finding::new(Kind::Crash, NAME, failure.to_string())],
             Err(failure) => return Ok(Outcome::unjudged(failure)),
         };
-        findings.iter_mut().for_each(|finding| finding.commands = COMMANDS.map(Into::into).into());
+        for finding in &mut findings {
+            self.add_replay(finding, &binary)?;
+        }
         Ok(trial.convict(findings))
     }
 }
 
 impl Vulkan {
+    /// Adds the module, and the commands with which the offload-test-suite's own runner shows the same.
+    fn add_replay(&self, finding: &mut Finding, binary: &[u8]) -> Result<()> {
+        let Some(tools) = &self.tools else { return Ok(()) };
+        let (printed, _) = tools.run(binary, &["--print-all".into()])?;
+        if let Some(log) = Log::parse(&printed.stderr) {
+            finding.files = vec![(ASSEMBLY.into(), log.modules[0].into())];
+            let assemble = format!("spirv-as --target-env {} {ASSEMBLY} -o shader.spv", target_env(binary));
+            finding.commands = vec![assemble, "offloader pipeline.yaml shader.spv".into()];
+        }
+        Ok(())
+    }
+
     /// Runs each case that proves something on the device, until one differs.
     fn judge(&self, kernel: &Kernel, trial: &Trial) -> Result<Result<Judgement, Failure>> {
         let (baseline, mut whole) = (trial.baseline(), Judgement::default());

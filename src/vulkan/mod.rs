@@ -11,6 +11,8 @@ mod dispatch;
 pub(crate) mod host;
 mod objects;
 
+use std::collections::HashSet;
+
 use ash::vk;
 use wavecheck_ir::{Binding, Language, Module, Shape, VulkanBinding};
 
@@ -33,7 +35,7 @@ pub(crate) enum Failure {
 
 /// SPIR-V, with the module that says what it binds where.
 pub(crate) struct Kernel {
-    words: Vec<u32>,
+    pub words: Vec<u32>,
     module: Module,
 }
 
@@ -44,7 +46,9 @@ impl Kernel {
         let bytes = if shader.language() == Language::Spirv {
             shader.to_spirv()?.into_bytes()
         } else {
-            renumber_bindings(&mut module);
+            if !has_usable_bindings(&module) {
+                renumber_bindings(&mut module);
+            }
             shader.emit_spirv(&module)?
         };
         let mut words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
@@ -57,14 +61,32 @@ impl Kernel {
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
-/// Gives each resource a binding of its own in set 0. Those derived from registers may collide, or lie past the sets
-/// that a device has.
+/// Every device has this many descriptor sets.
+const LEAST_SETS: u32 = 4;
+
+/// Bindings that were derived from registers may collide, or lie past the sets that a device has.
+fn has_usable_bindings(module: &Module) -> bool {
+    let mut taken = HashSet::new();
+    module.resources.values().all(|resource| match resource.binding {
+        Binding::Descriptor { vulkan: Some(at), .. } => {
+            at.set < LEAST_SETS
+                && [at.binding].into_iter().chain(at.counter).all(|binding| taken.insert((at.set, binding)))
+        }
+        Binding::PushConstants => true,
+        _ => false,
+    })
+}
+
+/// Gives each resource a binding of its own in set 0.
 fn renumber_bindings(module: &mut Module) {
     for (binding, resource) in (0..).step_by(2).zip(module.resources.values_mut()) {
         let counted =
             module.types.as_handle(resource.ty).is_some_and(|ty| ty.shape == Shape::Structured && ty.is_writable());
-        if let Binding::Descriptor { vulkan, .. } = &mut resource.binding {
-            *vulkan = Some(VulkanBinding { set: 0, binding, counter: counted.then_some(binding + 1) });
-        }
+        let vulkan = Some(VulkanBinding { set: 0, binding, counter: counted.then_some(binding + 1) });
+        resource.binding = match resource.binding {
+            Binding::Descriptor { register, .. } => Binding::Descriptor { register, vulkan },
+            Binding::PushConstants => Binding::PushConstants,
+            Binding::DescriptorState { .. } | Binding::DebugLog => Binding::Descriptor { register: None, vulkan },
+        };
     }
 }
