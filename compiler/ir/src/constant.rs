@@ -23,6 +23,7 @@ impl Constant {
     }
 
     /// The bits of the scalar at `index`, unless undefined.
+    #[inline]
     pub fn leaf(&self, index: usize) -> Option<u64> {
         match self {
             Self::Undef => None,
@@ -34,6 +35,7 @@ impl Constant {
 
 impl Scalar {
     /// The bits of the float of this type nearest to `value`.
+    #[inline]
     pub fn float_bits(self, value: f64) -> u64 {
         match self {
             Self::F16 => f16_from_f64(value).into(),
@@ -43,6 +45,7 @@ impl Scalar {
     }
 
     /// The value of the float of this type that has these bits.
+    #[inline]
     pub fn float_value(self, bits: u64) -> f64 {
         match self {
             Self::F16 => f16::from_bits(bits as u16).to_f64(),

@@ -133,6 +133,7 @@ impl Function {
         function
     }
 
+    #[inline]
     pub fn params(&self) -> &[Value] {
         &self[self.body].params
     }
@@ -246,6 +247,7 @@ impl Function {
     }
 
     /// A region's last instruction, if that is a terminator.
+    #[inline]
     pub fn terminator(&self, region: Region) -> Option<Inst> {
         self[region].insts.last().copied().filter(|&last| self[last].op.has(Props::TERMINATOR))
     }

@@ -50,10 +50,12 @@ impl Scalar {
         ((bits << unused) as i64) >> unused
     }
 
+    #[inline]
     pub const fn is_int(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
@@ -125,10 +127,12 @@ impl Type {
         self.width() > 1
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         self.scalar().is_some_and(Scalar::is_float)
     }
 
+    #[inline]
     pub fn is_int(self) -> bool {
         self.scalar().is_some_and(Scalar::is_int)
     }
@@ -272,28 +276,34 @@ impl Types {
         self.layout(LayoutData::Num { scalar, width, stride: scalar.bytes() })
     }
 
+    #[inline]
     pub fn as_aggregate(&self, ty: Type) -> Option<&Aggregate> {
         if let Type::Aggregate(id) = ty { Some(&self.aggregates.values[id].0) } else { None }
     }
 
+    #[inline]
     pub fn as_pointer(&self, ty: Type) -> Option<Pointer> {
         if let Type::Pointer(id) = ty { Some(self.pointers.values[id]) } else { None }
     }
 
+    #[inline]
     pub fn as_handle(&self, ty: Type) -> Option<HandleType> {
         if let Type::Handle(id) = ty { Some(self.handles.values[id]) } else { None }
     }
 
+    #[inline]
     pub fn layout_data(&self, layout: Layout) -> &LayoutData {
         &self.layouts.values[layout].0
     }
 
     /// The type of the value that a layout places.
+    #[inline]
     pub fn layout_type(&self, layout: Layout) -> Type {
         self.layouts.values[layout].1
     }
 
     /// The number of components, elements or members of a vector or aggregate.
+    #[inline]
     pub fn member_count(&self, ty: Type) -> Option<u32> {
         match self.as_aggregate(ty) {
             Some(Aggregate::Array(_, len)) => Some(*len),
@@ -303,6 +313,7 @@ impl Types {
     }
 
     /// The type of a component, element or member. Only a struct's index is checked.
+    #[inline]
     pub fn member(&self, ty: Type, index: u32) -> Option<Type> {
         match self.as_aggregate(ty) {
             Some(Aggregate::Array(element, _)) => Some(*element),
@@ -325,6 +336,7 @@ impl Types {
     }
 
     /// How many scalars and handles a value of this type holds, saturating.
+    #[inline]
     pub fn leaf_count(&self, ty: Type) -> u64 {
         if let Type::Aggregate(id) = ty { self.aggregates.values[id].1 } else { ty.width().into() }
     }

@@ -75,6 +75,7 @@ pub enum Class {
 }
 
 impl Class {
+    #[inline]
     pub fn admits(self, scalar: Scalar) -> bool {
         match self {
             Self::Bool => scalar == Scalar::Bool,
