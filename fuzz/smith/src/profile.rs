@@ -96,6 +96,10 @@ bitflags::bitflags! {
         const MEMORY_MODEL = 1 << 43;
         /// `-spirv`, which reads HLSL with Vulkan's layouts and makes `discard` end the lane.
         const SPIRV_OPTION = 1 << 44;
+        /// Sampling in divergent flow, at a coordinate that the whole quad computed before it.
+        const DIVERGENT_SAMPLES = 1 << 45;
+        /// `precise` on aggregates, and on the native vectors of shader model 6.9.
+        const PRECISE_ANYWHERE = 1 << 46;
     }
 }
 
@@ -146,6 +150,8 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::AMD_OPS, 50),
     (Features::MEMORY_MODEL, 20),
     (Features::SPIRV_OPTION, 10),
+    (Features::DIVERGENT_SAMPLES, 100),
+    (Features::PRECISE_ANYWHERE, 100),
 ];
 
 /// What the compiler under test supports.
@@ -153,14 +159,16 @@ const POPULARITY: &[(Features, u32)] = &[
 pub struct Profile {
     /// The features that a program may use.
     pub features: Features,
+    /// Those among them that are known to crash the subject, and so are used a tenth as often.
+    pub rare: Features,
 }
 
 impl Profile {
     /// wavecheck's own compiler: everything.
-    pub const OURS: Self = Self { features: Features::all() };
+    pub const OURS: Self = Self { features: Features::all(), rare: Features::empty() };
 
     /// DXC, compiling to DXIL.
-    pub const DXC: Self = Self::OURS
+    pub const DXC: Self = Self { rare: Features::PRECISE_ANYWHERE, ..Self::OURS }
         .without(Features::SPIRV_OPTION)
         .without(Features::SIGNED_OVERFLOW)
         .without(Features::WAVES_IN_SWITCH)
@@ -175,6 +183,7 @@ impl Profile {
         .without(Features::LONG_VECTORS)
         .without(Features::PARTITIONS)
         .without(Features::DEMOTION)
+        .without(Features::DIVERGENT_SAMPLES)
         .without(Features::HEAP);
 
     /// A Vulkan driver, running compute pipelines on buffers.
@@ -201,7 +210,7 @@ impl Profile {
 
     /// This profile, less `features`.
     pub const fn without(self, features: Features) -> Self {
-        Self { features: self.features.difference(features) }
+        Self { features: self.features.difference(features), ..self }
     }
 
     /// The subset that one program uses. Leaving features out makes the rest meet more often.
@@ -209,7 +218,10 @@ impl Profile {
         let mut drawn = Features::empty();
         for group in POPULARITY.chunks(24) {
             for &(feature, popularity) in group {
-                drawn.set(feature, choices.percent(popularity));
+                drawn.set(
+                    feature,
+                    choices.percent(if self.rare.contains(feature) { popularity / 10 } else { popularity }),
+                );
             }
             choices.open();
         }

@@ -235,15 +235,17 @@ impl Generator<'_, '_> {
         let flag = self.declare_known("c", |g| g.branch_condition().0);
         self.touch(self.vars.len() - 1, Access::Read);
         let condition = flag.as_expr()?;
-        let var = Var::mutable(self.fresh("v"), self.any_num());
-        self.line(format!("{};", var.ty.declare(&var.name)));
-        let set = |g: &mut Self| {
-            let depth = g.any_depth();
-            let value = g.initialiser(&var.ty, Grade::Exact, depth);
-            g.line(format!("{} = {value};", var.name));
+        let aggregate = |var: &Var| var.ty.num().is_none();
+        let copied = self.choose.percent(50).then(|| self.pick_var(Access::Read, aggregate)).flatten();
+        let (ty, grade) = match copied {
+            Some(at) => (self.vars[at].ty.clone(), self.vars[at].grade),
+            None => (self.any_num().into(), Grade::Exact),
         };
+        let var = Var { grade, ..Var::mutable(self.fresh("v"), ty) };
+        self.line(format!("{};", var.ty.declare(&var.name)));
+        let set = |g: &mut Self| g.fill(&var.name, &var.ty, var.grade);
         self.when(&condition, flag.uniform, set);
-        if self.choose.percent(60) {
+        if self.choose.percent(50) {
             self.otherwise(flag.uniform, set);
             self.vars.push(var);
         } else {
@@ -309,6 +311,24 @@ impl Generator<'_, '_> {
         Some(())
     }
 
+    /// A dense switch whose every case gives a constant, or leaves the variable as it was.
+    pub(super) fn lookup_switch(&mut self) -> Option<()> {
+        let ty = if self.choose.percent(30) { BOOL } else { self.any_scalar().by(1) };
+        let cases = self.choose.pick(&[2, 3, 4, 5, 8, 9, 17]);
+        let selector = self.small_uint(cases, 1);
+        let name = self.declare_new(ty.into(), Grade::Exact);
+        self.braces(format!("switch ({selector})"), |g| {
+            for case in 0..=cases {
+                let label = if case == cases { "default:".into() } else { format!("case {case}:") };
+                let value = g.constant(ty);
+                if g.choose.percent(if case == cases { 50 } else { 90 }) {
+                    g.line(format!("{label} {name} = {value}; break;"));
+                }
+            }
+        });
+        Some(())
+    }
+
     fn case(&mut self, last: bool) {
         match self.choose.below(10) {
             0 => return self.line("break;"),
@@ -325,10 +345,13 @@ impl Generator<'_, '_> {
     pub(super) fn discard(&mut self) -> Option<()> {
         debug_assert_eq!(self.target.stage, Stage::Pixel);
         self.perform(Effects::SIDE_EFFECT)?;
-        let key = self.small_uint(7, 1);
-        if self.sometimes(Features::FLOATS, 35) {
-            self.line(format!("clip({} - 1.0f);", key.cast(Scalar::F32.by(1))));
+        if self.sometimes(Features::FLOATS, 55) {
+            let width = self.choose.between(1, if self.has(Features::VECTORS) { 4 } else { 1 });
+            let key = self.expr(Scalar::U32.by(width), 1).operand();
+            let lowest = self.choose.pick(&["0.0f", "1.0f"]);
+            self.line(format!("clip(({})({key} & 7u) - {lowest});", Scalar::F32.by(width)));
         } else {
+            let key = self.small_uint(7, 1);
             let condition = Expr::loose(format!("{} == {}u", key.operand(), self.choose.between(1, 7)), BOOL);
             self.when(&condition, false, |g| g.line("discard;"));
         }

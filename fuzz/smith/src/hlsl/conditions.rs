@@ -93,7 +93,7 @@ impl Generator<'_, '_> {
         self.relate(left, right)
     }
 
-    fn relate(&mut self, left: Expr, right: Expr) -> Expr {
+    pub(super) fn relate(&mut self, left: Expr, right: Expr) -> Expr {
         let (left, right) = if self.choose.percent(20) { (right, left) } else { (left, right) };
         let text = format!("{} {} {}", left.operand(), self.choose.pick(&RELATIONS), right.operand());
         Expr::loose(text, Scalar::Bool.by(left.ty.width))

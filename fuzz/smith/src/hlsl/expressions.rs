@@ -14,6 +14,8 @@ pub(super) type Form = fn(&mut Generator, Num, u32) -> Option<Expr>;
 
 const FORMS: &[(u32, Form)] = &[
     (56, |g, ty, depth| g.operate(ARITHMETIC, ty, depth)),
+    (8, |g, ty, _| g.chain(ty)),
+    (3, |g, ty, _| g.constant_expression(ty)),
     (12, |g, ty, depth| g.operate(CROSS_LANE, ty, depth)),
     (10, |g, ty, depth| Some(g.leaf(ty, depth + 1))),
     (7, |g, ty, _| g.repeat(ty)),
@@ -87,6 +89,12 @@ impl Generator<'_, '_> {
     }
 
     fn selection(&mut self, ty: Num, depth: u32) -> Expr {
+        if ty.width == 1 && self.choose.percent(20) {
+            // A minimum, a maximum, or something very like one.
+            let [a, b] = [(); 2].map(|()| self.banning(Effects::CONVERGED, |g| g.storable(ty, Grade::Exact, 0)));
+            let text = format!("({}) ? {} : {}", self.relate(a.clone(), b.clone()), a.operand(), b.operand());
+            return Expr::loose(text, ty).within(a.bound.union(b.bound));
+        }
         let per_component = ty.width > 1 && self.choose.percent(50);
         let condition = self.expr(Scalar::Bool.by(if per_component { ty.width } else { 1 }), depth);
         // From HLSL 2021 on, each arm runs with only some of the lanes.

@@ -100,6 +100,8 @@ impl Generator<'_, '_> {
             (Features::TEXTURES, "Texture2D<uint4> Grid", 't'),
             (Features::TEXTURES | Features::ROUNDING, "Texture2D<float4> Image", 't'),
             (Features::TEXTURES | Features::ROUNDING, "SamplerState Sampler", 's'),
+            (Features::TEXTURES | Features::ROUNDING, "Texture2D<float> Depth", 't'),
+            (Features::TEXTURES | Features::ROUNDING, "SamplerComparisonState Comparer", 's'),
             (Features::ATOMICS, "RWStructuredBuffer<uint> Totals", 'u'),
         ];
         for (needs, declaration, letter) in others {

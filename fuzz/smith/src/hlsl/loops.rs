@@ -136,9 +136,20 @@ impl Generator<'_, '_> {
         if let Some(call) = self.choose.percent(10).then(|| self.repeated_call(trips, uniform)).flatten() {
             count.step += &format!(", {call}");
         }
-        let head = format!("{hint}for ({scalar} {i} = {}; {}; {})", count.start, count.test, count.step);
+        // An extra step in the body makes the header's count wrong.
+        let skips = !uniform
+            && !hint.starts_with("[unroll")
+            && count.test.starts_with(&format!("{i} < "))
+            && self.choose.percent(15);
+        let outlives = self.choose.percent(15);
+        if outlives {
+            self.line(format!("{scalar} {i};"));
+        }
+        let declaration = if outlives { i.clone() } else { format!("{scalar} {i}") };
+        let head = format!("{hint}for ({declaration} = {}; {}; {})", count.start, count.test, count.step);
         self.looping(head, uniform, trips, |g| {
-            let counter = Var { uniform: uniform || constant, max: count.max, ..Var::new(i, scalar.by(1)) };
+            let counter =
+                Var { uniform: uniform || (constant && !skips), max: count.max, ..Var::new(&i, scalar.by(1)) };
             g.vars.push(counter.clone());
             if g.choose.percent(30) {
                 g.branch_on_counter(&counter);
@@ -147,7 +158,14 @@ impl Generator<'_, '_> {
                 g.use_knowledge(known);
             }
             g.loop_body();
+            if skips {
+                let condition = g.condition(0);
+                g.line(format!("if ({condition}) {i}++;"));
+            }
         });
+        if outlives {
+            self.vars.push(Var { unread: true, ..Var::new(i, scalar.by(1)) });
+        }
         Some(())
     }
 

@@ -33,13 +33,15 @@ impl Generator<'_, '_> {
     /// Gives groupshared memory its first contents, which would be undefined otherwise.
     pub(super) fn initialise_shared(&mut self) {
         if let Some(at) = self.vars.iter().position(|var| matches!(var.home, Home::Owned { space: Space::Group, .. })) {
-            let shared = self.vars.remove(at);
+            // Neither it nor a function that reads it may appear in its own first value.
+            let (shared, functions) = (self.vars.remove(at), std::mem::take(&mut self.functions));
             let Home::Owned { slots, .. } = shared.home else { unreachable!("it was found by its home") };
             for slot in 0..slots {
                 let index = if slots == 1 { "tid".into() } else { format!("tid * {slots}u + {slot}") };
                 self.fill(&format!("Shared[{index}]"), &shared.ty, shared.grade);
             }
             self.vars.insert(at, shared);
+            self.functions = functions;
         }
         if self.has_group_totals() {
             self.line(format!("if (tid < {}u) GroupTotals[tid] = 0u;", SHARED_ATOMICS.len()));
@@ -186,7 +188,7 @@ impl Generator<'_, '_> {
             let slot = self.choose.below(4);
             self.line(format!("StructuredBuffer<uint> {name} = ResourceDescriptorHeap[{slot}];"));
             let input = Var::new(name, Type::from(UINT));
-            self.vars.push(Var { home: Home::Input, uniform: true, grade: Grade::Raw, ..input });
+            self.vars.push(Var { home: Home::Input, uniform: true, grade: Grade::Raw, unread: true, ..input });
             return Some(());
         }
         self.has(Features::RESOURCE_ARRAYS).then_some(())?;

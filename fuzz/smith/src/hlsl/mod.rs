@@ -19,6 +19,7 @@ mod rounding;
 mod stages;
 mod statements;
 mod target;
+mod textures;
 mod types;
 mod value;
 mod variables;
@@ -118,6 +119,8 @@ struct Generator<'a, 'data> {
     vars: Vec<Var>,
     /// Expressions written earlier that are still in scope, to be repeated.
     history: Vec<(Expr, Effects)>,
+    /// The texture coordinates in scope that every lane of a quad has computed.
+    coordinates: Vec<String>,
     /// What the code written so far does.
     effects: Effects,
     /// What the current context rules out.
@@ -144,6 +147,7 @@ impl<'a, 'data> Generator<'a, 'data> {
             functions: Vec::new(),
             vars: Vec::new(),
             history: Vec::new(),
+            coordinates: Vec::new(),
             effects: Effects::empty(),
             banned: Effects::GROUP_PEEK | Effects::DEVICE_PEEK,
             body: Body::default(),
@@ -192,10 +196,11 @@ impl<'a, 'data> Generator<'a, 'data> {
 
     /// Runs `write`, then forgets the variables and expressions that it introduced.
     fn scoped<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
-        let (vars, history) = (self.vars.len(), self.history.len());
+        let (vars, history, coordinates) = (self.vars.len(), self.history.len(), self.coordinates.len());
         let result = write(self);
         self.vars.truncate(vars);
         self.history.truncate(history);
+        self.coordinates.truncate(coordinates);
         result
     }
 

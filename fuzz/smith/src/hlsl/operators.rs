@@ -135,6 +135,17 @@ fn bitset(ty: Num) -> bool {
 
 use Rule::*;
 
+/// Where an operator's operands come from.
+enum Operands {
+    Any,
+    Constants,
+    /// This value, and the constant with these bits.
+    Beside(Expr, u64),
+}
+
+/// The first this many rows of [`ARITHMETIC`] are the operators of algebra, with one or two operands.
+const ALGEBRAIC: usize = 15;
+
 #[rustfmt::skip]
 pub(super) const ARITHMETIC: &[Operator] = &[
     op(24, "$a + $b", number, Sum),
@@ -208,20 +219,61 @@ pub(super) const CROSS_LANE: &[Operator] = &[
 impl Generator<'_, '_> {
     /// Applies an operator of `table` that yields a `ty`, if one may stand here.
     pub(super) fn operate(&mut self, table: &[Operator], ty: Num, depth: u32) -> Option<Expr> {
+        self.operate_on(table, ty, depth, &Operands::Any)
+    }
+
+    /// Any operator on constants alone, which the compiler will evaluate itself.
+    pub(super) fn constant_expression(&mut self, ty: Num) -> Option<Expr> {
+        self.operate_on(ARITHMETIC, ty, 0, &Operands::Constants)
+    }
+
+    /// A run-time value under a few operators, each with a constant that the next may merge or cancel.
+    pub(super) fn chain(&mut self, ty: Num) -> Option<Expr> {
+        let (mut value, mut pattern) = (self.leaf(ty, 0), u64::from(self.choose.between(2, 9)));
+        for _ in 0..self.choose.between(2, 4) {
+            if self.choose.percent(40) {
+                pattern = self.choose.pattern(ty.scalar.bits());
+            }
+            value = self.operate_on(&ARITHMETIC[..ALGEBRAIC], ty, 0, &Operands::Beside(value, pattern))?;
+        }
+        Some(value)
+    }
+
+    fn operate_on(&mut self, table: &[Operator], ty: Num, depth: u32, source: &Operands) -> Option<Expr> {
         let weights = table.iter().map(|op| {
             let usable = self.has(op.needs)
                 && (op.accepts)(ty)
                 && self.allows(op.effects)
                 && self.target.model >= op.model
                 && (ty.scalar.wraps() || op.rule.bound(ty.scalar.kind(), &[ty.scalar.small(); 3]).is_some());
-            if usable { op.weight } else { 0 }
+            match source {
+                _ if !usable => 0,
+                Operands::Any => op.weight,
+                Operands::Constants => 1,
+                Operands::Beside(..) => op.weight.min(12),
+            }
         });
         let weights: Vec<u32> = weights.collect();
         let op = table[self.choose.weighted(weights.into_iter())?];
         self.perform(op.effects)?;
 
         let count = ["a", "b", "c"].iter().take_while(|name| mentions(op.text, name)).count();
-        let mut operands = self.operands(count, ty, depth);
+        let mut operands = match source {
+            Operands::Any => self.operands(count, ty, depth),
+            Operands::Constants => (0..count).map(|_| self.constant(ty)).collect(),
+            Operands::Beside(value, pattern) => {
+                let constant = self.resize(Expr::from_pattern(ty.scalar, *pattern), ty.width);
+                let mut pair = vec![value.clone(), constant];
+                pair.truncate(count);
+                pair.rotate_left(usize::from(self.choose.percent(25)));
+                pair
+            }
+        };
+        let fixed = match source {
+            Operands::Any => None,
+            Operands::Constants => Some(self.choose.pattern(ty.scalar.bits())),
+            Operands::Beside(_, pattern) => Some(*pattern),
+        };
         let bound = |operands: &[Expr]| {
             op.rule.bound(ty.scalar.kind(), &operands.iter().map(|operand| operand.bound).collect::<Vec<_>>())
         };
@@ -234,10 +286,23 @@ impl Generator<'_, '_> {
         if must_fit && bound.is_none() {
             return None;
         }
+        if let [first, second] = &mut operands[..]
+            && op.text.starts_with("$a ")
+            && first.ty.scalar.bits() == 32
+            && self.choose.percent(50)
+        {
+            second.drop_literal_type();
+        }
         let text = fill(op.text, |name| match name {
             'a'..='c' => operands[name as usize - 'a' as usize].clone(),
-            'd' => self.divisor(ty, depth),
-            's' => self.shift_count(ty, depth),
+            'd' => match fixed {
+                Some(pattern) => self.constant_divisor(ty.scalar, pattern),
+                None => self.divisor(ty, depth),
+            },
+            's' => match fixed {
+                Some(pattern) => self.constant_shift(ty.scalar, pattern),
+                None => self.shift_count(ty, depth),
+            },
             '?' => self.condition(depth),
             'u' => self.expr(UINT, depth),
             'q' => Expr::number(Scalar::U32, self.choose.below(4) as f64),
@@ -274,9 +339,8 @@ impl Generator<'_, '_> {
         }
         if self.choose.percent(65) {
             return self.vector_of(ty, |g| {
-                let divisor = Expr::from_pattern(ty.scalar, g.choose.pattern(ty.scalar.bits()));
-                let safe = divisor.bound.max > if signed(ty) { 1.0 } else { 0.0 };
-                if safe { divisor } else { Expr::from_pattern(ty.scalar, g.choose.pick(&[3, 1, 2, 4])) }
+                let pattern = g.choose.pattern(ty.scalar.bits());
+                g.constant_divisor(ty.scalar, pattern)
             });
         }
         let (value, number) = (self.expr(ty, depth).operand(), |value| Expr::number(ty.scalar, value));
@@ -288,16 +352,30 @@ impl Generator<'_, '_> {
         Expr::loose(text, ty)
     }
 
+    fn constant_divisor(&mut self, scalar: Scalar, pattern: u64) -> Expr {
+        let divisor = Expr::from_pattern(scalar, pattern);
+        let safe = divisor.bound.max > if scalar.kind() == Kind::Signed { 1.0 } else { 0.0 };
+        if safe { divisor } else { Expr::from_pattern(scalar, self.choose.pick(&[3, 1, 2, 4])) }
+    }
+
+    fn masks_shifts(&self, scalar: Scalar) -> bool {
+        self.has(Features::WILD_SHIFTS) && scalar.wraps()
+    }
+
+    fn constant_shift(&self, scalar: Scalar, pattern: u64) -> Expr {
+        let limit = scalar.bits() * if self.masks_shifts(scalar) { 2 } else { 1 };
+        Expr::number(scalar, (pattern % u64::from(limit)) as f64)
+    }
+
     pub(super) fn shift_count(&mut self, ty: Num, depth: u32) -> Expr {
         let bits = ty.scalar.bits();
-        let wild = self.has(Features::WILD_SHIFTS) && ty.scalar.wraps();
         if self.choose.percent(70) {
-            let count = self.choose.pattern(bits) % u64::from(if wild { bits * 2 } else { bits });
-            return Expr::number(ty.scalar, count as f64);
+            let pattern = self.choose.pattern(bits);
+            return self.constant_shift(ty.scalar, pattern);
         }
         let count = self.expr(ty, depth);
         let mask = Expr::number(ty.scalar, f64::from(bits - 1));
-        if wild { count } else { Expr::loose(format!("{} & {mask}", count.operand()), ty) }
+        if self.masks_shifts(ty.scalar) { count } else { Expr::loose(format!("{} & {mask}", count.operand()), ty) }
     }
 }
 

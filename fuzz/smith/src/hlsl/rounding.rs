@@ -47,7 +47,20 @@ const TOLERANT: &[Operator] = &[
     (1, ("pow(saturate(#a) + $1, saturate(#b))", |_, _, _| 2.0)),
 ];
 
+/// An operator with a constant `k` that is not zero.
+const WITH_CONSTANT: &[Operator] = &[
+    (3, ("$a + $k", |a, _, _| a + 8.0)),
+    (2, ("$a - $k", |a, _, _| a + 8.0)),
+    (2, ("$k - $a", |a, _, _| a + 8.0)),
+    (4, ("$a * $k", |a, _, _| a * 8.0)),
+    (2, ("$a / $k", |a, _, _| a * 10.0)),
+    (1, ("-@a", |a, _, _| a)),
+];
+
+/// The first [`INEXACT`] of these are not binary fractions.
 const CONSTANTS: [f64; 12] = [0.1, 0.3, 1.7, -0.7, 3.3, 1.1, 0.0, 1.0, -1.0, 2.0, 0.5, 7.9];
+
+const INEXACT: usize = 6;
 
 impl Generator<'_, '_> {
     /// A value for a rounded variable.
@@ -83,6 +96,7 @@ impl Generator<'_, '_> {
                 Some(Expr::loose(text, ty).within(yes.bound.union(no.bound)))
             }
             5 | 6 => self.sample(ty),
+            7..=10 => Some(self.apply(WITH_CONSTANT, ty, |g| g.apply(WITH_CONSTANT, ty, |g| g.noise(ty)))),
             _ => None,
         };
         special.unwrap_or_else(|| {
@@ -100,6 +114,9 @@ impl Generator<'_, '_> {
         let text = fill(template, |name| {
             if name == '1' {
                 return Expr::number(ty.scalar, 1.0);
+            }
+            if name == 'k' {
+                return Expr::number(ty.scalar, self.choose.pick(&CONSTANTS[..INEXACT]));
             }
             let value = operand(self);
             maxima[name as usize - 'a' as usize] = value.bound.max;
@@ -137,23 +154,11 @@ impl Generator<'_, '_> {
         if ty.scalar == Scalar::F32 { value } else { value.cast(ty) }
     }
 
-    fn sample(&mut self, ty: Num) -> Option<Expr> {
-        (self.has(Features::TEXTURES | Features::ROUNDING) && ty.scalar == Scalar::F32).then_some(())?;
-        let at = self.storable(Scalar::F32.by(2), Grade::Exact, 1).operand();
-        let implicit = Effects::CONVERGED | Effects::WAVE | Effects::VARYING;
-        let call = if self.sometimes(Features::DERIVATIVES, 70) && self.perform(implicit).is_some() {
-            format!("Sample(Sampler, {at} * 0.0625f)")
-        } else {
-            format!("SampleLevel(Sampler, {at} * 0.0625f, 0.0f)")
-        };
-        let texel = Expr::atom(format!("saturate(Image.{call})"), Scalar::F32.by(4)).at_most(1);
-        Some(self.resize(texel, ty.width))
-    }
-
     /// `precise`, for the declaration of a `ty`, or nothing.
     pub(super) fn precision(&mut self, ty: &Type, grade: Grade) -> &'static str {
         let chance = if grade == Grade::Rounded { 45 } else { 8 };
-        if self.sometimes(Features::PRECISE, chance) && ty.has_floats() { "precise " } else { "" }
+        let plain = ty.num().is_some() || self.has(Features::PRECISE_ANYWHERE);
+        if self.sometimes(Features::PRECISE, chance) && ty.has_floats() && plain { "precise " } else { "" }
     }
 
     pub(super) fn rounded_type(&mut self) -> Type {
@@ -181,13 +186,45 @@ impl Generator<'_, '_> {
     pub(super) fn declare_precise_bits(&mut self) -> Option<()> {
         let ty = Scalar::F32.by(self.short_width());
         let leaf = |g: &mut Self| {
-            let constant = Expr::number(Scalar::F32, g.choose.pick(&CONSTANTS[..6]));
+            let constant = Expr::number(Scalar::F32, g.choose.pick(&CONSTANTS[..INEXACT]));
             if g.choose.percent(35) { g.resize(constant, ty.width) } else { g.noise(ty) }
         };
         let value = self.apply(BASIC, ty, |g| if g.choose.percent(50) { g.apply(BASIC, ty, leaf) } else { leaf(g) });
         let name = self.fresh("p");
         self.line(format!("precise {ty} {name} = {value};"));
         self.vars.push(Var { grade: Grade::Raw, unread: true, ..Var::new(name, ty) });
+        Some(())
+    }
+
+    /// Precise arithmetic on zeros of either sign, infinities and NaN, which it must treat as IEEE does.
+    pub(super) fn special_values(&mut self) -> Option<()> {
+        let ty = Scalar::F32.by(self.short_width());
+        let leaf = |g: &mut Self| {
+            if g.choose.percent(45) {
+                return g
+                    .vector_of(ty, |g| Expr::number(Scalar::F32, g.choose.pick(&[0.0, 0.0, -0.0, 1.0, -1.0, 2.0])));
+            }
+            let bits = g.expr(Scalar::U32.by(ty.width), 0).operand();
+            let magnitude = g.choose.pick(&["0u", "0u", "0x7f800000u", "0x7fc00000u", "0x3f800000u"]);
+            Expr::atom(format!("asfloat(({bits} << 31) | {magnitude})"), ty)
+        };
+        let value = self.apply(BASIC, ty, leaf);
+        let name = self.fresh("p");
+        self.line(format!("precise {ty} {name} = {value};"));
+        self.output_float(Expr::atom(name, ty));
+        Some(())
+    }
+
+    /// A rounded value that a comparison of floats chooses, by a branch.
+    pub(super) fn chosen_by_floats(&mut self) -> Option<()> {
+        let ty = Scalar::F32.by(1);
+        let (left, right) = (self.storable(ty, Grade::Exact, 2), self.storable(ty, Grade::Exact, 0));
+        let condition = self.relate(left, right);
+        let name = self.declare_new(ty.into(), Grade::Rounded);
+        self.when(&condition, false, |g| {
+            let value = g.rounded_value(ty, 1);
+            g.line(format!("{name} = {value};"));
+        });
         Some(())
     }
 

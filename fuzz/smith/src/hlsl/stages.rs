@@ -29,6 +29,9 @@ impl Generator<'_, '_> {
         self.braces(head, |g| {
             g.read_inputs();
             g.initialise_shared();
+            g.declare_fixed();
+            g.declare_flag();
+            g.declare_any();
             g.statements(u32::MAX);
             g.choose.open();
             g.call_uncalled();
@@ -92,7 +95,11 @@ impl Generator<'_, '_> {
         let threads = self.target.threads;
         match self.target.stage {
             Stage::Vertex => self.line(format!("uint tid = id % {threads}u;")),
-            Stage::Pixel => self.line(format!("uint tid = ((uint)position.x + (uint)position.y * 3u) % {threads}u;")),
+            Stage::Pixel => {
+                // A helper lane's position may lie outside the target.
+                self.line("uint2 pixel = (uint2)clamp(position.xy, 0.0f, 4096.0f);");
+                self.line(format!("uint tid = (pixel.x + pixel.y * 3u) % {threads}u;"));
+            }
             Stage::Mesh => self.vars.push(Var { home: Home::Outer, ..Var::new("task.words[tid]", UINT) }),
             Stage::Compute | Stage::Amplification => {}
         }
@@ -104,9 +111,6 @@ impl Generator<'_, '_> {
         // Inputs may be all alike, so the thread index makes sure that lanes differ.
         let input = self.choose.pick(&["In[tid] + tid", "In[tid]", "In[tid] ^ (tid * 5u)"]);
         self.declare(Var::new("x", UINT), input);
-        self.declare_fixed();
-        self.declare_flag();
-        self.declare_any();
     }
 
     /// `SetMeshOutputCounts`, which needs one call site that the whole group reaches.

@@ -33,20 +33,26 @@ const KINDS: &[(u32, F, Shape, Statement)] = &[
     (8, F::empty(), Simple, |g| g.assign_where(|var| var.home != Home::Local)),
     (4, F::empty(), Simple, |g| g.observe_any()),
     (8, F::empty(), Simple, |g| g.declare_cross_lane()),
+    (10, F::empty(), Simple, |g| g.algebra()),
     (14, F::ROUNDING, Simple, |g| g.declare_rounded()),
     (3, F::ROUNDING.union(F::PRECISE).union(F::PRECISE_BITS), Simple, |g| g.declare_precise_bits()),
+    (3, F::ROUNDING.union(F::PRECISE).union(F::PRECISE_BITS), Simple, |g| g.special_values()),
     (2, F::FLOATS, Simple, |g| g.split_float()),
     (2, F::CLASSES.union(F::MODERN), Simple, |g| g.bit_fields()),
     (18, F::FUNCTIONS, Simple, |g| g.call_statement()),
     (7, F::ATOMICS, Simple, |g| g.atomic()),
     (4, F::BYTE_BUFFERS, Simple, |g| g.byte_store()),
-    (3, F::empty(), Simple, |g| g.local_resource()),
+    (6, F::empty(), Simple, |g| g.local_resource()),
     (3, F::BARRIERS, Simple, |g| g.barrier()),
     (16, F::DISCARD, Simple, |g| g.discard()),
-    (10, F::MESH_STAGES, Simple, |g| g.set_mesh_counts()),
+    (3, F::MESH_STAGES, Simple, |g| g.set_mesh_counts()),
+    (3, F::ROUNDING, Compound, |g| g.chosen_by_floats()),
+    (14, F::ROUNDING.union(F::TEXTURES), Compound, |g| g.sampling()),
+    (5, F::empty(), Compound, |g| g.overwrite()),
+    (2, F::empty(), Simple, |g| g.lookup_switch()),
     (10, F::BARRIERS, Compound, |g| g.exchange()),
     (20, F::empty(), Compound, |g| g.branch()),
-    (7, F::empty(), Compound, |g| g.correlated_branches()),
+    (9, F::empty(), Compound, |g| g.correlated_branches()),
     (4, F::empty(), Compound, |g| g.twin_arms()),
     (4, F::empty(), Compound, |g| g.guarded()),
     (4, F::empty(), Compound, |g| g.late_initialisation()),
@@ -208,6 +214,26 @@ impl Generator<'_, '_> {
         self.assign_where(|_| true).or_else(|| self.update())
     }
 
+    /// Two stores to one place. Whether the first is dead depends on what comes between.
+    fn overwrite(&mut self) -> Option<()> {
+        let in_memory = self.choose.percent(70);
+        let suits = |var: &Var| {
+            !var.is_checksum() && !var.uniform && (var.home != Home::Local || var.ty.num().is_none()) == in_memory
+        };
+        let at = self.pick_var(Access::Write, suits)?;
+        let (place, grade) = (self.any_part(at, Access::Write), self.vars[at].grade);
+        self.fill(&place.text, &place.ty, grade);
+        match self.choose.below(4) {
+            0 => self.observe(at),
+            1 => self.branch()?,
+            2 => self.disturb(),
+            _ => self.statement(false),
+        }
+        self.fill(&place.text, &place.ty, grade);
+        self.touch(at, Access::Write);
+        Some(())
+    }
+
     /// Sets a scalar to a constant, so that a later test of it is known on this path only.
     pub(super) fn set_constant(&mut self) -> Option<()> {
         self.writing(
@@ -285,6 +311,19 @@ impl Generator<'_, '_> {
         }
         self.touch(first.var, Access::Write);
         self.touch(second.var, Access::Write);
+        Some(())
+    }
+
+    /// Work for the folder, in plain sight of an output.
+    fn algebra(&mut self) -> Option<()> {
+        for _ in 0..self.choose.between(1, 3) {
+            let ty = self.any_scalar().by(if self.choose.percent(50) { 1 } else { self.short_width() });
+            let constant = self.choose.percent(if ty.scalar.is_float() { 60 } else { 20 });
+            if let Some(value) = if constant { self.constant_expression(ty) } else { self.chain(ty) } {
+                let value = self.settle(value);
+                self.mix(value);
+            }
+        }
         Some(())
     }
 

@@ -59,6 +59,9 @@ impl Target {
             features &= Profile::SPIRV_OPT.features | Features::SPIRV_OPTION;
         }
         features -= unavailable(features, stage);
+        if choose.percent(40) && features.intersects(Features::TEXTURES | Features::DERIVATIVES) {
+            features |= profile.features & (Features::TEXTURES | Features::ROUNDING);
+        }
         if features.intersects(Features::ROUNDING | Features::DERIVATIVES) {
             features |= profile.features & Features::FLOATS;
         }
@@ -73,6 +76,9 @@ impl Target {
             if stage.has_group() && features.intersects(Features::DERIVATIVES | Features::QUADS) {
                 model = model.max(6);
             }
+        }
+        if model >= 9 && !features.contains(Features::PRECISE_ANYWHERE) {
+            features -= Features::PRECISE;
         }
         let needs_quads = features.intersects(Features::DERIVATIVES | Features::QUADS);
         let threads = choose.pick(&[8, 8, 8, 8, 16, 16, 12, 12, 4, 32, 6, 11]);

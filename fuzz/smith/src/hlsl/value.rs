@@ -96,6 +96,14 @@ impl Expr {
         Self { text: format!("({ty}){}", self.operand()), ty, bound: self.bound, binding: Binding::Prefix }
     }
 
+    /// Turns `5u`, `int(5)` or `1.5f` into an untyped literal, which takes the type of the other operand.
+    pub fn drop_literal_type(&mut self) {
+        let digits = self.text.strip_prefix("int(").unwrap_or(&self.text).trim_end_matches(['u', 'f', ')']);
+        if digits.parse::<f32>().is_ok_and(|value| value.is_finite() && value.is_sign_positive()) {
+            self.text = digits.into();
+        }
+    }
+
     pub fn not(&self) -> Self {
         Self { text: format!("!{}", self.tight()), binding: Binding::Prefix, ..*self }
     }
@@ -146,8 +154,9 @@ fn mask_within(max: f64) -> f64 {
 impl Generator<'_, '_> {
     pub(super) fn constant(&mut self, ty: Num) -> Expr {
         self.vector_of(ty, |g| {
-            if ty.scalar.is_float() && g.choose.percent(45) {
-                return Expr::number(ty.scalar, g.choose.pick(&[1.0, 0.0, 0.5, -1.0, 2.0, -0.5, 1.5, -2.5]));
+            if ty.scalar.is_float() && g.choose.percent(60) {
+                let scale = if ty.scalar.bits() > 16 { g.choose.pick(&[1.0, 0.5]) } else { 1.0 };
+                return Expr::number(ty.scalar, g.choose.pick(&[1.0, 0.0, 0.5, -1.0, 2.0, -0.5, 1.5, -2.5]) * scale);
             }
             Expr::from_pattern(ty.scalar, g.choose.pattern(ty.scalar.bits().max(8)))
         })

@@ -1,0 +1,97 @@
+//! Sampling. Its results carry the filter's error, so they are rounded values.
+
+use super::operators::fill;
+use super::types::{Num, Scalar};
+use super::value::{Bound, Expr};
+
+use super::{Effects, Generator};
+use crate::Features;
+
+const COORDINATE: Num = Scalar::F32.by(2);
+
+struct Method {
+    /// `#c` is the coordinate, `#l` a level, `#r` a reference depth and `#o` an offset, if any.
+    call: &'static str,
+    width: u32,
+    takes_derivatives: bool,
+    model: u32,
+}
+
+const fn method(weight: u32, call: &'static str, width: u32, takes_derivatives: bool, model: u32) -> (u32, Method) {
+    (weight, Method { call, width, takes_derivatives, model })
+}
+
+#[rustfmt::skip]
+const METHODS: &[(u32, Method)] = &[
+    method(12, "Image.Sample(Sampler, #c#o)", 4, true, 0),
+    method(3, "Image.SampleBias(Sampler, #c, #l#o)", 4, true, 0),
+    method(3, "Depth.SampleCmp(Comparer, #c, #r#o)", 1, true, 0),
+    method(3, "Depth.SampleCmpBias(Comparer, #c, #r, #l#o)", 1, true, 8),
+    method(6, "Image.SampleLevel(Sampler, #c, #l#o)", 4, false, 0),
+    method(2, "Image.SampleGrad(Sampler, #c, float2(0.25f, 0.0f), float2(0.0f, 0.25f)#o)", 4, false, 0),
+    method(2, "Image.GatherGreen(Sampler, #c#o)", 4, false, 0),
+    method(1, "Depth.SampleCmpLevelZero(Comparer, #c, #r#o)", 1, false, 0),
+    method(2, "Depth.SampleCmpLevel(Comparer, #c, #r, #l#o)", 1, false, 7),
+    method(3, "Depth.SampleCmpGrad(Comparer, #c, #r, float2(0.25f, 0.0f), float2(0.0f, 0.25f)#o)", 1, false, 8),
+];
+
+impl Generator<'_, '_> {
+    /// An exact coordinate that lies on no texel's edge. Some need every bit of a float.
+    fn coordinate(&mut self) -> Expr {
+        let (whole, max) = (self.expr(Scalar::U32.by(2), 1), self.choose.pick(&[63.0, 63.0, 65535.0]));
+        let whole = if max > 63.0 { Expr::loose(format!("{} + 40000u", whole.operand()), whole.ty) } else { whole };
+        let steps = self.fit(whole, Bound::whole(max)).cast(COORDINATE);
+        Expr::loose(format!("{steps} * 0.0625f + 0.0234375f"), COORDINATE)
+    }
+
+    /// A filtered read of a texture, from 0 to 1.
+    pub(super) fn sample(&mut self, ty: Num) -> Option<Expr> {
+        (self.has(Features::TEXTURES | Features::ROUNDING) && ty.scalar == Scalar::F32).then_some(())?;
+        let earlier = self
+            .choose
+            .any(&self.coordinates)
+            .filter(|_| self.choose.percent(70) && self.perform(Effects::VARYING).is_some());
+        // Lanes that skip the sample still lend their coordinates, if they computed them.
+        let partners = if earlier.is_some() { Effects::empty() } else { Effects::CONVERGED };
+        let derivatives = partners | Effects::WAVE | Effects::VARYING;
+        let may_derive = self.has(Features::DERIVATIVES) && self.allows(derivatives);
+        let usable = |method: &Method| method.model <= self.target.model && (may_derive || !method.takes_derivatives);
+        let weights: Vec<u32> = METHODS.iter().map(|(weight, method)| weight * u32::from(usable(method))).collect();
+        let method = &METHODS[self.choose.weighted(weights.into_iter())?].1;
+        self.perform(if method.takes_derivatives { derivatives } else { Effects::empty() })?;
+        let call = fill(method.call, |name| match (name, &earlier) {
+            ('c', Some(name)) => Expr::atom(name, COORDINATE),
+            ('c', None) => self.coordinate(),
+            ('l', _) => Expr::number(Scalar::F32, self.choose.pick(&[0.0, 0.0, 1.0])),
+            ('r', _) => Expr::number(Scalar::F32, self.choose.pick(&[0.3, 0.7])),
+            _ => Expr::atom(self.choose.pick(&["", "", ", int2(1, -2)"]), Scalar::I32.by(2)),
+        });
+        let texel = Expr::atom(format!("saturate({call})"), Scalar::F32.by(method.width)).at_most(1);
+        Some(self.resize(texel, ty.width))
+    }
+
+    fn output_sample(&mut self) {
+        let ty = Scalar::F32.by(self.short_width());
+        if let Some(texel) = self.sample(ty) {
+            self.output_float(texel);
+        }
+    }
+
+    /// A sample or two, perhaps under a branch, with the coordinate perhaps computed before it.
+    pub(super) fn sampling(&mut self) -> Option<()> {
+        if self.sometimes(Features::DIVERGENT_SAMPLES, 50) && self.perform(Effects::CONVERGED).is_some() {
+            let (name, value) = (self.fresh("uv"), self.coordinate());
+            self.line(format!("float2 {name} = {value};"));
+            self.coordinates.push(name);
+        }
+        for _ in 0..self.choose.between(1, 2) {
+            if self.choose.percent(50) {
+                let (condition, uniform) = self.branch_condition();
+                self.when(&condition, uniform, Self::output_sample);
+            } else {
+                self.output_sample();
+            }
+        }
+        Some(())
+    }
+}
