@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -142,6 +143,16 @@ fn watch() {
     }
 }
 
+/// The parent's requests. Its end of the pipe closes however it ends, and this process then ends too, even mid-check.
+fn requests() -> Receiver<String> {
+    let (sender, receiver) = channel();
+    std::thread::spawn(move || {
+        let _ = std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line));
+        std::process::exit(0);
+    });
+    receiver
+}
+
 /// If this process was started as a worker, serves its parent until that hangs up, and gives `Some`.
 pub(crate) fn serve(extra: ExtraPasses) -> Option<()> {
     // A wavecheck that a worker starts as a tool inherits the marker, but it has arguments.
@@ -156,7 +167,7 @@ pub(crate) fn serve(extra: ExtraPasses) -> Option<()> {
         }
     }));
     std::thread::spawn(watch);
-    for line in std::io::stdin().lines().map_while(Result::ok) {
+    for line in requests() {
         let result = serde_json::from_str(&line).map_err(Error::new).and_then(|request: Request<Task>| {
             TRACE.store(request.trace, Ordering::Relaxed);
             activity().time_limit = request.time_limit;

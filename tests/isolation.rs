@@ -2,14 +2,17 @@
 //!
 //! Worker processes are the running executable, so this test is also a `wavecheck` with those passes added.
 
+use std::fs::File;
 use std::hint::black_box;
 use std::process::{Command, ExitCode};
+use std::time::Duration;
 
 use serde_json::Value;
 use wavecheck::ir::{Module, Op};
 use wavecheck::passes::{Context, Pass, PassError};
 
 const AS_WAVECHECK: &str = "ISOLATION_TEST_AS_WAVECHECK";
+const ALIVE: &str = "alive";
 const SHADER: &str =
     "RWStructuredBuffer<uint> Out; [numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) { Out[i] = i + 7; }";
 
@@ -34,7 +37,10 @@ fn recurse(depth: u64) -> u64 {
     if black_box(true) { black_box([recurse(depth + 1); 256])[0] } else { depth }
 }
 
+/// It holds a lock for as long as its process lives.
 fn hang(_: &mut Module) {
+    let alive = File::create(ALIVE).unwrap();
+    alive.lock_shared().unwrap();
     loop {
         std::thread::park();
     }
@@ -77,13 +83,38 @@ fn each_is_a_finding_and_campaigns_go_on() {
     }
 }
 
+fn a_busy_worker_ends_with_its_parent() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.hlsl"), SHADER).unwrap();
+    let is_alive = || File::open(folder.path().join(ALIVE)).is_ok_and(|alive| alive.try_lock().is_err());
+    let comes_to = |wanted: bool| {
+        (0..6000).any(|_| {
+            std::thread::sleep(Duration::from_millis(10));
+            is_alive() == wanted
+        })
+    };
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args("check a.hlsl --passes hangs --timeout 5m".split(' ')).env(AS_WAVECHECK, "1").current_dir(&folder);
+    let mut parent = command.spawn().unwrap();
+    let started = comes_to(true);
+    parent.kill().unwrap();
+    parent.wait().unwrap();
+    assert!(started && comes_to(false));
+}
+
 fn main() -> ExitCode {
     if std::env::var_os(AS_WAVECHECK).is_some() {
         return wavecheck::main(&PASSES);
     }
-    let test = libtest_mimic::Trial::test("each_is_a_finding_and_campaigns_go_on", || {
-        each_is_a_finding_and_campaigns_go_on();
-        Ok(())
-    });
-    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), vec![test]).exit_code()
+    let trial = |name: &str, test: fn()| {
+        libtest_mimic::Trial::test(name, move || {
+            test();
+            Ok(())
+        })
+    };
+    let tests = vec![
+        trial("each_is_a_finding_and_campaigns_go_on", each_is_a_finding_and_campaigns_go_on),
+        trial("a_busy_worker_ends_with_its_parent", a_busy_worker_ends_with_its_parent),
+    ];
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code()
 }
