@@ -75,14 +75,12 @@ faults! {
         "A store to an element of a 16-bit or minimum-precision vector lands in that element, whatever its padding.";
     SsaRewriteLosesStore "ssa-rewrite-loses-store" in "mem2reg" is "value" after "SPIRV-Tools issue 5815":
         "A store made after an inner loop reaches the next iteration of the outer one.";
-    PreciseIgnoresBranches "precise-ignores-branches" in "propagate-precise" is "precision" after "DXC PR 3224":
-        "The condition that chooses a precise value is precise.";
     PreciseStopsAtLoads "precise-stops-at-loads" in "propagate-precise" is "precision" after "DXC PR 3224":
         "What was stored where a precise value is loaded from is precise.";
     IeeeStrictMissesIntrinsics "ieee-strict-misses-intrinsics" in "propagate-precise" is "precision" after "DXC PR 2861":
         "Intrinsics that compute a precise value are marked, as operators are.";
     NocontractionLookupWrongKey "nocontraction-lookup-wrong-key" in "fold" is "precision"
-        after "SPIRV-Tools commit d4a10590b": "The constants of a precise chain are not regrouped.";
+        after "SPIRV-Tools commit d4a10590b": "No identity over the reals is applied to precise arithmetic.";
     FloatControlsIgnored "float-controls-ignored" in "fold" is "precision" after "SPIRV-Tools PR 2569":
         "Where signed zeros, infinities and NaNs must be exact, `x + 0` is not `x` and `x * 0` is not 0.";
     FracFoldsMagnitude "frac-folds-magnitude" in "fold" is "value" after "DXC issue 8937":

@@ -143,6 +143,7 @@ fn fold_gives_the_right_value_or_none() {
         ("%r: i32x2 = select boolx2 (true, false), i32x2 (1, 2), i32x2 (3, 4)", "copy i32x2 (1, 4)"),
         ("%a: i32 = lshr %x, i32 20; %r: i32 = lshr %a, i32 20", "copy i32 0"),
         ("%a: i32 = ashr %x, i32 20; %r: i32 = ashr %a, i32 20", "ashr %x, i32 31"),
+        ("%a: i32 = ashr %x, i32 4; %r: i32 = shl %a, i32 4", "and %x, i32 -16"),
         ("%a: i32 = and %x, i32 7; %r: bool = ult %a, i32 8", "copy bool true"),
         ("%a: i32 = and %x, i32 7; %r: bool = ult %a, i32 7", kept),
         ("%a: i16 = trunc %x; %r: i32 = zext %a", kept),

@@ -158,7 +158,7 @@ impl Simplifier {
         }
         let is_nested = |&repeat: &Inst| e.b.func.terminator(body) != Some(repeat);
         let runs_once =
-            repeats.is_empty() || e.fault(Fault::DeadBranchRemovesBackEdge) && repeats.iter().all(is_nested);
+            repeats.is_empty() || e.fault(Fault::DeadBranchRemovesBackEdge) && repeats.iter().any(is_nested);
         if runs_once && e.rule("loop-to-scope") {
             e.make_scope(the_loop, body);
         }

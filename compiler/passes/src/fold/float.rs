@@ -54,16 +54,14 @@ fn special_constant(f: &mut Folder, n: &Node) -> Option<Value> {
 }
 
 fn same_operands(f: &mut Folder, n: &Node) -> Option<Value> {
-    (n.is_fast() && n.args[0] == n.args[1]).then(|| if n.op == FSub { f.splat(n.ty, 0) } else { n.args[0] })
+    let may_ignore_specials = n.is_fast() || f.e.fault(Fault::FloatControlsIgnored);
+    (may_ignore_specials && n.args[0] == n.args[1]).then(|| if n.op == FSub { f.splat(n.ty, 0) } else { n.args[0] })
 }
 
 /// `(x + a) + b` is `x + (a + b)`.
 fn merge_constants(f: &mut Folder, n: &Node) -> Option<Value> {
     let b = f.real(n.args[1])?;
-    let inner = f.feeder(n.args[0], &[n.op])?;
-    if !(n.is_fast() && inner.is_fast() || f.e.fault(Fault::NocontractionLookupWrongKey)) {
-        return None;
-    }
+    let inner = f.fast_feeder(n, 0, &[n.op])?;
     let a = f.real(inner.args[1])?;
     let merged = f.safe_constant(n, if n.op == FAdd { a + b } else { a * b })?;
     Some(f.op(n.op, &[inner.args[0], merged]))

@@ -19,6 +19,7 @@ rules! {
     involution: INeg Not;
     negate_quotient: INeg;
     undo_division: IMul;
+    undo_shift: Shl;
     power_of_two: IMul UDiv URem;
     merge_shifts: Shl LShr AShr;
     unmask_count: Shl LShr AShr;
@@ -103,6 +104,14 @@ fn undo_division(f: &mut Folder, n: &Node) -> Option<Value> {
     let x = f.feeder(n.args[0], &[SDiv, UDiv]).filter(|quotient| quotient.args[1] == n.args[1])?.args[0];
     let exact = divisor.is_power_of_two() && possible_bits(f.e.b.func, x, 0) & (divisor - 1) == 0;
     (exact || f.e.fault(Fault::IntDivMulCancelled)).then_some(x)
+}
+
+/// `(x >> a) << a`, which is `(x / 2^a) * 2^a`, clears the low bits of `x`.
+fn undo_shift(f: &mut Folder, n: &Node) -> Option<Value> {
+    let count = f.bits(n.args[1]).filter(|&it| it < n.scalar().bits().into() && !n.marks.contains(Marks::RELAXED))?;
+    let x = f.feeder(n.args[0], &[LShr, AShr]).filter(|shift| shift.args[1] == n.args[1])?.args[0];
+    let mask = f.splat(n.ty, u64::MAX << if f.e.fault(Fault::IntDivMulCancelled) { 0 } else { count });
+    Some(f.op(And, &[x, mask]))
 }
 
 /// Multiplying or dividing by a power of two is a shift, and the remainder a mask.

@@ -20,10 +20,11 @@ mod integer;
 
 use std::sync::LazyLock;
 
-use wavecheck_ir::{Args, Imm, Marks, Op, Props, Scalar, Type, Value};
+use wavecheck_ir::{Args, Imm, Inst, Marks, Op, Props, Scalar, Type, Value};
 
 pub(crate) use constant::{evaluate, evaluate_with};
 
+use crate::Fault;
 use crate::editor::{Edit, Editor};
 
 /// How deep rules may build on what other rules built.
@@ -49,7 +50,7 @@ pub(crate) fn run(e: &mut Editor) {
             return Edit::Keep;
         }
         let mut node =
-            Node { op: data.op, imm: data.imm.clone(), args: e.args(inst), ty: e.b.ty(result), marks: data.marks };
+            Node { op: data.op, imm: data.imm.clone(), args: e.args(inst), ty: e.b.ty(result), marks: marks(e, inst) };
         let mut folder = Folder { e, depth: 0 };
         if folder.order_operands(&mut node) {
             folder.e.b.func[inst].args.swap(0, 1);
@@ -57,6 +58,12 @@ pub(crate) fn run(e: &mut Editor) {
         }
         folder.simplify(&node).map_or(Edit::Keep, |value| e.replace_inst(inst, value))
     });
+}
+
+/// An instruction's marks, as the rules see them.
+fn marks(e: &Editor, inst: Inst) -> Marks {
+    let marks = e.b.func[inst].marks;
+    if e.fault(Fault::NocontractionLookupWrongKey) { marks - Marks::PRECISE } else { marks }
 }
 
 /// An instruction with one result, which need not exist yet.
@@ -132,11 +139,12 @@ impl Folder<'_, '_> {
 
     /// The instruction that computes `value`, if it is one of `ops`, for a rule to look through.
     fn feeder(&mut self, value: Value, ops: &[Op]) -> Option<Node> {
-        let data = &self.e.b.func[self.e.b.func.def_inst(value)?];
+        let inst = self.e.b.func.def_inst(value)?;
+        let data = &self.e.b.func[inst];
         if !ops.contains(&data.op) {
             return None;
         }
-        let (op, marks) = (data.op, data.marks);
+        let (op, marks) = (data.op, marks(self.e, inst));
         let node = Node { op, imm: data.imm.clone(), args: Args::from_slice(&data.args), ty: self.ty(value), marks };
         self.e.b.marks &= marks | !Marks::RELAXED;
         Some(node)

@@ -143,7 +143,6 @@ impl<'a> Slice<'a> {
                     found.push(site);
                     self.operands(site);
                 }
-                Need::Control(_) | Need::Construct(_) if self.fault == Some(Fault::PreciseIgnoresBranches) => {}
                 Need::Control((id, inst)) => {
                     self.work
                         .push(self.trees[id].parent(inst).map_or(Need::Function(id), |it| Need::Construct((id, it))));
