@@ -1,0 +1,11 @@
+// DXC aborts when one element of a precise vector is written, from shader model 6.9.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T cs_6_9
+// EXPECT: differs
+// KIND: crash
+// PASS: dxil-cond-mem2reg
+[numthreads(1, 1, 1)] void main() {
+  precise float2 v = 0;
+  v.x = 0;
+}

@@ -1,0 +1,10 @@
+// DXC ignores precise on an in parameter: the multiply and the add stay fast.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T cs_6_0
+// EXPECT: differs
+// KIND: precision
+// PASS: front-end-or-lowering
+RWStructuredBuffer<float> Data : register(u0);
+void keep(precise float x) { Data[0] = x; }
+[numthreads(1, 1, 1)] void main() { keep(Data[1] * Data[2] + Data[3]); }

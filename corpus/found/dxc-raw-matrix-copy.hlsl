@@ -1,0 +1,9 @@
+// DXC loads a matrix from a raw buffer by rows and stores it by columns, so a copy transposes it.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T cs_6_2
+// EXPECT: differs
+// KIND: value
+// PASS: front-end-or-lowering
+RWByteAddressBuffer Data : register(u0);
+[numthreads(1, 1, 1)] void main() { Data.Store(16, Data.Load<int2x2>(0)); }

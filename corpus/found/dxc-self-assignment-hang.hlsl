@@ -1,0 +1,11 @@
+// DXC does not finish when a static array is assigned to itself.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T cs_6_0
+// EXPECT: differs
+// KIND: crash
+// PASS: scalarrepl-param-hlsl
+static int Table[2] = {2, 3};
+[numthreads(1, 1, 1)] void main() {
+  Table = Table;
+}
