@@ -1,6 +1,6 @@
 //! Lowers the LLVM instructions that make and use pointers.
 
-use wavecheck_ir::{AtomicOp, Def, Imm, Marks, Op, Pointer, Type, Value};
+use wavecheck_ir::{AtomicOp, Def, Imm, Marks, Op, Pointer, Space, Type, Value};
 
 use super::{Body, Lowered, Symbol};
 use crate::error::Result;
@@ -102,10 +102,13 @@ impl<'a> Body<'a, '_> {
         })
     }
 
-    /// Outside its lifetime, and at the start of it, a variable holds nothing.
+    /// Outside its lifetime, and at the start of it, a local variable holds nothing. DXC leaves markers behind on an
+    /// array that it has made a global constant, where they mean nothing.
     pub(super) fn lifetime_marker(&mut self, call: &'a Operation<'a>) -> Result<Lowered> {
         let [_, pointer] = &*call.operands else { return Err(self.error("a lifetime marker takes two operands")) };
-        if let (false, Lowered::Value(pointer)) = (pointer.is_undef(), self.lowered(pointer)?) {
+        if let (false, Lowered::Value(pointer)) = (pointer.is_undef(), self.lowered(pointer)?)
+            && self.pointer(pointer)?.space == Space::Local
+        {
             let nothing = self.b.func.undef(self.pointer(pointer)?.pointee);
             self.b.store(pointer, nothing);
         }

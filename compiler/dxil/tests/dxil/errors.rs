@@ -37,3 +37,25 @@ fn content_is_recognised() {
     assert!(!is_text("; SPIR-V\nOpCapability Shader\n") && !is_text("void main() {}"));
     assert!(is_container(b"DXBC\0\0") && !is_container(b"\x03\x02\x23\x07"));
 }
+
+/// Each of DXC's outputs in the corpus, with one word replaced by another of its own, or cut short there.
+#[test]
+fn damaged_dxil_gives_an_error_or_a_module() {
+    const CHANGES_PER_FILE: usize = 300;
+    let (mut rejected, mut tried) = (0, 0);
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../corpus/dxil")).unwrap() {
+        let file = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        let (_, text) = file.split_once("//--- after.ll").unwrap();
+        import(text).unwrap();
+        let words: Vec<&str> = text.split_inclusive([' ', ',', '(', ')', '\n']).collect();
+        for change in 0..CHANGES_PER_FILE {
+            let (mut damaged, at) = (words.clone(), change * 7919 % words.len());
+            let alike = |word: &&&str| word.ends_with(&words[at][words[at].len() - 1..]) && **word != words[at];
+            damaged[at] = words.iter().cycle().skip(change * 31).take(words.len()).find(alike).unwrap_or(&"");
+            damaged.truncate(if change % 10 == 0 { at } else { words.len() });
+            rejected += usize::from(import(&damaged.concat()).inspect_err(|error| assert!(error.line > 0)).is_err());
+            tried += 1;
+        }
+    }
+    assert!(rejected > tried / 2 && rejected < tried, "{rejected} of {tried}");
+}

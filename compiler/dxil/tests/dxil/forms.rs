@@ -80,3 +80,10 @@ fn a_long_chain_of_early_exits_does_not_nest() {
     let text = import(&shader("", &body)).unwrap().to_string();
     assert_eq!(text.lines().map(|line| line.len() - line.trim_start().len()).max(), Some(6));
 }
+
+#[test]
+fn a_lifetime_marker_does_not_wipe_a_global() {
+    let body = "call void @llvm.lifetime.start(i64 4, i8* bitcast ([1 x i32]* @table to i8*)); ret void";
+    let text = import(&shader("@table = internal constant [1 x i32] [i32 7]", body)).unwrap().to_string();
+    assert!(!text.contains("store"), "{text}");
+}
