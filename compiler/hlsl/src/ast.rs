@@ -65,7 +65,7 @@ bitflags::bitflags! {
         const UNSIGNED = 1 << 21;
         const TYPEDEF = 1 << 22;
         const GEOMETRY_INPUT = 1 << 23;
-        /// Not a keyword: matrices are row-major by default where this type is written.
+        /// Not a keyword: `-Zpr` was given.
         const DEFAULT_ROW_MAJOR = 1 << 24;
 
         const ORIENTATION = Self::ROW_MAJOR.bits() | Self::COLUMN_MAJOR.bits();
@@ -87,6 +87,8 @@ pub(crate) enum BaseType<'a> {
 pub(crate) struct TypeSpec<'a> {
     pub pos: Pos,
     pub mods: Mods,
+    /// The orientation that `#pragma pack_matrix` gives here, if any.
+    pub packing: Mods,
     pub base: BaseType<'a>,
 }
 
@@ -104,9 +106,7 @@ impl<'a> TypeName<'a> {
     /// The path, if nothing else is written, so that it might name a value.
     pub fn bare_path(&self) -> Option<&Path<'a>> {
         match &self.spec.base {
-            BaseType::Named(path) if self.dims.is_empty() && (self.spec.mods - Mods::DEFAULT_ROW_MAJOR).is_empty() => {
-                Some(path)
-            }
+            BaseType::Named(path) if self.dims.is_empty() && self.spec.mods.is_empty() => Some(path),
             _ => None,
         }
     }

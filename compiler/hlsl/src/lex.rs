@@ -28,8 +28,10 @@ bitflags::bitflags! {
         const NO_EXPAND = 4;
         /// The first `>` of a `>>`, which the parser gets in halves so that it can close two templates.
         const HALF_SHIFT = 8;
-        /// `#pragma pack_matrix(row_major)` or `-Zpr` is in force.
+        /// `#pragma pack_matrix(row_major)` is in force; likewise the next.
         const ROW_MAJOR = 16;
+        const COLUMN_MAJOR = 32;
+        const PACKING = Self::ROW_MAJOR.bits() | Self::COLUMN_MAJOR.bits();
     }
 }
 
@@ -41,7 +43,8 @@ pub(crate) struct Token<'a> {
     pub flags: Flags,
 }
 
-/// Joins lines that end in a backslash. The line breaks move to the end of the joined line, so later lines keep their numbers.
+/// Joins lines that end in a backslash. The breaks move to the end of the joined line, so that later lines keep
+/// their numbers.
 pub(crate) fn splice_lines(text: &str) -> Cow<'_, str> {
     if !text.contains('\\') {
         return Cow::Borrowed(text);

@@ -14,7 +14,8 @@
 //! ```
 //! use wavecheck_hlsl::{NoIncludes, Options, compile};
 //!
-//! let source = "RWBuffer<uint> squares; [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) { squares[i] = i * i; }";
+//! let source = "RWBuffer<uint> squares;
+//!     [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) { squares[i] = i * i; }";
 //! let module = compile(source, "squares.hlsl", &Options::default(), &mut NoIncludes)?;
 //! assert_eq!(module.entry.threads, [8, 1, 1]);
 //! # Ok::<(), wavecheck_hlsl::Error>(())
@@ -118,5 +119,5 @@ pub fn entry_points(
 
 /// `source` with its includes and macros expanded. It compiles to the same shader without `-D` or `-I`.
 pub fn preprocess(source: &str, path: &str, options: &Options, includes: &mut dyn Includes) -> Result<String, Error> {
-    with_tokens(source, path, options, includes, |_, tokens, _, options| Ok(preprocess::print(tokens, options)))
+    with_tokens(source, path, options, includes, |_, tokens, _, _| Ok(preprocess::print(tokens)))
 }

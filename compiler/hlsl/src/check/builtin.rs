@@ -6,7 +6,7 @@ use wavecheck_ir::{ImageOperands, Op, Shape as ResourceShape};
 use super::Checker;
 use super::call::{Cost, Site};
 use super::template::Arg;
-use crate::ast::BinaryOp;
+use crate::ast::{BinaryOp, Mods};
 use crate::error::{Res, bail};
 use crate::hir::{Argument, ExprKind, Node, Passing};
 use crate::intrinsics::{self, Action, Class, Form, Intrinsic, Param, Rank};
@@ -221,7 +221,7 @@ impl<'a> Checker<'a> {
         if let ("slice", Type::Num(scalar, Shape::Vector(width))) = (site.name, receiver.ty) {
             let range = match site.explicit.unwrap_or_default() {
                 [Arg::Value(count)] => 0..*count,
-                [Arg::Value(start), Arg::Value(count)] => *start..start + count,
+                [Arg::Value(start), Arg::Value(count)] => *start..start.saturating_add(*count),
                 _ => 0..0,
             };
             if range.is_empty() || range.start < 0 || range.end > width.into() || !site.args.is_empty() {
@@ -237,7 +237,10 @@ impl<'a> Checker<'a> {
         };
         if object.kind.shape == ResourceShape::Raw {
             object.element = match (site.explicit.unwrap_or_default(), site.args) {
-                ([Arg::Type(ty)], _) => ty.ty,
+                ([Arg::Type(ty)], _) => {
+                    object.row_major = ty.is_row_major() || object.row_major && !ty.mods.contains(Mods::COLUMN_MAJOR);
+                    ty.ty
+                }
                 (_, [_, value]) if site.name == "Store" => self.unwrapped(value).ty.concrete(),
                 _ => Type::UINT,
             };
@@ -248,7 +251,10 @@ impl<'a> Checker<'a> {
             }
         }
         match self.best_builtin(site, Some(object), rows) {
-            Some(found) => self.builtin_call(site, Some(receiver), found),
+            Some(found) => {
+                let formal = self.program.types.object(object);
+                self.builtin_call(site, Some(Argument { expr: receiver, formal, passing: Passing::In }), found)
+            }
             None => Err(self.no_overload(site)),
         }
     }
@@ -256,12 +262,11 @@ impl<'a> Checker<'a> {
     pub(super) fn builtin_call(
         &mut self,
         site: &Site<'_, 'a>,
-        receiver: Option<Node<'a>>,
+        receiver: Option<Argument<'a>>,
         found: Match,
     ) -> Res<Node<'a>> {
         let Match { intrinsic, formals, result, .. } = found;
-        let mut args = SmallVec::<[Argument; 4]>::new();
-        args.extend(receiver.map(|expr| Argument { expr, formal: expr.ty, passing: Passing::In }));
+        let mut args: SmallVec<[Argument; 4]> = receiver.into_iter().collect();
         for (&expr, (formal, passing)) in site.args.iter().zip(formals) {
             args.push(match intrinsic.action {
                 Action::Effect(Op::DispatchMesh) if passing == Passing::Reference => {

@@ -10,6 +10,18 @@ use crate::hir::{Argument, Expr, ExprKind, Node};
 use crate::types::{Role, Scalar, Type};
 use crate::{Version, limits};
 
+/// Whether `?:` may give an integer literal that an `int` cannot hold.
+fn chooses_wide_literal(node: Node) -> bool {
+    match node.kind {
+        ExprKind::Conditional(_, a, b) | ExprKind::Select(_, a, b) => {
+            chooses_wide_literal(a) || chooses_wide_literal(b)
+        }
+        _ => node
+            .as_value()
+            .is_some_and(|value| value.scalar == Scalar::LiteralInt && i32::try_from(value.as_int()).is_err()),
+    }
+}
+
 impl<'a> Checker<'a> {
     /// Whether one type converts to another without a cast or a conversion operator.
     pub(super) fn converts(&self, from: Type, to: Type) -> bool {
@@ -110,7 +122,9 @@ impl<'a> Checker<'a> {
         if is_literal && !matches!(node.kind, ExprKind::Constant(_)) {
             node = match self.evaluate(node) {
                 Some(values) => self.node(node.pos, node.ty, ExprKind::Constant(values)),
-                None if to_scalar.precision() == 64 => self.widened(node, 0),
+                None if to_scalar.precision() == 64 || to_scalar.is_float() && chooses_wide_literal(node) => {
+                    self.widened(node, 0)
+                }
                 None => node,
             };
         }

@@ -50,7 +50,9 @@ impl<'a> Checker<'a> {
                 Ok(StmtKind::If { hints: hint(attributes, &BRANCH_HINTS), condition, then, otherwise })
             })?,
             Syntax::Switch(selector, body) => self.in_block(|this| this.switch(attributes, selector, body, out))?,
-            Syntax::For { .. } if !self.leaks_loop_variables() => {
+            Syntax::For { condition, .. }
+                if !self.leaks_loop_variables() || condition.is_some_and(|test| test.declared.is_some()) =>
+            {
                 self.in_block(|this| this.loop_statement(statement, out))?
             }
             Syntax::For { .. } | Syntax::DoWhile(..) => self.loop_statement(statement, out)?,

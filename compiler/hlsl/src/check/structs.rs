@@ -162,7 +162,7 @@ impl<'a> Checker<'a> {
             if !def.scoped {
                 self.declare(pos, name, entity)?;
             }
-            next = number + 1;
+            next = number.wrapping_add(1);
         }
         Ok(ty)
     }

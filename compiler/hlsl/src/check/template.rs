@@ -130,7 +130,8 @@ impl<'a> Checker<'a> {
         match (self.own(self.here.scope, name), def.name.args) {
             (Some(Entity::Template(_)), _) if def.members.is_none() => {}
             (Some(Entity::Template(id)), Some(_)) => self.templates[id].specialisations.push((params, def)),
-            (Some(Entity::Template(id)), None) if matches!(self.templates[id].pattern, Pattern::Struct(old) if old.members.is_none()) =>
+            (Some(Entity::Template(id)), None)
+                if let Pattern::Struct(StructDef { members: None, .. }) = self.templates[id].pattern =>
             {
                 (self.templates[id].params, self.templates[id].pattern) = (params, Pattern::Struct(def));
             }
@@ -251,7 +252,7 @@ impl<'a> Checker<'a> {
         }
         let ty = match name.bare_path() {
             Some(path) => match self.resolve(path, Wanted::Anything)? {
-                Some(Entity::Type(ty)) => Qualified { mods: ty.mods | name.spec.mods, ..ty },
+                Some(Entity::Type(ty)) => ty,
                 _ => {
                     return self
                         .constant_int(&ast::Expr { pos: path.pos, kind: ExprKind::Path(*path) })
@@ -266,7 +267,7 @@ impl<'a> Checker<'a> {
     /// A type as a template argument, without the modifiers that do not tell instances apart.
     fn type_arg(&self, ty: Qualified) -> Arg {
         let is_matrix = matches!(self.program.types.innermost(ty.ty), Type::Num(_, Shape::Matrix(..)));
-        let mods = if is_matrix { ty.mods & (Mods::ORIENTATION | Mods::DEFAULT_ROW_MAJOR) } else { Mods::empty() };
+        let mods = if is_matrix { ty.mods & Mods::ORIENTATION } else { Mods::empty() };
         Arg::Type(Qualified { ty: ty.ty.concrete(), mods })
     }
 
@@ -276,7 +277,8 @@ impl<'a> Checker<'a> {
 
     fn bind_param(&mut self, pos: Pos, scope: ScopeId, param: &TemplateParam<'a>, arg: Arg) -> Res<Arg> {
         let (entity, arg) = match (&param.value_type, arg) {
-            (None, Arg::Type(ty)) => (Entity::Type(ty), arg),
+            // As in DXC, an argument loses its orientation.
+            (None, Arg::Type(ty)) => (Entity::Type(ty.ty.into()), Arg::Type(ty.ty.into())),
             (None, Arg::Template(id)) => (Entity::Template(id), arg),
             (Some(spec), Arg::Value(number)) => {
                 let ty = self.in_scope(scope, |this| this.type_spec(spec))?.ty;
@@ -408,7 +410,10 @@ impl<'a> Checker<'a> {
                     Ok((self.complete_args(pos, instance.template, &given)?.0 == instance.args).then_some(scope))
                 }),
             )?;
-            let is_bare = |pattern: &&TemplateArg| matches!(pattern, TemplateArg::Type(name) if Self::is_param(params, name.bare_path()));
+            let is_bare = |pattern: &&TemplateArg| match pattern {
+                TemplateArg::Type(name) => Self::is_param(params, name.bare_path()),
+                TemplateArg::Value(_) => false,
+            };
             let rank = (patterns.iter().filter(is_bare).count(), params.len());
             if let Some(scope) = matched.flatten().filter(|_| best.is_none_or(|(best, _)| rank < best)) {
                 best = Some((rank, (def, scope)));
@@ -429,7 +434,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// One more than the number of a function template's parameters that take any type at all. Overloading prefers fewer.
+    /// One more than the number of a function template's parameters that take any type. Overloading prefers fewer.
     pub(super) fn generality(&self, id: TemplateId) -> usize {
         let Template { params, pattern: Pattern::Function(syntax), .. } = self.templates[id] else { return 0 };
         let is_bare = |param: &&ast::Param| {
@@ -514,7 +519,7 @@ impl<'a> Checker<'a> {
             (name, Type::Struct(_)) => self.instance_args(name, ty.ty).unwrap_or_default().to_vec(),
             (name, _) => {
                 let object = self.program.types.as_object(ty.ty).filter(|object| object.kind.name == name);
-                object.map(|object| self.type_arg(object.qualified_element())).into_iter().collect()
+                object.map(|object| self.type_arg(object.element.into())).into_iter().collect()
             }
         };
         self.deduce_args(deduction, patterns, &args)

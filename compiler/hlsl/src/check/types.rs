@@ -28,8 +28,11 @@ impl<'a> Checker<'a> {
         if let (Type::Num(scalar, shape), true) = (found.ty, spec.mods.contains(Mods::UNSIGNED)) {
             found.ty = Type::Num(scalar.unsigned(), shape);
         }
-        // The default orientation is that of the place of use, not of a typedef.
-        found.mods = (found.mods - Mods::DEFAULT_ROW_MAJOR) | (spec.mods - Mods::UNSIGNED - Mods::TYPEDEF);
+        found.mods |= spec.mods - Mods::UNSIGNED - Mods::TYPEDEF;
+        if !found.mods.intersects(Mods::ORIENTATION) {
+            found.mods |= spec.packing;
+        }
+        found.mods.set(Mods::DEFAULT_ROW_MAJOR, self.options.row_major);
         Ok(found)
     }
 
@@ -167,12 +170,8 @@ impl<'a> Checker<'a> {
         if has_element && !(fits && (!kind.shape.is_image() || (1..=4).contains(&contents.leaves))) {
             bail!(pos, "`{}` cannot hold `{}`", kind.name, self.show(element.ty));
         }
-        let is_matrix = matches!(self.program.types.innermost(element.ty), Type::Num(_, Shape::Matrix(..)));
-        Ok(self.program.types.object(Object {
-            kind,
-            element: element.ty,
-            row_major: is_matrix && element.is_row_major(),
-        }))
+        // As in DXC, neither a qualifier nor a pragma reaches the element of a buffer.
+        Ok(self.program.types.object(Object { kind, element: element.ty, row_major: self.options.row_major }))
     }
 
     /// The size and alignment that `sizeof` sees: those of a structured buffer.

@@ -73,7 +73,7 @@ impl Math<'_, '_> {
     }
 
     /// An op whose second operand is a constant.
-    fn with(&mut self, op: Op, value: Value, constant: f64) -> Value {
+    pub fn with(&mut self, op: Op, value: Value, constant: f64) -> Value {
         let constant = self.number(value, constant);
         self.op(op, &[value, constant])
     }

@@ -24,6 +24,7 @@ fn can_gather(kind: ObjectKind) -> bool {
 }
 
 const FEEDBACK: Action = Opaque(ShaderFlags::SAMPLER_FEEDBACK);
+const IMPLICIT_FEEDBACK: Action = Opaque(ShaderFlags::SAMPLER_FEEDBACK.union(ShaderFlags::USES_DERIVATIVES));
 const RAY_QUERY: Action = Opaque(ShaderFlags::RAYTRACING_1_1);
 const GATHER: &str = "sampler float# ? offset &uint -> e4";
 const GATHER_COMPARE: &str = "sampler float# compare ? offset &uint -> e4";
@@ -72,9 +73,13 @@ pub(super) const METHODS: &[(Owner, &[Row])] = &[
     ]),
     (|kind| has_mips(kind) && !kind.shape.is_cube(), &[row("Load", "int#+ ? offset &uint -> E", Load)]),
     (|kind| kind.shape.is_multisampled(), &[row("GetSamplePosition", "int -> float2", OPAQUE)]),
-    (|kind| kind.shape.is_multisampled() && !kind.is_writable(), &[row("Load", "int# sample ? offset &uint -> E", Load)]),
+    (|kind| kind.shape.is_multisampled() && !kind.is_writable(), &[
+        row("Load", "int# sample ? offset &uint -> E", Load),
+    ]),
     (|kind| kind.shape.is_multisampled() && kind.is_writable(), &[row("Load", "int# sample ? &uint -> E", Load)]),
-    (|kind| kind.shape.is_image() && !has_mips(kind) && !kind.shape.is_multisampled(), &[row("Load", "int# ? &uint -> E", Load)]),
+    (|kind| kind.shape.is_image() && !has_mips(kind) && !kind.shape.is_multisampled(), &[
+        row("Load", "int# ? &uint -> E", Load),
+    ]),
     (|kind| kind.shape == Shape::Structured && kind.role == Role::Plain, &[row("Load", "uint ? &uint -> E", Load)]),
     (|kind| kind.shape == Shape::Structured && kind.is_writable(), &[
         row("IncrementCounter", "-> uint", op(Op::CounterIncrement)),
@@ -117,8 +122,8 @@ pub(super) const METHODS: &[(Owner, &[Row])] = &[
         ("InterlockedCompareExchangeFloatBitwise", Only(F32), Single, "uint T T &T", CompareExchange),
     ]),
     (|kind| matches!(kind.role, Role::Feedback(_)), &[
-        row("WriteSamplerFeedback", "any sampler float# ? clamp", Opaque(ShaderFlags::SAMPLER_FEEDBACK.union(ShaderFlags::USES_DERIVATIVES))),
-        row("WriteSamplerFeedbackBias", "any sampler float# bias ? clamp", Opaque(ShaderFlags::SAMPLER_FEEDBACK.union(ShaderFlags::USES_DERIVATIVES))),
+        row("WriteSamplerFeedback", "any sampler float# ? clamp", IMPLICIT_FEEDBACK),
+        row("WriteSamplerFeedbackBias", "any sampler float# bias ? clamp", IMPLICIT_FEEDBACK),
         row("WriteSamplerFeedbackGrad", "any sampler float# grad grad ? clamp", FEEDBACK),
         row("WriteSamplerFeedbackLevel", "any sampler float# lod", FEEDBACK),
     ]),

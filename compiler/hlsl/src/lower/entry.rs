@@ -20,7 +20,7 @@ pub(super) struct Plan<'a> {
 const MESH_OUTPUT: Mods = Mods::VERTICES.union(Mods::PRIMITIVES).union(Mods::INDICES);
 
 impl<'a> Lowerer<'_, 'a> {
-    /// Declares the signatures and asks for the functions. The code comes last, once it is known which statics are used.
+    /// Declares the signatures and asks for the functions. The code comes last, once the statics in use are known.
     pub(super) fn plan_entry(&mut self) -> Plan<'a> {
         let function = &self.program.functions[self.unit.entry.function];
         self.at(function.pos);

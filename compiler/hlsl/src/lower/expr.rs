@@ -57,7 +57,7 @@ impl<'a> Lowerer<'_, 'a> {
                 self.at(expr.pos);
                 self.constant(expr.ty, values)
             }
-            ExprKind::Nothing => self.b.i32(0),
+            ExprKind::Nothing => self.undef(expr.ty),
             ExprKind::Convert(_) | ExprKind::Binary(..) | ExprKind::ShortCircuit(..) => self.chain(expr),
             ExprKind::HeapEntry(index) => {
                 let (index, is_non_uniform) = self.tracking_uniformity(index);
@@ -319,7 +319,7 @@ impl<'a> Lowerer<'_, 'a> {
         (place, if step.postfix { old } else { new })
     }
 
-    /// Whether `target` lies in a precise field or a precise output parameter, which have no variable to carry the mark.
+    /// Whether `target` is in a precise field or output parameter, which have no variable to carry the mark.
     fn is_precise(&self, target: Node<'a>) -> bool {
         match target.kind {
             ExprKind::Field(base, index) => {

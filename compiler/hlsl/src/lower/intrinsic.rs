@@ -10,10 +10,11 @@ use super::call::Prepared;
 use super::layout::Rules;
 use super::place::{Part, Place};
 use super::types::precision_marks;
+use crate::ast::Mods;
 use crate::hir::{Argument, ExprKind, Node, Passing};
 use crate::intrinsics::formula::Math;
 use crate::intrinsics::{Action, Form, Intrinsic};
-use crate::types::{Family, Object, Scalar, Type};
+use crate::types::{Family, Object, Qualified, Scalar, Type};
 
 /// A call whose arguments have been evaluated.
 pub(super) struct Call<'a> {
@@ -187,11 +188,12 @@ impl<'a> Lowerer<'_, 'a> {
             (Action::Append, _) => self.count(Op::CounterIncrement, handle),
             (Action::Consume, _) => self.count(Op::CounterDecrement, handle),
             (_, Some(ir::Shape::Raw)) => {
-                let mut ty = crate::types::Qualified::from(ty);
-                ty.mods.set(
-                    crate::ast::Mods::ROW_MAJOR,
-                    self.unit.options.spirv && self.unit.options.has("fspv-use-legacy-buffer-matrix-order"),
-                );
+                let options = self.unit.options;
+                let row_major = match options.spirv {
+                    true => options.has("fspv-use-legacy-buffer-matrix-order"),
+                    false => call.object.is_some_and(|object| object.row_major),
+                };
+                let ty = Qualified { ty, mods: if row_major { Mods::ROW_MAJOR } else { Mods::empty() } };
                 let (placed, zero) = (self.layout(ty, Rules::Natural), self.b.i32(0));
                 return Place::Pointer(self.b.buffer_ptr(handle, zero, call.inputs[1], placed.layout));
             }

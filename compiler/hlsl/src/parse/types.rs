@@ -78,9 +78,9 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn type_spec(&mut self) -> Res<TypeSpec<'a>> {
-        let mut mods = self.modifiers(true);
-        let pos = self.pos();
-        mods.set(Mods::DEFAULT_ROW_MAJOR, self.ahead(0).flags.contains(Flags::ROW_MAJOR));
+        let (mods, pos, mut packing) = (self.modifiers(true), self.pos(), Mods::empty());
+        packing.set(Mods::ROW_MAJOR, self.ahead(0).flags.contains(Flags::ROW_MAJOR));
+        packing.set(Mods::COLUMN_MAJOR, self.ahead(0).flags.contains(Flags::COLUMN_MAJOR));
         let base = match self.peek() {
             "struct" | "class" | "interface" => self.nested(Self::struct_type)?,
             "enum" => self.nested(Self::enum_type)?,
@@ -95,7 +95,7 @@ impl<'a> Parser<'a, '_> {
             _ if self.is_name(0) => BaseType::Named(self.path()?),
             _ => return Err(self.expected("a type")),
         };
-        Ok(TypeSpec { pos, mods: mods | self.modifiers(false), base })
+        Ok(TypeSpec { pos, mods: mods | self.modifiers(false), packing, base })
     }
 
     pub(super) fn type_name(&mut self) -> Res<TypeName<'a>> {
@@ -105,7 +105,7 @@ impl<'a> Parser<'a, '_> {
     /// Whether what was parsed as a type is known to be one.
     pub(super) fn is_known_type(&self, name: &TypeName<'a>) -> bool {
         match name.spec.base {
-            BaseType::Named(path) if (name.spec.mods - Mods::DEFAULT_ROW_MAJOR).is_empty() => {
+            BaseType::Named(path) if name.spec.mods.is_empty() => {
                 matches!(self.meaning(path.last.name), Name::Type | Name::TypeTemplate)
             }
             _ => true,

@@ -62,7 +62,8 @@ impl<'a> Preprocessor<'a, '_> {
     }
 }
 
-/// Evaluates as it parses. `live` is false in an operand that `&&`, `||` or `?:` passes over, where dividing by zero is harmless.
+/// Evaluates as it parses. `live` is false in an operand that `&&`, `||` or `?:` passes over, where dividing
+/// by zero is harmless.
 struct Reader<'t, 'a> {
     tokens: &'t [Token<'a>],
     depth: usize,

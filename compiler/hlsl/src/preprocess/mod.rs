@@ -44,7 +44,7 @@ struct Preprocessor<'a, 'r> {
     pushed_macros: FxHashMap<&'a str, Vec<Option<Macro<'a>>>>,
     /// Tokens to read before any more of the file, last first.
     pending: Vec<Token<'a>>,
-    row_major: bool,
+    packing: Flags,
     counter: u32,
     macro_depth: usize,
     tokens_made: usize,
@@ -71,7 +71,7 @@ pub(crate) fn run<'a>(
         macros: FxHashMap::default(),
         pushed_macros: FxHashMap::default(),
         pending: Vec::new(),
-        row_major: options.row_major,
+        packing: Flags::empty(),
         counter: 0,
         macro_depth: 0,
         tokens_made: 0,
@@ -82,11 +82,11 @@ pub(crate) fn run<'a>(
     this.define_from_options()?;
     loop {
         let mut token = this.next_expanded()?;
-        token.flags.set(Flags::ROW_MAJOR, this.row_major);
+        token.flags |= this.packing;
         match token.text {
             ">>" => {
                 tokens.push(Token { text: ">", flags: token.flags | Flags::HALF_SHIFT, ..token });
-                tokens.push(Token { text: ">", flags: Flags::empty(), ..token });
+                tokens.push(Token { text: ">", flags: this.packing, ..token });
             }
             "_Pragma" => this.pragma_operator(token.pos)?,
             _ => tokens.push(token),
@@ -98,18 +98,19 @@ pub(crate) fn run<'a>(
 }
 
 /// Text that lexes back to `tokens`, with their lines and `#pragma pack_matrix` state.
-pub(crate) fn print(tokens: &[Token], options: &Options) -> String {
-    let (mut text, mut row_major) = (String::new(), options.row_major);
+pub(crate) fn print(tokens: &[Token]) -> String {
+    let (mut text, mut packing) = (String::new(), Flags::empty());
     let mut previous: Option<&Token> = None;
     for token in tokens {
         let new_line = previous.is_none_or(|p| token.flags.contains(Flags::LINE_START) || p.pos.file != token.pos.file);
-        let repacked = row_major != token.flags.contains(Flags::ROW_MAJOR);
+        let repacked = packing != token.flags & Flags::PACKING;
         if previous.is_some() && (new_line || repacked || token.kind == Kind::End) {
             text.push('\n');
         }
         if repacked {
-            row_major = !row_major;
-            text += &format!("#pragma pack_matrix({}_major)\n", if row_major { "row" } else { "column" });
+            packing = token.flags & Flags::PACKING;
+            text +=
+                &format!("#pragma pack_matrix({}_major)\n", if packing == Flags::ROW_MAJOR { "row" } else { "column" });
         }
         if token.kind == Kind::End {
             break;
@@ -319,7 +320,8 @@ impl<'a> Preprocessor<'a, '_> {
                 let path = join_path("", self.file().path);
                 self.once.insert(self.arena.alloc_str(&path));
             }
-            "pack_matrix" => self.row_major = argument == "row_major",
+            "pack_matrix" if argument == "row_major" => self.packing = Flags::ROW_MAJOR,
+            "pack_matrix" if argument == "column_major" => self.packing = Flags::COLUMN_MAJOR,
             "push_macro" => self.pushed_macros.entry(argument).or_default().push(self.macros.get(argument).copied()),
             "pop_macro" => {
                 if let Some(definition) = self.pushed_macros.get_mut(argument).and_then(Vec::pop) {

@@ -112,6 +112,7 @@ pub(crate) struct Object {
     pub kind: ObjectKind,
     /// `void` for an object with no element.
     pub element: Type,
+    /// Of an element that is a matrix, or an array of them.
     pub row_major: bool,
 }
 
@@ -151,7 +152,7 @@ impl Field<'_> {
 
     /// The type of the IR member that holds it.
     pub fn stored_type(&self) -> Type {
-        if self.bits.is_some() && self.ty.ty == Type::BOOL { Type::UINT } else { self.ty.ty }
+        if self.bits.is_some() && self.ty.ty.scalar() == Some(Scalar::Bool) { Type::UINT } else { self.ty.ty }
     }
 
     /// Whether an initialiser list gives it a value.

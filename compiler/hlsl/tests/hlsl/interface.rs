@@ -31,6 +31,13 @@ fn constant_buffer_layouts() {
         ("float a; min16float b; float c;", "", &[0, 16, 32]),
         ("float a : packoffset(c2.y); float2 b : packoffset(c0);", "", &[36, 0, 4]),
         ("float a; Texture2D t; float b;", "", &[0, 4]),
+        ("_Pragma(\"pack_matrix(column_major)\") float a; float2x2 b;", "-Zpr", &[0, 16, 32, 20, 36]),
+        ("typedef float2x2 M; _Pragma(\"pack_matrix(row_major)\") float a; M b;", "", &[0, 16, 20, 32, 36]),
+        (
+            "_Pragma(\"pack_matrix(column_major)\") typedef float2x2 M; _Pragma(\"pack_matrix(row_major)\") float a; M b;",
+            "",
+            &[0, 16, 32, 20, 36],
+        ),
     ] {
         let source = format!("cbuffer C {{ {members} }} float main() : SV_Target {{ return a.x; }}");
         assert_eq!(layout(&source, args).0, offsets, "{members} {args}");
@@ -44,7 +51,8 @@ fn structured_buffer_layouts() {
         ("float3", "-spirv", &[0, 4, 8], 16),
         ("S", "", &[0, 8, 16], 24),
         ("float2x2", "", &[0, 8, 4, 12], 16),
-        ("row_major float2x2", "", &[0, 4, 8, 12], 16),
+        ("row_major float2x2", "", &[0, 8, 4, 12], 16),
+        ("float2x2", "-Zpr", &[0, 4, 8, 12], 16),
     ] {
         let source = format!(
             "struct S {{ bool a; double b; int c; }}; StructuredBuffer<{element}> b; float main() : SV_Target {{ return (float)b[0]; }}"

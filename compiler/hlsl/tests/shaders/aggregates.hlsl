@@ -15,6 +15,7 @@ struct Derived : Base {
 struct Bits { uint low : 4; int middle : 8; uint high : 20; uint next : 1; };
 struct Padded { uint16_t a; double b; float3 c; };
 enum Colour { Red, Green = 5, Blue };
+enum Switch : bool { Off, On };
 enum class Small : uint16_t { One = 1 };
 
 groupshared Derived in_group;
@@ -52,6 +53,8 @@ MAIN {
   CHECK(spread.low == 5);
   CHECK(spread.middle == 3);
 
+  struct { Switch a : 1; bool b : 1; } switches = {Off, one};
+  CHECK(switches.a == Off && switches.b);
   CHECK(Blue == 6);
   CHECK(sizeof(Small) == 2);
 }

@@ -19,6 +19,8 @@ MAIN {
   CHECK(wide >> 32 == 1);
   uint64_t2 pair = uint64_t2(0x200000000, three);
   CHECK(pair.x >> 32 == 2);
+  float large = yes ? 3000000000 : 1;
+  CHECK(large == 3e9);
   CHECK(asuint(1.0) == 0x3f800000);
   CHECK(asfloat(0x40000000) == 2);
   CHECK(1.#INF > 3e38);

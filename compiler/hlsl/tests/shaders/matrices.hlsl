@@ -24,6 +24,8 @@ MAIN {
   Stored stored = {m, m};
   scratch.Store(0, stored);
   CHECK(scratch.Load<float3>(24) == float3(1, 4, 2));
+  scratch.Store<row_major float2x3>(0, stored.by_rows);
+  CHECK(scratch.Load<float3>(0) == float3(1, 2, 3));
   m._11_22 = float2(7, 8);
   m[one][one + 1]++;
   CHECK(m == float2x3(7, 2, 3, 4, 8, 7));
