@@ -134,7 +134,8 @@ impl Scalar {
         if self == other {
             return self;
         }
-        if (self, other) != (self.underlying(), other.underlying()) {
+        let both_typed = self.precision() > 0 && other.precision() > 0;
+        if both_typed && (self, other) != (self.underlying(), other.underlying()) {
             return self.underlying().combine(other.underlying());
         }
         let (low, high) = if self.precision() <= other.precision() { (self, other) } else { (other, self) };
