@@ -16,6 +16,9 @@ pub const WAVE_SIZES: [u32; 6] = [32, 4, 128, 8, 16, 64];
 
 /// Invented inputs keep counts small, so a shader that needs more than this most likely never ends.
 const INVENTED_FUEL: u64 = 1 << 22;
+/// While some code has not run, more inputs are tried, up to this much fuel and this many attempts in all.
+const SEARCH_FUEL: u64 = 1 << 15;
+const SEARCH_ATTEMPTS: usize = 96;
 /// The share of its output that makes an invented input worth keeping for its own sake.
 const GOOD_SHARE: f64 = 0.95;
 
@@ -140,8 +143,13 @@ impl Chooser<'_> {
         };
         let size_of = |kept: usize| wave_sizes[(first_size + kept) % wave_sizes.len()];
         let (mut rejected, mut covered, mut endless) = (Vec::new(), 0.0, 0);
-        for attempt in 0..4 * wanted {
-            let is_enough = self.kept.len() >= wanted && (covered == 1.0 || attempt >= 2 * wanted - 1);
+        // A campaign asks for few inputs and would rather have another program.
+        let mut spare_fuel = if wanted > 2 { SEARCH_FUEL } else { 0 };
+        for attempt in 0..(4 * wanted).max(SEARCH_ATTEMPTS) {
+            let is_searching = spare_fuel > 0 && covered < 1.0 && !self.kept.is_empty();
+            let is_enough = !is_searching
+                && (attempt >= 4 * wanted
+                    || self.kept.len() >= wanted && (covered == 1.0 || attempt >= 2 * wanted - 1));
             if is_enough || endless > 2 || self.program.is_err() && attempt > 0 {
                 break;
             }
@@ -154,6 +162,7 @@ impl Chooser<'_> {
                 rejected.push((-1.0, case, trial));
                 continue;
             };
+            spare_fuel = spare_fuel.saturating_sub(run.fuel_used);
             let (tally, with_it) = (compare::with_itself(self.module, run), self.coverage(Some(run)));
             // An input on which nothing is written tells little, unless it is the only way to reach some code.
             let share = if tally.written == 0 { 0.5 } else { tally.compared as f64 / tally.written as f64 };
