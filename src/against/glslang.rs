@@ -55,7 +55,10 @@ impl Glslang {
         let ran = self.program.run(&arguments, scratch.path())?;
         let only = |kind, message: &str| Outcome::only(Finding::new(kind, step, message), job.case.standalone());
         let mut outcome = match &ran.ending {
-            Ending::Failure(_) => return Ok(Outcome::unjudged(format_args!("{NAME} refused it: {}", ran.complaint()))),
+            Ending::Failure(_) => {
+                let error = ran.stdout.lines().find(|line| line.starts_with("ERROR:") || line.contains("Linking"));
+                return Ok(Outcome::unjudged(format_args!("{NAME} refused it: {}", error.unwrap_or(&ran.complaint()))));
+            }
             Ending::Crash(how) => only(Kind::Crash, how),
             Ending::Success => {
                 let binary = files::read(&scratch.path().join(OUTPUT))?;

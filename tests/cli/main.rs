@@ -6,6 +6,7 @@ mod commands;
 mod files;
 mod projects;
 #[cfg(unix)]
+mod spirv_tools;
 mod templates;
 mod vulkan;
 
