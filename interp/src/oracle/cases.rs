@@ -182,6 +182,10 @@ impl Chooser<'_> {
                 rejected.iter().take(wanted).filter(|other| other.0 >= 0.0 && other.0 >= best * GOOD_SHARE).count();
             self.kept.extend(rejected.into_iter().take(usable.max(1)).map(|(_, case, trial)| (case, trial)));
         }
+        // Each further size would burn all its fuel too.
+        if self.kept[0].1.run.as_ref().is_err_and(|reason| reason == super::OUT_OF_FUEL) {
+            return Ok(());
+        }
         self.add_wave_sizes(if wanted > 2 || !plan.wave_sizes.is_empty() { wave_sizes } else { &[] })
     }
 
