@@ -6,7 +6,7 @@ use wavecheck_interp::bind::debug_records;
 use wavecheck_interp::engine::{Ending, Event, Program, Settings};
 use wavecheck_interp::execute::execute;
 use wavecheck_interp::pipeline::{Pipeline, PipelineError};
-use wavecheck_ir::{Denorm, Module};
+use wavecheck_ir::Module;
 
 use crate::error::{Result, bail};
 use crate::{PipelineFile, Shader, Warning, vulkan};
@@ -112,22 +112,13 @@ pub(crate) fn run(
     Ok(ran)
 }
 
-/// Direct3D hardware flushes 32-bit denormals unless the shader asks it not to.
-fn as_hardware_runs_it(module: &Module) -> Module {
-    let mut module = module.clone();
-    if module.target.denorm == Denorm::Any {
-        module.target.denorm = Denorm::Flush;
-    }
-    module
-}
-
 fn interpret(
     Ran { pipeline, wave_size, warnings, records, .. }: &mut Ran,
     shaders: &[(Shader, Module)],
 ) -> Result<(), Stop> {
     let modules: Vec<&Module> = shaders.iter().map(|(_, module)| module).collect();
     let prepare = |(shader, module): &(Shader, Module)| {
-        Program::new(&as_hardware_runs_it(module)).map_err(|why| Stop::Unsupported(format!("{}: {why}", shader.path)))
+        Program::new(module).map_err(|why| Stop::Unsupported(format!("{}: {why}", shader.path)))
     };
     let programs = shaders.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
     execute(pipeline, &modules, &mut |module, inputs| {
@@ -140,7 +131,7 @@ fn interpret(
         records.extend(debug_records(inputs, &run).iter().map(ToString::to_string));
         match &run.ending {
             Ending::Finished => Ok(run),
-            Ending::Unsupported(what) => Err(Stop::Unfinished(format!("{}: the model cannot run {what}", shader.path))),
+            Ending::Unsupported(what) => Err(Stop::Unfinished(format!("{}: {what}", shader.path))),
             Ending::OutOfFuel | Ending::Stopped => Err(Stop::Unfinished(format!(
                 "{} did not finish within the limit of {} steps",
                 shader.path,

@@ -107,7 +107,7 @@ impl Subject for Template {
         if self.mentions(SPIRV) {
             Profile::SPIRV_OPT
         } else {
-            Profile { features: Profile::SPIRV_OPT.features & Profile::DXC.features }
+            Profile { features: Profile::SPIRV_OPT.features & Profile::DXC.features, ..Profile::DXC }
         }
     }
 

@@ -132,7 +132,8 @@ pub struct Program {
 }
 
 impl Program {
-    /// Prepares a module that has passed the verifier.
+    /// Prepares a module that has passed the verifier, to run as Direct3D hardware would: 32-bit denormals are flushed
+    /// unless it asks to preserve them.
     pub fn new(module: &Module) -> Result<Self, Unsupported> {
         Self::with_model(module, Model { flush: true, ..Model::of(module) })
     }

@@ -120,7 +120,7 @@ impl Shadow {
     /// One of two values that are the same within their bounds.
     pub fn either(self, other: Self) -> Self {
         let strict = self.tags & other.tags & Tags::STRICT;
-        let tags = (self.tags | other.tags) - Tags::STRICT | strict;
+        let tags = ((self.tags | other.tags) - Tags::STRICT) | strict;
         Self { tags, error: self.error.max(other.error), magnitude: self.magnitude.max(other.magnitude) }
     }
 }

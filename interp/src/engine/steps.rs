@@ -163,7 +163,10 @@ pub(super) enum Step {
     Meet(Box<(Op, Imm)>),
     Wave(Box<WaveStep>),
     SetMeshOutputCounts([Slot; 2]),
-    DispatchMesh(Box<([Slot; 3], Vec<(Scalar, Slot)>)>),
+    DispatchMesh {
+        counts: [Slot; 3],
+        payload: Box<[(Scalar, Slot)]>,
+    },
 }
 
 #[derive(Debug)]

@@ -247,7 +247,7 @@ impl Writer<'_> {
     fn stage_input(&mut self, input: &InputNeed, threads: u32, stage: ShaderStage) {
         let mut slots = Slots::default();
         for (index, slot) in (0..).zip(&input.components) {
-            let mut demand = Demand::from(system_value_range(&input.semantic, stage, index));
+            let mut demand = system_value_range(&input.semantic, stage, index);
             demand.add(&slot.demand);
             // An 8-bit integer has no format of its own.
             let scalar = if slot.scalar == Scalar::I8 { Scalar::I16 } else { slot.scalar };

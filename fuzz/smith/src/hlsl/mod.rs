@@ -169,7 +169,7 @@ impl<'a, 'data> Generator<'a, 'data> {
     }
 
     fn allows(&self, effects: Effects) -> bool {
-        !self.banned.intersects(effects) && !(self.body.escaped && effects.contains(Effects::CONVERGED))
+        !(self.banned.intersects(effects) || self.body.escaped && effects.contains(Effects::CONVERGED))
     }
 
     /// Records `effects`, or fails if the context bans one of them.

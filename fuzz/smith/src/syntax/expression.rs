@@ -1,5 +1,7 @@
 //! Finds the expressions in statements, and the operands of each.
 
+use std::iter::once;
+
 use super::{Kind, MAX_DEPTH, Source, Span, Statement};
 
 /// Infix operators, loosest first.
@@ -42,8 +44,8 @@ impl Source<'_> {
     fn roots(&self, statement: &Statement) -> Vec<Span> {
         let Statement { keyword, ref span, .. } = *statement;
         let clauses = match statement.kind {
-            Kind::Simple if self.text(keyword) == "return" => return Vec::from([keyword + 1..span.end - 1]),
-            Kind::Simple => Vec::from([keyword..span.end - 1]),
+            Kind::Simple if self.text(keyword) == "return" => return once(keyword + 1..span.end - 1).collect(),
+            Kind::Simple => once(keyword..span.end - 1).collect(),
             Kind::If | Kind::Headed if self.text(keyword + 1) == "(" => self.split(self.inside(keyword + 1), ";"),
             Kind::Do => self
                 .find(statement.children.last().map_or(keyword, |body| body.span.end)..span.end, "(")
@@ -103,12 +105,12 @@ impl Source<'_> {
         let (first, second) = (self.text(span.start), self.after(span.start));
         let is_cast = first == "(" && second < span.end && !matches!(self.text(second), "." | "[");
         if is_cast || matches!(first, "-" | "+" | "!" | "~") {
-            return Vec::from([second..span.end]);
+            return once(second..span.end).collect();
         }
         let last = self.outermost(span.clone()).last().unwrap_or(span.start);
         match self.text(last) {
             "[" => vec![span.start..last, self.inside(last)],
-            _ if last > span.start + 1 && self.text(last - 1) == "." => Vec::from([span.start..last - 1]),
+            _ if last > span.start + 1 && self.text(last - 1) == "." => once(span.start..last - 1).collect(),
             _ => self.bracketed(last..span.end),
         }
     }

@@ -161,7 +161,7 @@ pub(in crate::engine) fn finish<R: Real>(format: Format<R>, freedom: Freedom, ef
     let error = if as_written { zero } else { effect.carried + effect.rounding }.narrow();
     let magnitude = if as_written & !effect.tags.contains(Tags::FREE) { 0.0 } else { effect.magnitude.narrow() };
 
-    let unbounded = !(error < f32::INFINITY);
+    let unbounded = !error.is_finite();
     let mut tags = effect.tags & Tags::INHERITED | format.tag;
     tags |= Tags::FREE.when(freedom.rearranged & (freedom.strictness == Strictness::Fast));
     tags |= Tags::APPROXIMATE.when(freedom.approximate);

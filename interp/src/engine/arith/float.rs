@@ -68,7 +68,7 @@ fn root(cell: Cell, scalar: Scalar) -> Cell {
     let shadow = match tags {
         _ if tags.contains(Tags::FREE) => cell.shadow,
         _ if tags.contains(Tags::APPROXIMATE) => Shadow { tags: tags | strict, ..cell.shadow },
-        _ => Shadow::of(tags - (Tags::UNDECIDED | Tags::NOT_FINITE | Tags::EITHER_SIGN) | strict),
+        _ => Shadow::of((tags - (Tags::UNDECIDED | Tags::NOT_FINITE | Tags::EITHER_SIGN)) | strict),
     };
     Cell { shadow, ..cell }
 }
@@ -278,7 +278,7 @@ fn from_int(arith: Arith, arg: Cell) -> Cell {
     };
     let (result, format) = (to.float_value(bits), format(to, quirks));
     if op == Op::F16BitsToF32 && arg.shadow.tags.contains(Tags::HALF) {
-        return Cell { bits, shadow: Shadow { tags: arg.shadow.tags - Tags::HALF | Tags::SINGLE, ..arg.shadow } };
+        return Cell { bits, shadow: Shadow { tags: (arg.shadow.tags - Tags::HALF) | Tags::SINGLE, ..arg.shadow } };
     }
     let narrowed = quirks.contains(Quirks::RELAXED) && result.abs() > 2048.0;
     let exact = op == Op::F16BitsToF32 || result as i128 == whole && !narrowed;

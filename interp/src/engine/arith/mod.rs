@@ -74,6 +74,6 @@ pub(super) fn select(condition: Cell, then: Cell, otherwise: Cell) -> Cell {
 
 /// The shadow of a value read as `bytes` bytes, when it may have been written at another width.
 pub(super) fn read_as(shadow: Shadow, bytes: u32) -> Shadow {
-    let same_width = (shadow.tags & Tags::WIDTH - Tags::width(bytes)).is_empty();
+    let same_width = (shadow.tags & (Tags::WIDTH - Tags::width(bytes))).is_empty();
     if same_width { shadow } else { Shadow::of(shadow.as_bits()) }
 }

@@ -31,7 +31,9 @@ impl Decoder<'_> {
 
     fn allocate_all(&mut self, types: impl Iterator<Item = Type>) -> Range<Slot> {
         let first = self.allocate(0);
-        types.for_each(|ty| drop(self.allocate_for(ty)));
+        for ty in types {
+            self.allocate_for(ty);
+        }
         first..self.allocate(0)
     }
 

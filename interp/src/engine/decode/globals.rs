@@ -55,8 +55,9 @@ impl Decoder<'_> {
     /// Allocates a variable and emits the steps that give it its first contents.
     pub(super) fn thread_variable(&mut self, ty: Type, initial: &Constant, marks: Marks) -> Val {
         let cells = self.allocate_for(ty);
-        let halves =
-            |(scalar, bits, tags)| (0..cells_in(scalar)).map(move |half| ((bits as u64 >> (32 * half)) as u32, tags));
+        let halves = |(scalar, bits, tags): (Scalar, u64, _)| {
+            (0..cells_in(scalar)).map(move |half| ((bits >> (32 * half)) as u32, tags))
+        };
         let words: Vec<_> = self.leaves(ty, initial).into_iter().flat_map(halves).collect();
         let mut to = cells.start;
         for run in words.chunk_by(|a, b| a == b) {

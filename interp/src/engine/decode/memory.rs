@@ -78,7 +78,7 @@ impl Decoder<'_> {
                 let payload = self.load(&from, data.marks);
                 let leaves =
                     self.leaves_of(from.ty, &payload.slots, 0).into_iter().map(|leaf| (leaf.scalar, leaf.slot));
-                self.emit(Step::DispatchMesh(Box::new((counts, leaves.collect()))));
+                self.emit(Step::DispatchMesh { counts, payload: leaves.collect() });
                 return Some(());
             }
             _ => return None,

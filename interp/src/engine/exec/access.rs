@@ -251,7 +251,7 @@ impl<'a> Machine<'a> {
     /// for the others, doing again what it has done changes nothing.
     #[inline(always)]
     fn plain_accesses(&mut self, access: &Access, reach: Reach, among: Mask) -> Mask {
-        let is_word = |leaf: &Leaf| leaf.scalar.bits() == 32 && leaf.offset % 4 == 0;
+        let is_word = |leaf: &Leaf| leaf.scalar.bits() == 32 && leaf.offset.is_multiple_of(4);
         if matches!(access.action, Action::Atomic { .. }) || !access.leaves.iter().all(is_word) {
             return 0;
         }

@@ -227,7 +227,7 @@ impl Machine<'_> {
                 Place::Thread(_) => return,
             },
             Step::Image(image) if image.op == Op::ImageStore => image.view,
-            Step::SetMeshOutputCounts(_) | Step::DispatchMesh(_) => {
+            Step::SetMeshOutputCounts(_) | Step::DispatchMesh { .. } => {
                 return threads.into_iter().for_each(|thread| self.shared.doubt(thread, choice));
             }
             _ => return,

@@ -225,7 +225,7 @@ impl Machine<'_> {
                 Step::Meet(_) => {}
                 Step::Wave(ref wave) => self.wave(wave),
                 Step::SetMeshOutputCounts(counts) => self.group_output(&counts, &[]),
-                Step::DispatchMesh(ref operands) => self.group_output(&operands.0, &operands.1),
+                Step::DispatchMesh { counts, ref payload } => self.group_output(&counts, payload),
             }
         }
         if self.run.ending == Ending::Finished { Pause::Finished } else { Pause::Halted }
