@@ -27,6 +27,9 @@ pub(crate) struct Batch {
     pub reduce: Option<Budget>,
 }
 
+/// A case, after what tells it from the others of its file.
+type Labelled = (String, Case);
+
 /// A file to check.
 pub(crate) struct Source {
     pub path: PathBuf,
@@ -98,7 +101,7 @@ impl Batch {
         cases.map_or_else(
             |error| vec![Checked::new(name.clone(), Err(error))],
             |(setup, replayed, cases)| {
-                let mut check = |(label, case): (String, Case)| {
+                let mut check = |(label, case): Labelled| {
                     self.check_case(format!("{name}{label}"), case, &setup, replayed.then_some(&*source.path), checkers)
                 };
                 cases.into_iter().map(&mut check).collect()
@@ -106,8 +109,8 @@ impl Batch {
         )
     }
 
-    /// The setup for a file, whether it is a saved finding, and its cases, each with what tells it from the others.
-    fn cases(&self, source: &Source) -> Result<(Setup, bool, Vec<(String, Case)>)> {
+    /// The setup for a file, whether it is a saved finding, and its cases.
+    fn cases(&self, source: &Source) -> Result<(Setup, bool, Vec<Labelled>)> {
         let project = project::settings(&source.path)?;
         if source.walked && project.excluded {
             return Ok((self.setup.clone(), false, Vec::new()));
