@@ -9,6 +9,7 @@ const PRELUDE: &str = "
 StructuredBuffer<uint> U : register(t0);
 StructuredBuffer<float> F : register(t1);
 Texture2D<float4> Tex : register(t2);
+StructuredBuffer<float4> Rows : register(t3);
 SamplerState Smp : register(s0);
 RWStructuredBuffer<uint> Out : register(u0);
 RWStructuredBuffer<float> Real : register(u1);

@@ -48,6 +48,8 @@ const PAIRS: &[(&str, &str, &str)] = &[
     ("undefined", "Out[i] = 1;", "bool x; Out[i] = 1; if (x) Out[i] = 2;"),
     ("unknown", "Out[i] = 1;", "bool x; if (x) Out[i] = 1; else Out[i] = 1;"),
     ("undefined", "Out[i] = (uint)max(-3.0 - i, 0.0);", "Out[i] = (uint)(-3.0 - i);"),
+    ("partly", "Sum[i] = 1; Real[i] = Rows[0][i];", "Sum[i] = 1; Real[i] = Rows[0][i & 3];"),
+    ("unknown", "Real[i] = Rows[0][i + 4];", "float4 row = Rows[0]; Real[i] = row[i + 4];"),
     // Waves.
     ("convergence", "uint s = WaveActiveSum(i + 1); if (i & 1) Out[i] = s;", "if (i & 1) Out[i] = WaveActiveSum(i + 1);"),
     ("convergence", "for (uint k = 0;; ++k) if (k == (i & 3)) { Out[i] = WaveActiveCountBits(true); break; }", "Out[i] = WaveActiveCountBits(true);"),
@@ -137,7 +139,7 @@ fn a_shader_is_warned_about_on_the_line_at_fault() {
             Baseline::new(Arc::new(shader(body)), &[], &Plan { fuel: Some(10_000), ..Plan::default() }).unwrap();
         let warnings = baseline.warnings();
         assert!(
-            warnings.iter().any(|warning| warning.message.contains(text) && warning.loc.line == 11),
+            warnings.iter().any(|warning| warning.message.contains(text) && warning.loc.line == 12),
             "{body}: {warnings:?}"
         );
     }
@@ -148,4 +150,25 @@ fn coverage_counts_what_ran() {
     let coverage = |body| Baseline::new(Arc::new(shader(body)), &[], &Plan::default()).unwrap().coverage();
     assert_eq!(coverage("if (i & 1) Out[i] = u;"), 1.0);
     assert!(coverage("if (i > 99) Out[i] = u * u + 3;") < 0.9);
+}
+
+#[test]
+fn a_device_is_held_to_the_word_that_the_model_wrote() {
+    let text = "wir 1
+entry @main
+resource @Out: handle<structured, read_write, i32, stride 4> register=(u, 0, 0)
+func @main() {
+  %out: handle<structured, read_write, i32, stride 4> = handle @Out i32 0
+  %word: ptr<buffer, i32> = buffer_ptr %out, i32 0, i32 0
+  store %word, i32 7
+  return
+}
+";
+    let plan = Plan { latitude: Latitude::all(), ..Default::default() };
+    let baseline = Baseline::new(wavecheck_ir::parse(text).unwrap().into(), &[], &plan).unwrap();
+    for (word, findings) in [(7u32, 0), (8, 1)] {
+        let mut bytes = baseline.cases()[0].pipeline.buffers[0].data[0].clone();
+        bytes[..4].copy_from_slice(&word.to_le_bytes());
+        assert_eq!(baseline.judge_buffers(0, vec![bytes]).findings.len(), findings, "{word}");
+    }
 }

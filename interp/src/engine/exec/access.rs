@@ -348,6 +348,10 @@ impl<'a> Machine<'a> {
 
     fn shared_access(&mut self, access: &Access, reach: Option<Reach>, lane: usize) {
         let (address, choice, overrun) = self.address(access, lane);
+        if overrun {
+            // A compiler may spill what is indexed to a local array, where the same overrun is undefined behaviour.
+            self.run.unsure_threads.insert(self.thread(lane));
+        }
         let is_load = matches!(access.action, Action::Load);
         let is_dropped = !is_load && has_lane(self.batch.helpers, lane);
         match access.place {
