@@ -76,11 +76,19 @@ fn values(before: Cell, after: Cell, leeway: Leeway) -> Verdict {
     let is_strict = old.tags.contains(Tags::STRICT);
     let differs = Verdict::Differs(if is_strict { Kind::Precision } else { Kind::Value });
     let scalar = match float_type(old.tags | new.tags) {
-        _ if before.bits == after.bits => return Verdict::Same,
+        None if before.bits == after.bits => return Verdict::Same,
         None => return differs,
         Some(scalar) => scalar,
     };
     let (x, y) = (scalar.float_value(before.bits), scalar.float_value(after.bits));
+    let ulp = scalar.float_value(scalar.float_bits(1.0) + 1) - 1.0;
+    let (own, magnitude) = (f64::from(old.error), x.abs().max(old.magnitude.into()));
+    let greatest_loss = GREATEST_LOSS * (own + ulp * magnitude);
+    if before.bits == after.bits {
+        // The model runs minimum precision at 32 bits, so a result that has dropped to it may agree here and nowhere else.
+        let has_dropped = (new.tags - old.tags).contains(Tags::APPROXIMATE) && f64::from(new.error) > greatest_loss;
+        return if has_dropped && !leeway.lower_precision { Verdict::Unknown(Tags::UNDECIDED) } else { Verdict::Same };
+    }
     let is_open = |tag| old.tags.contains(tag) || !is_strict && new.tags.contains(tag);
     if x.is_nan() || y.is_nan() || x == y && old.error == 0.0 {
         let is_same = if x == y {
@@ -91,12 +99,10 @@ fn values(before: Cell, after: Cell, leeway: Leeway) -> Verdict {
         return if is_same { Verdict::Same } else { differs };
     }
 
-    let ulp = scalar.float_value(scalar.float_bits(1.0) + 1) - 1.0;
-    let (own, magnitude) = (f64::from(old.error), x.abs().max(old.magnitude.into()));
     let theirs = match f64::from(new.error) {
         _ if is_strict && own == 0.0 && !new.tags.contains(Tags::APPROXIMATE) => 0.0,
         error if leeway.lower_precision && !is_strict => error,
-        error => error.min(GREATEST_LOSS * (own + ulp * magnitude)),
+        error => error.min(greatest_loss),
     };
     match (x - y).abs() {
         gap if gap > SLACK * (own + theirs) || gap.is_nan() => differs,

@@ -17,32 +17,33 @@ fn op_name(meeting: &Meeting) -> String {
     }
 }
 
-/// The first op of `after` that ran with a set of lanes with which no such op ran before, in the thread's wave if any.
-fn lane_change(before: &Run, after: &Run, wave: Option<u32>) -> Option<LaneChange> {
-    let mut earlier = FxHashMap::<(u32, Op, &Imm), Vec<&Meeting>>::default();
-    for meeting in &before.trace {
-        earlier.entry((meeting.first_thread, meeting.op, &meeting.imm)).or_default().push(meeting);
-    }
-    let change = |meeting: &Meeting| {
-        let alike = earlier.get(&(meeting.first_thread, meeting.op, &meeting.imm))?;
-        let on_line: Vec<_> = alike.iter().filter(|old| old.loc == meeting.loc).collect();
-        let candidates = if on_line.is_empty() { alike.iter().collect() } else { on_line };
-        // Lanes that did not run the op at all took another path: that is a difference in values, not in company.
-        let ran_before = candidates.iter().fold(0, |all, old| all | old.lanes);
-        let nearest = candidates
-            .iter()
-            .min_by_key(|old| (old.lanes & meeting.lanes == 0, (old.lanes ^ meeting.lanes).count_ones()))?;
-        (nearest.lanes != meeting.lanes && ran_before & meeting.lanes != 0).then(|| LaneChange {
-            op: op_name(meeting),
-            loc: meeting.loc,
-            before: nearest.lanes,
-            after: meeting.lanes,
-        })
-    };
+/// The first meeting of `these` whose lanes met at no such op in `those`, with the one there that is most like it.
+/// The wave that starts at thread `wave` is searched first.
+fn unmatched<'a>(these: &'a Run, those: &'a Run, wave: Option<u32>) -> Option<[&'a Meeting; 2]> {
     /// Enough meetings to find the first that changed, without a search that grows with the square of a long run.
     const SEARCHED: usize = 4096;
-    let in_wave = after.trace.iter().filter(|meeting| Some(meeting.first_thread) == wave);
-    in_wave.take(SEARCHED).chain(after.trace.iter().take(SEARCHED)).find_map(change)
+    let mut others = FxHashMap::<(u32, Op, &Imm), Vec<&Meeting>>::default();
+    for meeting in &those.trace {
+        others.entry((meeting.first_thread, meeting.op, &meeting.imm)).or_default().push(meeting);
+    }
+    let change = |meeting: &'a Meeting| {
+        let alike = others.get(&(meeting.first_thread, meeting.op, &meeting.imm))?;
+        let has_line = alike.iter().any(|other| other.loc == meeting.loc);
+        // Lanes that did not run the op at all took another path: that is a difference in values, not in company.
+        let candidates =
+            alike.iter().filter(|other| (!has_line || other.loc == meeting.loc) && other.lanes & meeting.lanes != 0);
+        let nearest = candidates.min_by_key(|other| (other.lanes ^ meeting.lanes).count_ones())?;
+        (nearest.lanes != meeting.lanes).then_some([meeting, *nearest])
+    };
+    let in_wave = these.trace.iter().filter(|meeting| Some(meeting.first_thread) == wave);
+    in_wave.take(SEARCHED).chain(these.trace.iter().take(SEARCHED)).find_map(change)
+}
+
+/// An op that runs with a new set of lanes or, as when it leaves a loop, no longer runs with an old one.
+fn lane_change(before: &Run, after: &Run, wave: Option<u32>) -> Option<LaneChange> {
+    let [old, new] =
+        unmatched(after, before, wave).map(|[new, old]| [old, new]).or_else(|| unmatched(before, after, wave))?;
+    Some(LaneChange { op: op_name(new), loc: new.loc, before: old.lanes, after: new.lanes })
 }
 
 impl Comparison<'_> {

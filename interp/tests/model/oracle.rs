@@ -31,6 +31,7 @@ const PAIRS: &[(&str, &str, &str)] = &[
     ("partly", "Sum[i] = i; if (float(i + 1) * 0.1 * 10 != i + 1) Out[i] = 77;", "Sum[i] = i; Out[i] = 78;"),
     ("value", "Sum[i] = i; if (float(i + 1) * 0.1 * 10 != i + 1) Out[i] = 77;", "Sum[i] = 0;"),
     ("unknown", "Out[i] = asuint(float(i + 1) * 0.1 * 0.7) & 1;", "Out[i] = asuint(float(i + 1) * 0.07) & 1;"),
+    ("unknown", "Real[i] = (i + 1) * 0.3;", "Real[i] = min16float(i + 1) * min16float(0.3);"),
     // Precise.
     ("precision", "precise float p = (a + b) + c; Real[i] = p;", "precise float p = a + (b + c); Real[i] = p;"),
     ("precision", "precise float p = a * b + c; Real[i] = p;", "float p = a * b + c; Real[i] = p;"),
@@ -56,6 +57,7 @@ const PAIRS: &[(&str, &str, &str)] = &[
     ("value", "Out[i] = WavePrefixSum(i + 1);", "Out[i] = WavePrefixSum(i + 1) + i + 1;"),
     ("convergence", "uint s = WaveReadLaneAt(i, 0); if (i & 1) Out[i] = s;", "if (i & 1) Out[i] = WaveReadLaneAt(i, 0);"),
     ("same", "Real[i] = WaveActiveSum(a) * 2;", "Real[i] = WaveActiveSum(a + a);"),
+    ("convergence", "uint s = 0; for (uint k = 0; k <= (i & 3); ++k) s += WaveActiveSum(1); Out[i] = s;", "Out[i] = WaveActiveSum(1) * ((i & 3) + 1);"),
     // Barriers, races and atomics.
     ("undefined", "tile[i] = i; GroupMemoryBarrierWithGroupSync(); Out[i] = tile[31 - i];", "tile[i] = i; Out[i] = tile[31 - i];"),
     ("undefined", "tile[i] = i; GroupMemoryBarrierWithGroupSync(); Out[i] = tile[31 - i]; GroupMemoryBarrierWithGroupSync(); tile[i] = 99;", "tile[i] = i; GroupMemoryBarrierWithGroupSync(); Out[i] = tile[31 - i]; tile[i] = 99;"),
