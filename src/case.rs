@@ -72,7 +72,7 @@ pub struct Case {
     pub inputs: Inputs,
     /// The subject's passes to run, if not its usual ones.
     pub passes: Option<Vec<String>>,
-    /// If not empty, only these rules of the guilty pass are tried as the cause, which saves a check for each other.
+    /// Where to look for the cause, to save a search: only these rules of our guilty pass, or first this pass of DXC's.
     pub suspects: Vec<String>,
 }
 

@@ -89,6 +89,13 @@ impl Checker {
         Ok(Self { setup: setup.clone(), local, isolation, worker: None, hanging: Vec::new(), time_limit })
     }
 
+    /// A checker for the same outside tool, whose runs have hung after `limit` at the latest.
+    pub(crate) fn with_tool_limit(&self, limit: Duration) -> Result<Self> {
+        let mut setup = self.setup.clone();
+        setup.limits.time = setup.limits.time.min(limit);
+        Self::with_isolation(&setup, &[], self.isolation)
+    }
+
     pub(crate) fn setup(&self) -> &Setup {
         &self.setup
     }

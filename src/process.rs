@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 use crate::error::{About, Result, bail};
 use crate::{files, platform};
 
+/// How [`Ending::Crash`] opens when a program ran out of time.
+pub(crate) const HUNG_FOR: &str = "hung for";
+
 /// How long one pass or one run of a tool may take, and how much memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
@@ -79,6 +82,11 @@ impl Program {
         }
     }
 
+    /// The same program, which has hung after `limit` at the latest.
+    pub fn with_time_limit(&self, limit: Duration) -> Self {
+        Self { path: self.path.clone(), limits: Limits { time: self.limits.time.min(limit), ..self.limits } }
+    }
+
     /// Runs the program in `folder` and waits for it.
     pub fn run(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>, folder: &Path) -> Result<Output> {
         let attempt = || -> std::io::Result<Output> {
@@ -90,7 +98,7 @@ impl Program {
                 platform::detach(command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?)).spawn()?;
             platform::confine(&child, self.limits.memory, Some(self.limits.time));
             let ending = match wait(&mut child, self.limits.time)? {
-                None => Ending::Crash(format!("hung for {}", humantime::format_duration(self.limits.time))),
+                None => Ending::Crash(format!("{HUNG_FOR} {}", humantime::format_duration(self.limits.time))),
                 Some(status) if status.success() => Ending::Success,
                 Some(status) if platform::crashed(status) => Ending::Crash(format!("crashed ({status})")),
                 Some(status) => Ending::Failure(status.code().unwrap_or(1)),

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use wavecheck_hlsl::{EntryPoint, Includes, Options, SourceFile};
-use wavecheck_ir::{Binding, Language, Loc, Module, Register, VulkanBinding};
+use wavecheck_hlsl::{EntryPoint, Includes, Options, Profile, SourceFile};
+use wavecheck_ir::{Binding, Language, Loc, Module, ShaderFlags, VulkanBinding};
 use wavecheck_spirv::ImportOptions;
 
 use crate::error::{About, Error, Result, bail};
@@ -132,29 +132,42 @@ impl Shader {
 
     /// The shader as verified IR, before any pass.
     pub fn load(&self) -> Result<Module> {
-        self.load_with(Vec::new())
+        self.load_with(|| self.options())
     }
 
-    /// The shader as the reference for what a compiler made from it. HLSL that became SPIR-V is read as DXC's `-spirv`
-    /// means it. DXC hands out free registers after it has dropped unused resources, so its choice is followed.
+    /// The shader as the reference for what a compiler made from it.
     pub(crate) fn load_beside(&self, output: &Module) -> Result<Module> {
-        let chosen = output.resources.values().filter_map(|resource| match resource.binding {
-            Binding::Descriptor { register, .. } => Some((resource.name.clone(), register?)),
-            _ => None,
-        });
-        match output.target.language {
-            Language::Spirv => self.for_spirv().load(),
-            Language::Dxil => self.load_with(chosen.collect()),
-            Language::Hlsl | Language::Ir => self.load(),
-        }
+        self.load_with(|| self.options_behind(output))
     }
 
-    fn load_with(&self, chosen_registers: Vec<(String, Register)>) -> Result<Module> {
+    /// Its options, and those that show in what a compiler made from it.
+    fn options_behind(&self, output: &Module) -> Result<Options> {
+        let (mut options, name) = (self.options()?, &output.functions[output.entry.function].name);
+        let is_entry_point =
+            || self.entry_points().ok().flatten().unwrap_or_default().iter().any(|it| it.name == *name);
+        if options.entry.is_none() && name != "main" && is_entry_point() {
+            options.entry = Some(name.clone());
+        }
+        options.spirv |= output.target.language == Language::Spirv;
+        if output.target.language == Language::Dxil {
+            options.profile.get_or_insert(Profile { stage: output.entry.stage, minor: output.target.shader_model.1 });
+            options.native_16bit |= output.target.options.contains(ShaderFlags::NATIVE_LOW_PRECISION);
+            // DXC hands out free registers after it has dropped unused resources, so its choice is followed.
+            let chosen = output.resources.values().filter_map(|resource| match resource.binding {
+                Binding::Descriptor { register, .. } => Some((resource.name.clone(), register?)),
+                _ => None,
+            });
+            options.chosen_registers = chosen.collect();
+        }
+        Ok(options)
+    }
+
+    /// `hlsl_options` is called only for HLSL.
+    fn load_with(&self, hlsl_options: impl FnOnce() -> Result<Options>) -> Result<Module> {
         let mut module = match (&self.content, self.language()) {
             (Content::Module(module), _) => Module::clone(module),
             (Content::Text(text), Language::Hlsl) => {
-                let options = Options { chosen_registers, ..self.options()? };
-                wavecheck_hlsl::compile(text, &self.path, &options, &mut self.finder()).map_err(Error::new)?
+                wavecheck_hlsl::compile(text, &self.path, &hlsl_options()?, &mut self.finder()).map_err(Error::new)?
             }
             (Content::Text(text), Language::Ir) => wavecheck_ir::parse(text).about(&self.path)?,
             (Content::Text(text), Language::Spirv) => self.import_spirv(text.as_bytes())?,

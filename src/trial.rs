@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use wavecheck_interp::engine::Mask;
-use wavecheck_interp::oracle::{self, Baseline, Judgement, Latitude, Picture, Plan, Rules, Side};
+use wavecheck_interp::oracle::{self, Baseline, Judgement, Latitude, Picture, Plan, Rules, Side, WAVE_SIZES};
 use wavecheck_interp::pipeline::{Pipeline, PipelineError};
 use wavecheck_ir::{EntryFlags, Language, Module};
 
@@ -11,7 +11,6 @@ use crate::error::{Error, Result, bail};
 use crate::finding::{Changes, Image, Lanes};
 use crate::{Case, Finding, Kind, Outcome, PipelineFile, Step, Verdict, Warning};
 
-pub(crate) const WAVE_SIZES: [u32; 6] = [4, 8, 16, 32, 64, 128];
 /// Pixels along the longer side of an image in a report.
 const IMAGE_SIDE: usize = 64;
 

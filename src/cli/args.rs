@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use wavecheck_hlsl::Options;
+use wavecheck_interp::oracle::WAVE_SIZES;
 
 use crate::against::Setup;
 use crate::campaign::{Generator, Recipe, Shard, parse_seeds};
 use crate::error::{Error, Result, bail};
 use crate::execute::Device;
 use crate::process::Limits;
-use crate::trial::WAVE_SIZES;
 
 const OVERVIEW: &str = "\
 A SHADER is HLSL, wavecheck IR, SPIR-V or DXIL, told apart by content. HLSL takes DXC's options in DXC's

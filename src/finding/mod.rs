@@ -114,6 +114,12 @@ impl Finding {
         }
     }
 
+    /// Whether a pass or a tool ran out of time.
+    pub(crate) fn has_hung(&self) -> bool {
+        let says = |words| self.message.contains(words);
+        self.kind == Kind::Crash && (says(crate::worker::HUNG) || says(crate::process::HUNG_FOR))
+    }
+
     /// "rule a", or "rule a or b" where it takes both to break the shader.
     pub(crate) fn rule(&self) -> Option<String> {
         (!self.rules.is_empty()).then(|| format!("rule {}", self.rules.join(" or ")))

@@ -78,7 +78,7 @@ impl Finding {
             brief(&self.changes.lines).iter().for_each(|line| row("  ", line));
         }
         if !self.commands.is_empty() {
-            row("without wavecheck:", "");
+            row("without wavecheck, on the parts of the saved finding:", "");
             self.commands.iter().for_each(|command| row("  ", &printable(command)));
         }
         text

@@ -2,19 +2,22 @@
 
 mod inputs;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use wavecheck_interp::oracle::WAVE_SIZES;
 use wavecheck_ir::{Language, Style};
 
 use crate::error::{Error, Result};
 use crate::finding::agree;
-use crate::trial::WAVE_SIZES;
-use crate::{Case, Checker, Finding, Kind, Outcome, Saved, Shader, guard};
+use crate::{Case, Checker, Finding, Outcome, Saved, Shader, guard};
 
 /// While a hang is reduced, a pass that takes this long has hung. On such programs, others take under a thousandth.
 const SHORT_TIME_LIMIT: Duration = Duration::from_millis(200);
+/// The same for a run of an outside tool, which takes about a tenth of it.
+const SHORT_TOOL_LIMIT: Duration = Duration::from_millis(600);
 
 /// How long a reduction may go on. When that is over, its result is the smallest case so far.
 #[derive(Clone, Debug)]
@@ -39,16 +42,26 @@ impl Budget {
 
 /// A smaller case with a finding in the same pass and of the same kind, and with no new undefined behaviour.
 pub fn reduce(saved: &Saved, checker: &mut Checker, budget: &Budget) -> Result<Saved> {
+    let has_hung = saved.finding.has_hung();
+    if has_hung && saved.setup.against.is_some() {
+        return reduce_hanging_tool(saved, checker, budget);
+    }
     let usual_limit = checker.time_limit;
-    if saved.finding.kind == Kind::Crash
-        && saved.setup.against.is_none()
-        && saved.finding.message == crate::worker::HUNG
-    {
+    if has_hung {
         checker.time_limit = SHORT_TIME_LIMIT;
     }
     let reduced = Reducer::start(saved, checker, budget).map(Reducer::finish);
     checker.time_limit = usual_limit;
     Saved::of(&reduced?, checker).ok_or_else(gone)
+}
+
+/// On a busy machine a sound run can outlast the short limit, so the result has to hang for the whole one too.
+fn reduce_hanging_tool(saved: &Saved, checker: &mut Checker, budget: &Budget) -> Result<Saved> {
+    let mut hasty = checker.with_tool_limit(SHORT_TOOL_LIMIT)?;
+    let reduced = Reducer::start(saved, &mut hasty, budget)?.finish().witness.ok_or_else(gone)?;
+    let mut outcome = checker.check(&Case { suspects: Vec::new(), ..reduced })?;
+    let still_hangs = shows(&mut outcome, &saved.finding);
+    Ok(Saved::of(&outcome, checker).filter(|_| still_hangs).unwrap_or_else(|| saved.clone()))
 }
 
 fn gone() -> Error {
@@ -115,7 +128,8 @@ impl<'a> Reducer<'a> {
             return false;
         }
         let mut case = self.case.clone();
-        case.suspects.clone_from(&self.outcome.findings[0].rules);
+        let Finding { pass, rules, .. } = &self.outcome.findings[0];
+        case.suspects = if self.checker.setup().against.is_some() { vec![pass.clone()] } else { rules.clone() };
         edit(&mut case);
         let Ok(mut outcome) = self.checker.check(&case) else { return false };
         let keep =
@@ -128,8 +142,8 @@ impl<'a> Reducer<'a> {
 
     fn shrink_wave_size(&mut self) {
         let [current] = self.case.inputs.wave_sizes[..] else { return };
-        let mut smaller = WAVE_SIZES.into_iter().take_while(|&size| size < current);
-        smaller.any(|size| self.attempt(|case| case.inputs.wave_sizes = vec![size]));
+        let smaller: BTreeSet<u32> = WAVE_SIZES.into_iter().filter(|&size| size < current).collect();
+        smaller.into_iter().any(|size| self.attempt(|case| case.inputs.wave_sizes = vec![size]));
     }
 
     fn shrink_passes(&mut self) {

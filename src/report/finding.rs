@@ -31,7 +31,7 @@ pub(super) fn render(finding: &Finding, case: Option<&Case>, replay: Option<&str
             @if !finding.changes.lines.is_empty() { div { h3 { "Changed IR" } div.pane { (changes(finding)) } } }
         }
         @if let Some(replay) = replay { h3 { "Replay" } pre { (replay) } }
-        @if !finding.commands.is_empty() { h3 { "Without wavecheck" } pre { (finding.commands.join("\n")) } }
+        @if !finding.commands.is_empty() { h3 { "Without wavecheck, on the parts of the saved finding" } pre { (finding.commands.join("\n")) } }
         @if let Some(pipeline) = case.and_then(|case| case.inputs.pipeline.as_ref()) {
             details { summary { "Inputs" } pre { (format!("{:.20000}", pipeline.text)) } }
         }

@@ -152,6 +152,16 @@ fn broken_text_can_be_mutated_and_reduced() {
 }
 
 #[test]
+fn a_field_goes_with_its_item_in_an_initialiser_list() {
+    let text = "struct S { int a; int b; int c; }; void main() { S s = { 1, 22, 3 }; }";
+    let mut is_whole = |text: &str| {
+        let has = |part| text.contains(part);
+        has("int b;") && has("S s = {") && has("22") && text.matches("int").count() == text.matches(',').count() + 1
+    };
+    assert_eq!(reduce_hlsl(text, no_deadline(), &mut is_whole).unwrap().matches("int").count(), 1);
+}
+
+#[test]
 fn the_ir_reducer_keeps_only_what_the_predicate_needs() {
     let mut reduced = 0;
     for seed in 0..12 {

@@ -43,7 +43,7 @@ fn unmatched<'a>(these: &'a Run, those: &'a Run, wave: Option<u32>) -> Option<[&
 fn lane_change(before: &Run, after: &Run, wave: Option<u32>) -> Option<LaneChange> {
     let [old, new] =
         unmatched(after, before, wave).map(|[new, old]| [old, new]).or_else(|| unmatched(before, after, wave))?;
-    Some(LaneChange { op: op_name(new), loc: new.loc, before: old.lanes, after: new.lanes })
+    Some(LaneChange { op: op_name(new), loc: new.loc, source: old.loc, before: old.lanes, after: new.lanes })
 }
 
 impl Comparison<'_> {
@@ -91,9 +91,8 @@ impl Comparison<'_> {
             match finding.lanes.clone().filter(|_| *verdict != Verdict::Freed && !is_race) {
                 Some(change) => {
                     let message = format!("{}, because `{}` runs with other lanes", finding.message, change.op);
-                    judgement.add(
-                        Finding { kind: Kind::Convergence, message, ..finding.clone() }.at(Side::After, change.loc),
-                    );
+                    let moved = Finding { kind: Kind::Convergence, message, ..finding.clone() };
+                    judgement.add(moved.at(Side::After, change.loc).at(Side::Before, change.source));
                     // Reading a lane that is no longer there is both.
                     if finding.kind == Kind::Undefined {
                         judgement.add(finding);

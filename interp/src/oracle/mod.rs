@@ -59,6 +59,8 @@ pub struct LaneChange {
     pub op: String,
     /// In `after`.
     pub loc: Loc,
+    /// In `before`.
+    pub source: Loc,
     pub before: Mask,
     pub after: Mask,
 }

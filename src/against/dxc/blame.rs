@@ -1,5 +1,7 @@
 //! Names the part of DXC that a finding comes from, by replaying its passes with `dxopt`.
 
+use std::time::{Duration, Instant};
+
 use super::Job;
 use super::complaint::Complaint;
 use super::pipeline::{self, Culprit, Showing};
@@ -18,13 +20,18 @@ const INPUT_FILE: &str = "input.ll";
 const PASSES_FILE: &str = "passes.txt";
 const OUTPUT_FILE: &str = "output.ll";
 
+/// In the search for a pass that hangs, a list of passes gets this, and the front end's time so many times over.
+const HANG_GRACE: (Duration, u32) = (Duration::from_millis(500), 30);
+
 /// How DXC went wrong.
 #[derive(Clone, Copy)]
 pub(super) enum Symptom<'a> {
     /// The oracle finds something, first of this kind, in this case.
     Differs(Kind, &'a Case),
     Rejected(&'a Complaint),
-    Crash,
+    Crash {
+        has_hung: bool,
+    },
 }
 
 /// What to add to a finding.
@@ -34,6 +41,7 @@ pub(super) struct Blame {
     note: Option<String>,
     changes: Option<Changes>,
     commands: Vec<String>,
+    files: Vec<(String, String)>,
 }
 
 impl Blame {
@@ -50,6 +58,7 @@ impl Blame {
         self.changes.iter().for_each(|changes| finding.changes.clone_from(changes));
         finding.notes.extend(self.note.clone());
         finding.commands.extend_from_slice(&self.commands);
+        finding.files.extend_from_slice(&self.files);
     }
 }
 
@@ -73,8 +82,8 @@ impl Job<'_> {
     pub(super) fn blame_for_spirv(&self, symptom: Symptom<'_>) -> Result<Blame> {
         let output = self.compile(&["-fcgl", "-Vd"])?;
         let showing = match (symptom, Complaint::of(&output)) {
-            (Symptom::Crash, Some(Complaint::Crash(_))) => Showing::Symptom,
-            (Symptom::Crash, None) => Showing::Cured,
+            (Symptom::Crash { .. }, Some(Complaint::Crash(_))) => Showing::Symptom,
+            (Symptom::Crash { .. }, None) => Showing::Cured,
             (Symptom::Differs(kind, witness), None) => self.shows(&output, kind, witness),
             _ => Showing::Unclear,
         };
@@ -88,15 +97,20 @@ impl Job<'_> {
     }
 }
 
+fn passes_file(passes: &[&str]) -> String {
+    format!("{}\n-print-module\n", passes.join("\n"))
+}
+
 /// Runs lists of passes on the front end's output.
 pub(super) struct Replay<'a> {
     job: &'a Job<'a>,
-    dxopt: &'a Program,
+    dxopt: Program,
     symptom: Symptom<'a>,
 }
 
 impl<'a> Replay<'a> {
     pub fn blame(job: &'a Job<'a>, symptom: Symptom<'a>) -> Result<Blame> {
+        let start = Instant::now();
         let input = job.compile(&["-fcgl"])?;
         if input.ending != Ending::Success {
             return Ok(Blame::on(FRONT_END, "DXC fails with -fcgl too, before any pass"));
@@ -107,12 +121,20 @@ impl<'a> Replay<'a> {
         if matches!(symptom, Symptom::Rejected(_)) && job.tools.dxv.is_none() {
             return Ok(Blame::nobody("put dxv beside dxc to have the pass named"));
         }
+        let dxopt = match symptom {
+            Symptom::Crash { has_hung: true } => dxopt.with_time_limit(HANG_GRACE.0 + start.elapsed() * HANG_GRACE.1),
+            _ => dxopt.clone(),
+        };
         let replay = Self { job, dxopt, symptom };
         replay.write(INPUT_FILE, &input.stdout)?;
         let dump = job.compile(&["-Odump"])?.stdout;
         let run = |passes: &[&str]| replay.showing(passes);
-        let is_crash = matches!(symptom, Symptom::Crash);
-        Ok(match if is_crash { pipeline::search_crash(&dump, run)? } else { pipeline::search(&dump, run)? } {
+        let suspect = job.case.suspects.first().map(String::as_str);
+        let culprit = match symptom {
+            Symptom::Crash { .. } => pipeline::search_crash(&dump, suspect, run)?,
+            _ => pipeline::search(&dump, suspect, run)?,
+        };
+        Ok(match culprit {
             Culprit::NotShown => Blame::nobody("it does not show when dxopt runs the same passes, so none is named"),
             Culprit::Lowering => Blame::on(LOWERING, "no optional pass is to blame, so DXC's front end or lowering is"),
             Culprit::Pass { name, wrong, cured } => replay.convict(name, &wrong, &cured)?,
@@ -122,15 +144,15 @@ impl<'a> Replay<'a> {
     fn convict(&self, name: &str, wrong: &[&str], cured: &[&str]) -> Result<Blame> {
         let finished = |passes| self.run(passes).and_then(|output| self.job.load(&output)).ok();
         let changes = match self.symptom {
-            Symptom::Crash => None,
+            Symptom::Crash { .. } => None,
             _ => finished(cured).zip(finished(wrong)).map(|(cured, wrong)| Changes::between(&cured, &wrong)),
         };
         let commands = vec![
             format!("{} > {INPUT_FILE}", self.job.command(&["-fcgl"])),
-            format!("dxopt {INPUT_FILE} {} -print-module", wrong.join(" ")),
+            format!("dxopt -pf {PASSES_FILE} {INPUT_FILE}"),
         ];
         let note = format!("the dxopt command goes wrong in the same way, and does not without DXC's {name}");
-        Ok(Blame { changes, commands, ..Blame::on(name, note) })
+        Ok(Blame { changes, commands, files: vec![(PASSES_FILE.into(), passes_file(wrong))], ..Blame::on(name, note) })
     }
 
     fn write(&self, name: &str, text: &str) -> Result<()> {
@@ -139,16 +161,16 @@ impl<'a> Replay<'a> {
     }
 
     fn run(&self, passes: &[&str]) -> Result<Output> {
-        self.write(PASSES_FILE, &format!("{}\n-print-module\n", passes.join("\n")))?;
+        self.write(PASSES_FILE, &passes_file(passes))?;
         self.dxopt.run(["-pf", PASSES_FILE, INPUT_FILE], self.job.folder)
     }
 
     fn showing(&self, passes: &[&str]) -> Result<Showing> {
         let output = self.run(passes)?;
         match (self.symptom, &output.ending) {
-            (Symptom::Crash, Ending::Success) => Ok(Showing::Cured),
+            (Symptom::Crash { .. }, Ending::Success) => Ok(Showing::Cured),
             // dxopt does not say why it failed.
-            (Symptom::Crash, _) => Ok(Showing::Symptom),
+            (Symptom::Crash { .. }, _) => Ok(Showing::Symptom),
             (Symptom::Differs(kind, witness), Ending::Success) => Ok(self.job.shows(&output, kind, witness)),
             (Symptom::Rejected(objection), Ending::Success) => self.validate(&output.stdout, objection),
             _ => Ok(Showing::Unclear),

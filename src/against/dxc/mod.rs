@@ -101,7 +101,7 @@ impl<'a> Job<'a> {
             Some(Complaint::Refusal(why)) => Outcome::unjudged(format_args!("dxc refused it: {why}")),
             Some(Complaint::Crash(how)) => {
                 let mut finding = Finding::new(Kind::Crash, NAME, how);
-                self.blame(Symptom::Crash, std::slice::from_mut(&mut finding))?;
+                self.blame(Symptom::Crash { has_hung: finding.has_hung() }, std::slice::from_mut(&mut finding))?;
                 Outcome::only(finding, self.case.standalone())
             }
             Some(complaint @ Complaint::Invalid { .. }) => self.judge(&self.compile(&["-Vd"])?, Some(complaint))?,

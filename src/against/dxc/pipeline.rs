@@ -3,6 +3,8 @@
 //! Several guilty passes run before intrinsics become `dx.op` calls, where the module cannot be judged. So the
 //! search never stops early: it leaves optional passes out, and judges the finished DXIL.
 
+use std::ops::Range;
+
 use crate::error::Result;
 
 /// The passes that DXIL can usually be finished without.
@@ -83,25 +85,40 @@ fn optional(line: &str) -> Option<&str> {
     Some(name(line)).filter(|name| OPTIONAL.contains(name))
 }
 
-/// Finds the pass in which DXC crashes. That needs no finished DXIL, so it may be any.
+/// From the first run of the suspect among `names` to just after its last.
+fn runs_of(suspect: Option<&str>, names: &[&str]) -> Option<Range<usize>> {
+    let is_suspect = |name: &&str| Some(*name) == suspect;
+    Some(names.iter().position(is_suspect)?..names.iter().rposition(is_suspect)? + 1)
+}
+
+/// Finds the pass in which DXC crashes. That needs no finished DXIL, so it may be any. `suspect` is tried first.
 pub(super) fn search_crash<'a>(
     dump: &'a str,
+    suspect: Option<&str>,
     mut run: impl FnMut(&[&'a str]) -> Result<Showing>,
 ) -> Result<Culprit<'a>> {
     let all = passes(dump);
-    if all.is_empty() || run(&all)? != Showing::Symptom {
-        return Ok(Culprit::NotShown);
-    }
-    let (mut low, mut high) = (0, all.len());
+    let names: Vec<&str> = all.iter().copied().map(name).collect();
+    let mut crashes = |count: usize| run(&all[..count]).map(|showing| showing == Showing::Symptom);
+    let Range { start: mut low, end: mut high } = match runs_of(suspect, &names) {
+        Some(runs) if !crashes(runs.start)? && crashes(runs.end)? => runs,
+        _ if !all.is_empty() && crashes(all.len())? => 0..all.len(),
+        _ => return Ok(Culprit::NotShown),
+    };
     while high - low > 1 {
         let middle = low.midpoint(high);
-        if run(&all[..middle])? == Showing::Symptom { high = middle } else { low = middle }
+        if crashes(middle)? { high = middle } else { low = middle }
     }
     Ok(Culprit::Pass { name: name(all[low]), wrong: all[..high].to_vec(), cured: all[..low].to_vec() })
 }
 
-/// Finds the first optional pass after which, with the later ones left out, the symptom shows.
-pub(super) fn search<'a>(dump: &'a str, mut run: impl FnMut(&[&'a str]) -> Result<Showing>) -> Result<Culprit<'a>> {
+/// Finds the first optional pass after which, with the later ones left out, the symptom shows. `suspect` is tried
+/// first.
+pub(super) fn search<'a>(
+    dump: &'a str,
+    suspect: Option<&str>,
+    mut run: impl FnMut(&[&'a str]) -> Result<Showing>,
+) -> Result<Culprit<'a>> {
     let all = passes(dump);
     let names: Vec<&str> = all.iter().copied().filter_map(optional).collect();
     let first = |count: usize| -> Passes {
@@ -112,13 +129,16 @@ pub(super) fn search<'a>(dump: &'a str, mut run: impl FnMut(&[&'a str]) -> Resul
         };
         all.iter().copied().filter(keep).collect()
     };
-    if run(&all)? != Showing::Symptom {
-        return Ok(Culprit::NotShown);
-    }
-    let (mut low, mut at_low, mut high) = (0, run(&first(0))?, names.len());
-    if at_low == Showing::Symptom || names.is_empty() {
-        return Ok(Culprit::Lowering);
-    }
+    let (mut low, mut at_low, mut high) = match runs_of(suspect, &names) {
+        Some(runs) if run(&first(runs.start))? == Showing::Cured && run(&first(runs.end))? == Showing::Symptom => {
+            (runs.start, Showing::Cured, runs.end)
+        }
+        _ => match run(&first(0))? {
+            Showing::Symptom => return Ok(Culprit::Lowering),
+            _ if names.is_empty() || run(&all)? != Showing::Symptom => return Ok(Culprit::NotShown),
+            without_any => (0, without_any, names.len()),
+        },
+    };
     while high - low > 1 {
         let middle = low.midpoint(high);
         match run(&first(middle))? {
@@ -150,12 +170,16 @@ mod tests {
 
     const DUMP: &str =
         "# Passes\n-sroa\n-jump-threading\n-dxilgen\n-instcombine,NoSink=0\n-gvn\n-sroa\n-hlsl-dxilemit\n";
+    /// Right or wrong, a suspect changes no answer.
+    const SUSPECTS: [Option<&str>; 5] = [None, Some("sroa"), Some("jump-threading"), Some("dxilgen"), Some("gvn")];
 
     #[test]
     fn a_crash_may_be_in_a_pass_that_is_not_optional() {
-        let found =
-            search_crash(DUMP, |passes| Ok(if passes.contains(&"-dxilgen") { Symptom } else { Cured })).unwrap();
-        assert!(matches!(found, Culprit::Pass { name: "dxilgen", wrong, .. } if wrong.len() == 3));
+        for suspect in SUSPECTS {
+            let run = |passes: &[&str]| Ok(if passes.contains(&"-dxilgen") { Symptom } else { Cured });
+            let found = search_crash(DUMP, suspect, run).unwrap();
+            assert!(matches!(found, Culprit::Pass { name: "dxilgen", wrong, .. } if wrong.len() == 3));
+        }
     }
 
     #[test]
@@ -177,9 +201,11 @@ mod tests {
                 assert!(passes.contains(&"-dxilgen") && passes.contains(&"-hlsl-dxilemit"));
                 Ok(compiler(&|name| passes.iter().any(|line| line.starts_with(name))))
             };
-            match search(DUMP, run).unwrap() {
-                Culprit::Pass { name, .. } => assert_eq!(name, expected),
-                other => assert_eq!(format!("{other:?}"), expected),
+            for suspect in SUSPECTS {
+                match search(DUMP, suspect, run).unwrap() {
+                    Culprit::Pass { name, .. } => assert_eq!(name, expected),
+                    other => assert_eq!(format!("{other:?}"), expected),
+                }
             }
         }
     }

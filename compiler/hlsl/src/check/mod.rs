@@ -45,6 +45,8 @@ pub(crate) struct Checker<'a> {
     sources: PrimaryMap<FunctionId, Source<'a>>,
     struct_sources: PrimaryMap<StructId, StructSource<'a>>,
     enum_scopes: SecondaryMap<EnumId, Option<ScopeId>>,
+    /// The enums with no stated type and no negative value, whose bit-fields have no sign.
+    unsigned_enums: SecondaryMap<EnumId, bool>,
     /// The `vk::SampledTexture…` made for each texture type.
     sampled_textures: FxHashMap<Type, Type>,
     /// Methods whose bodies wait for the end of their class.
@@ -90,6 +92,7 @@ pub(crate) fn check<'a>(arena: &'a Bump, decls: &'a [ast::Decl<'a>], options: &'
         sources: PrimaryMap::new(),
         struct_sources: PrimaryMap::new(),
         enum_scopes: SecondaryMap::new(),
+        unsigned_enums: SecondaryMap::new(),
         sampled_textures: FxHashMap::default(),
         waiting_methods: Vec::new(),
         waiting_instances: Vec::new(),

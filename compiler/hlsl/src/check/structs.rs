@@ -112,10 +112,11 @@ impl<'a> Checker<'a> {
             .last()
             .filter(|last| last.ty.ty.scalar().map(unit) == Some(unit(scalar)));
         let used = previous.and_then(|last| last.bits).map_or(0, |bits| bits.offset + bits.width);
+        let is_signed = scalar.is_signed() && !matches!(ty, Type::Enum(id, _) if self.unsigned_enums[id]);
         Ok(match width {
             // An empty bit-field is padding up to the end of the word.
-            0 if used > 0 => BitRange { offset: used, width: unit(scalar) - used },
-            _ => BitRange { offset: if used + width <= unit(scalar) { used } else { 0 }, width },
+            0 if used > 0 => BitRange { offset: used, width: unit(scalar) - used, is_signed },
+            _ => BitRange { offset: if used + width <= unit(scalar) { used } else { 0 }, width, is_signed },
         })
     }
 
@@ -154,6 +155,7 @@ impl<'a> Checker<'a> {
         self.declare(pos, def.name, Entity::Type(ty.into()))?;
         let scope = self.new_scope(self.here.scope);
         self.enum_scopes[id] = Some(scope);
+        self.unsigned_enums[id] = def.underlying.is_none() && !def.scoped;
         let mut next = 0;
         for &(pos, name, init) in def.values {
             let number = init.map_or(Ok(next), |init| self.in_scope(scope, |this| this.constant_int(init)))?;
@@ -162,6 +164,7 @@ impl<'a> Checker<'a> {
             if !def.scoped {
                 self.declare(pos, name, entity)?;
             }
+            self.unsigned_enums[id] &= number >= 0;
             next = number.wrapping_add(1);
         }
         Ok(ty)

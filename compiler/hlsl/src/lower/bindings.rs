@@ -135,16 +135,14 @@ impl<'a> Slots<'a> {
             .max_by_key(|register| (register.slot.is_some(), register.profile.len()));
         let taken = &mut declaration.taken[class as usize];
         let given = register.and_then(|register| register.slot).map(|slot| slot.1.saturating_add(*taken));
-        let chosen = options.chosen_registers.iter().find(|(known, at)| *known == name && at.class == class);
-        let chosen = chosen.map(|&(_, at)| at).filter(|_| given.is_none());
         self.slots.push(Slot {
             pos: declaration.pos,
             name,
             order: declaration.order,
             class,
             count,
-            index: given.or(chosen.map(|at| at.index)),
-            space: register.and_then(|register| register.space).or(chosen.map(|at| at.space)),
+            index: given,
+            space: register.and_then(|register| register.space),
             sibling: declaration.siblings,
             coherence: Coherence::Group,
             is_push_constants: false,
@@ -157,7 +155,7 @@ impl<'a> Slots<'a> {
         self.slots.len() - 1
     }
 
-    /// Arrays of structs of resources become one array for each resource.
+    /// The slots of the resources in a value, named as DXC names them.
     fn tree(
         &mut self,
         context: (&'a Bump, &Program<'a>, &Options),
@@ -183,14 +181,16 @@ impl<'a> Slots<'a> {
         }
         if let Some(array) = program.types.as_array(ty.ty) {
             let innermost = program.types.innermost(ty.ty);
-            // For SPIR-V, DXC gives each resource in an array of structs a binding of its own.
-            if options.spirv
-                && array.len > 0
-                && matches!(innermost, Type::Struct(_))
-                && !program.types.is_sampled_texture(innermost)
-            {
-                let element =
-                    |at| self.tree(context, declaration, format!("{name}[{at}]"), ty.with_type(array.element), count);
+            // DXC makes a resource of each one in an array of structs. For DXIL it does so in any array within a
+            // struct or constant buffer, which shows only in the registers that it chooses.
+            let is_of_structs = matches!(innermost, Type::Struct(_)) && !program.types.is_sampled_texture(innermost);
+            let is_element =
+                |known: &str| unqualified(known).strip_prefix(&name).is_some_and(|rest| rest.starts_with('.'));
+            if array.len > 0 && (is_of_structs || options.chosen_registers.iter().any(|(known, _)| is_element(known))) {
+                let element = |at| {
+                    let name = if options.spirv { format!("{name}[{at}]") } else { format!("{name}.{at}") };
+                    self.tree(context, declaration, name, ty.with_type(array.element), count)
+                };
                 return Tree::Parts(arena.alloc_slice_copy(&(0..array.len).map(element).collect::<Vec<_>>()));
             }
             let count = count.filter(|_| array.len > 0).map(|count| count * array.len);
@@ -203,7 +203,11 @@ impl<'a> Slots<'a> {
             )));
         }
         let member = |field: &crate::types::Field| {
-            let name = if field.is_base() { name.clone() } else { format!("{name}.{}", field.name) };
+            let name = match field.is_base() {
+                true if options.spirv => name.clone(),
+                true => format!("{name}.{}", program.types.show(field.ty.ty)),
+                false => format!("{name}.{}", field.name),
+            };
             self.tree(context, declaration, name, field.ty, count)
         };
         let parts: Vec<Tree> = program.types.fields(ty.ty).iter().map(member).collect();
@@ -223,7 +227,22 @@ impl<'a> Slots<'a> {
         used.0
     }
 
-    pub fn bind(self, program: &Program, options: &Options) -> Res<PrimaryMap<ResourceId, ir::Resource>> {
+    /// Puts each resource in use that has no register where another compiler put the next one of its name.
+    fn follow(&mut self, chosen: &[(String, ir::Register)]) {
+        let mut by_name = FxHashMap::<_, Vec<_>>::default();
+        for (name, register) in chosen.iter().rev() {
+            by_name.entry((unqualified(name).to_owned(), register.class)).or_default().push(register);
+        }
+        for slot in self.slots.iter_mut().filter(|slot| slot.used.is_some()) {
+            let register = by_name.get_mut(&(slot.name.clone(), slot.class)).and_then(Vec::pop);
+            if let (Some(register), None) = (register, slot.index) {
+                (slot.index, slot.space) = (Some(register.index), slot.space.or(Some(register.space)));
+            }
+        }
+    }
+
+    pub fn bind(mut self, program: &Program, options: &Options) -> Res<PrimaryMap<ResourceId, ir::Resource>> {
+        self.follow(&options.chosen_registers);
         let (registers, bindings) = (self.registers(options)?, self.vulkan_bindings(program, options));
         let resource = |&at: &usize| {
             let slot = &self.slots[at];
@@ -337,6 +356,11 @@ impl<'a> Slots<'a> {
         }
         bindings
     }
+}
+
+/// A name without its namespaces, which DXC gives for some resources only.
+fn unqualified(name: &str) -> &str {
+    name.rsplit("::").next().unwrap_or(name)
 }
 
 fn number(options: &Options, name: &str, at: usize) -> Option<u32> {

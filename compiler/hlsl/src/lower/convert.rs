@@ -283,8 +283,7 @@ impl Lowerer<'_, '_> {
         let [up, down] =
             [size - bits.offset - bits.width, size - bits.width].map(|count| self.b.func.splat(lowered, count.into()));
         let raised = self.b.op(Op::Shl, &[word, up]);
-        let is_signed = ty.scalar().is_some_and(Scalar::is_signed);
-        let field = self.b.op(if is_signed { Op::AShr } else { Op::LShr }, &[raised, down]);
+        let field = self.b.op(if bits.is_signed { Op::AShr } else { Op::LShr }, &[raised, down]);
         self.convert(field, word_type, ty)
     }
 

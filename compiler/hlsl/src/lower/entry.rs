@@ -106,7 +106,7 @@ impl<'a> Lowerer<'_, 'a> {
             });
             match mode {
                 Mode::Scattered(..) => {}
-                Mode::Value(_) => values.push(value.unwrap_or_else(|| self.payload(ty.ty))),
+                Mode::Value(_) => values.push(value.unwrap_or_else(|| self.read_payload(ty.ty))),
                 &Mode::Pointer(pointer) => {
                     let copy = self.b.typed(Op::Var, Imm::None, &[], pointer);
                     value.map(|value| self.b.store(copy, value));
@@ -147,13 +147,6 @@ impl<'a> Lowerer<'_, 'a> {
                     .unwrap_or(1);
             }
         }
-    }
-
-    fn payload(&mut self, ty: Type) -> ir::Value {
-        let lowered = self.ir_type(ty);
-        let pointer = self.b.types.pointer(Space::Payload, lowered);
-        let pointer = self.b.typed(Op::GetMeshPayload, Imm::None, &[], pointer);
-        self.b.load(pointer)
     }
 
     fn output(&mut self, tree: &'a Tree<'a>, ty: Type, value: ir::Value) {

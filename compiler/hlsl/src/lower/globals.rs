@@ -163,7 +163,11 @@ impl<'a> Lowerer<'_, 'a> {
             let members: Vec<Member> = block
                 .members
                 .iter()
-                .map(|&member| (self.program.variables[member].ty, self.given_offset(member)))
+                .map(|&member| Member {
+                    ty: self.program.variables[member].ty,
+                    offset: self.given_offset(member),
+                    is_base: false,
+                })
                 .collect();
             self.block_layout(&members, Rules::of_block(block.is_texture_buffer, self.unit.options))
         });

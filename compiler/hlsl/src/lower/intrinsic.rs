@@ -156,7 +156,7 @@ impl<'a> Lowerer<'_, 'a> {
             Action::FlaggedBarrier => self.flagged_barrier(call),
             Action::Effect(op) => {
                 let mut args = call.inputs.clone();
-                args.extend(call.reference.map(|(place, ty)| self.pointer_to(place, ty)));
+                args.extend(call.reference.map(|(place, ty)| self.payload_pointer(place, ty)));
                 self.b.effect(op, Imm::None, &args);
             }
             Action::Clip => {

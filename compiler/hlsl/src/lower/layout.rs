@@ -4,7 +4,7 @@ use wavecheck_ir::{Layout, LayoutData, Shape as ResourceShape};
 
 use super::Lowerer;
 use crate::Options;
-use crate::types::{ObjectKind, Qualified, Role, Scalar, Shape};
+use crate::types::{Field, ObjectKind, Qualified, Role, Scalar, Shape, Type};
 
 /// The bytes in a row of a constant buffer.
 const ROW: u32 = 16;
@@ -73,8 +73,14 @@ impl Placed {
     }
 }
 
-/// A member of a struct or constant buffer, with its offset if that is given.
-pub(super) type Member = (Qualified, Option<u32>);
+/// A member of a struct or constant buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Member {
+    pub ty: Qualified,
+    /// Its offset, if that is given.
+    pub offset: Option<u32>,
+    pub is_base: bool,
+}
 
 impl Lowerer<'_, '_> {
     pub(super) fn layout(&mut self, ty: Qualified, rules: Rules) -> Placed {
@@ -100,8 +106,12 @@ impl Lowerer<'_, '_> {
                 let fields = types.fields(ty.ty).iter().filter(|field| field.starts_member());
                 let is_vulkan = self.unit.options.spirv || rules != Rules::Rows && rules != Rules::Natural;
                 let offset = |pos| self.program.vulkan.get(&pos).and_then(|vulkan| vulkan.offset).filter(|_| is_vulkan);
-                let members: Vec<Member> =
-                    fields.map(|field| (field.ty.with_type(field.stored_type()), offset(field.pos))).collect();
+                let member = |field: &Field| Member {
+                    ty: field.ty.with_type(field.stored_type()),
+                    offset: offset(field.pos),
+                    is_base: field.is_base(),
+                };
+                let members: Vec<Member> = fields.map(member).collect();
                 self.struct_layout(&members, None, rules, false)
             }
         };
@@ -122,6 +132,9 @@ impl Lowerer<'_, '_> {
         let row_major = if is_vector { rows == 1 } else { row_major };
         let (count, width) = if row_major { (rows, columns) } else { (columns, rows) };
         let (stored, bytes) = (self.vector_layout(scalar, width.into(), rules), scalar.stored().bytes());
+        // In a constant buffer DXC counts four bytes for each 16-bit component, though it packs them closer.
+        let stored =
+            if self.packs_as_dxil(rules) { Placed { size: bytes.max(4) * u32::from(width), ..stored } } else { stored };
         let (stride, size, alignment) = repeat(stored, count.into(), rules);
         let (across, down) = if row_major { (bytes, stride) } else { (stride, bytes) };
         let row =
@@ -132,32 +145,37 @@ impl Lowerer<'_, '_> {
 
     /// In a constant buffer, the members with no given offset come after all those that have one.
     pub(super) fn block_layout(&mut self, members: &[Member], rules: Rules) -> Placed {
-        let ends = members.iter().filter_map(|&(ty, offset)| Some(offset?.saturating_add(self.layout(ty, rules).size)));
+        let ends =
+            members.iter().filter_map(|member| Some(member.offset?.saturating_add(self.layout(member.ty, rules).size)));
         let start = ends.max().filter(|_| !self.unit.options.spirv);
         self.struct_layout(members, start.map(|start| start.min(MAX_BYTES)), rules, true)
     }
 
-    fn ends_in_min_precision(&self, ty: Qualified) -> bool {
-        let innermost = self.program.types.innermost(ty.ty);
-        let last_field = || self.program.types.fields(innermost).last();
-        let of_struct = || last_field().is_some_and(|field| self.ends_in_min_precision(field.ty));
-        innermost.scalar().map_or_else(of_struct, Scalar::is_min_precision)
+    /// Whether this is a constant buffer in DXIL, where DXC's own habits count.
+    fn packs_as_dxil(&self, rules: Rules) -> bool {
+        rules == Rules::Rows && !self.unit.options.spirv
     }
 
     /// With a `start`, members with no given offset are packed from there, and the others do not move them.
     fn struct_layout(&mut self, members: &[Member], start: Option<u32>, rules: Rules, is_block: bool) -> Placed {
         let (mut end, mut size, mut alignment, mut offsets) =
             (start.unwrap_or(0), 0, 1, Vec::with_capacity(members.len()));
-        let mut was_min_precision = None;
-        for &(ty, given) in members {
+        let mut was_min_precision = false;
+        for &Member { ty, offset: given, is_base } in members {
             let member = self.layout(ty, rules);
-            // A change to or from minimum precision starts a row among a block's own members, but not in a struct.
-            if is_block && member.size > 0 && rules == Rules::Rows && !self.unit.options.spirv {
-                let is_min_precision = self.program.types.innermost(ty.ty).scalar().map(Scalar::is_min_precision);
-                if was_min_precision.zip(is_min_precision).is_some_and(|(was, is)| was != is) {
-                    end = end.next_multiple_of(ROW);
+            let starts_row = match ty.ty {
+                _ if !self.packs_as_dxil(rules) || given.is_some() => false,
+                // In a struct, even one of these that takes no room does.
+                Type::Struct(_) | Type::Array(_) if !is_block => !is_base,
+                // Among a block's own members, a change to or from minimum precision does. A struct has full precision.
+                Type::Struct(_) | Type::Num(..) | Type::Enum(..) if is_block && member.size > 0 => {
+                    let is_min_precision = ty.ty.scalar().is_some_and(Scalar::is_min_precision);
+                    std::mem::replace(&mut was_min_precision, is_min_precision) != is_min_precision
                 }
-                was_min_precision = Some(self.ends_in_min_precision(ty));
+                _ => false,
+            };
+            if starts_row {
+                end = end.next_multiple_of(ROW);
             }
             let offset = given.unwrap_or_else(|| next_offset(end, member, rules));
             offsets.push((offset, member.layout));

@@ -13,6 +13,7 @@ mod globals;
 mod image;
 mod intrinsic;
 mod layout;
+mod payload;
 mod place;
 mod signature;
 mod stmt;

@@ -297,7 +297,7 @@ impl<'a> Preprocessor<'a, '_> {
         let pos = operand.first().map_or(directive, |token| token.pos);
         let found = match self.find_include(operand, pos)? {
             Ok(found) => found,
-            Err(name) => bail!(pos, "cannot find the included file `{name}`"),
+            Err(name) => bail!(pos, "cannot find the included file `{name}`; -I adds a folder to look in"),
         };
         if self.once.contains(join_path("", &found.path).as_str()) {
             return Ok(());

@@ -126,6 +126,7 @@ impl Object {
 pub(crate) struct BitRange {
     pub offset: u32,
     pub width: u32,
+    pub is_signed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 //! What a module shows to the outside: layouts, bindings, signatures, stages and marks.
 
-use wavecheck_hlsl::{NoIncludes, entry_points};
-use wavecheck_ir::{Binding, Marks, Module, Op, Stage};
+use wavecheck_hlsl::{NoIncludes, Options, entry_points};
+use wavecheck_ir::{Binding, Marks, Module, Op, Register, RegisterClass, Stage};
 
 use crate::{compile, options};
 
@@ -29,6 +29,10 @@ fn constant_buffer_layouts() {
         ("float a; float2x1 b; struct { bool x; } c; float d;", "", &[0, 4, 8, 16, 20]),
         ("float a; half b, c; float d;", "-enable-16bit-types", &[0, 4, 6, 8]),
         ("float a; min16float b; float c;", "", &[0, 16, 32]),
+        ("float a; struct { min16float x; } b; float c; min16float d;", "", &[0, 16, 20, 32]),
+        ("float a; min16float b[1]; float c;", "", &[0, 16, 20]),
+        ("half a; half2x1 b; half c;", "-enable-16bit-types", &[0, 2, 4, 10]),
+        ("struct E {}; float a; E e; float b; struct { float x; E e; float y; } c;", "", &[0, 4, 16, 32]),
         ("float a : packoffset(c2.y); float2 b : packoffset(c0);", "", &[36, 0, 4]),
         ("float a; Texture2D t; float b;", "", &[0, 4]),
         ("_Pragma(\"pack_matrix(column_major)\") float a; float2x2 b;", "-Zpr", &[0, 16, 32, 20, 36]),
@@ -237,8 +241,21 @@ fn a_sampled_texture_is_two_resources_with_one_binding() {
 }
 
 #[test]
-fn an_array_of_structs_is_one_resource_array_for_dxil_and_many_resources_for_spirv() {
-    let source = "struct S { Buffer<float> b; } s[4] : register(t10); float main() : SV_Target { return s[2].b[0]; }";
-    assert_eq!(bindings(&compile(source, "")), ["s.b t10 space0 0.10"]);
-    assert_eq!(bindings(&compile(source, "-spirv")), ["s[2].b t12 space0 0.12"]);
+fn an_array_of_structs_takes_its_registers_element_by_element() {
+    let source =
+        "struct S { Buffer<float> a, b; } s[4] : register(t10); float main() : SV_Target { return s[2].b[0]; }";
+    assert_eq!(bindings(&compile(source, "")), ["s.2.b t15 space0 0.15"]);
+    assert_eq!(bindings(&compile(source, "-spirv")), ["s[2].b t15 space0 0.15"]);
+}
+
+#[test]
+fn registers_that_another_compiler_chose_are_followed_by_its_names() {
+    let source = "struct Base { Buffer<float> a[2]; }; struct S : Base {};
+        namespace N { Buffer<float> b; S s; } Buffer<float> b;
+        float main() : SV_Target { return b[0] + N::b[0] + N::s.a[1][0]; }";
+    let at = |index| Register { class: RegisterClass::T, index, space: 0 };
+    let chosen_registers = vec![("b".into(), at(7)), ("b".into(), at(5)), ("N::s.Base.a.1".into(), at(3))];
+    let options = Options { chosen_registers, ..options("") };
+    let module = wavecheck_hlsl::compile(source, "a.hlsl", &options, &mut NoIncludes).unwrap();
+    assert_eq!(bindings(&module), ["b t5 space0 0.5", "b t7 space0 0.7", "s.Base.a.1 t3 space0 0.3"]);
 }

@@ -12,6 +12,9 @@ struct Derived : Base {
   int operator[](int i) { return b[i]; }
   Derived operator+(int n) { Derived sum = {a + n, b}; return sum; }
 };
+enum Natural { Seven = 7 };
+enum Whole { Below = -1 };
+struct Tags { Natural natural : 3; Whole whole : 3; };
 struct Bits { uint low : 4; int middle : 8; uint high : 20; uint next : 1; };
 struct Padded { uint16_t a; double b; float3 c; };
 enum Colour { Red, Green = 5, Blue };
@@ -49,6 +52,8 @@ MAIN {
   scratch.Store(0, bits);
   CHECK(scratch.Load2(0) == uint2(0x3FE0, 1));
   CHECK((uint)bits == 0x3FE0);
+  Tags tags = (Tags)(one * 0x3F);
+  CHECK((int)tags.natural == 7 && (int)tags.whole == -1);
   Bits spread = (Bits)(one * 0x35);
   CHECK(spread.low == 5);
   CHECK(spread.middle == 3);

@@ -20,13 +20,9 @@ fn functions<'s>(source: &'s Source) -> Vec<Function<'s>> {
         let named = (0..source.tokens.len()).filter(|&at| at + 1 != open && source.text(at) == source.text(open - 1));
         // A template's arguments may stand between the name and the bracket.
         let calls = named.filter_map(|at| [at + 1, at + 4].into_iter().find(|&next| source.text(next) == "("));
-        Some(Function { definition, params: items(source, open), calls: calls.collect(), open })
+        Some(Function { definition, params: source.items_in(open), calls: calls.collect(), open })
     };
     definitions.filter_map(function).collect()
-}
-
-fn items(source: &Source, open: usize) -> Vec<Span> {
-    source.split(source.inside(open), ",").into_iter().filter(|item| !item.is_empty()).collect()
 }
 
 /// The position of the name in a parameter's declaration.
@@ -39,15 +35,7 @@ pub(super) fn drop_parameters<'a>(source: &Source<'a>) -> Vec<Edit<'a>> {
     let mut edits = Vec::new();
     for function in functions(source) {
         for (index, param) in function.params.iter().enumerate().rev() {
-            let without = |&open: &usize| {
-                let items = items(source, open);
-                let item = items.get(index)?.clone();
-                Some(match (index, items.len()) {
-                    (_, 1) => item,
-                    (0, _) => item.start..item.end + 1,
-                    _ => item.start - 1..item.end,
-                })
-            };
+            let without = |&open: &usize| source.item_with_comma(open, index);
             let dropped: Edit =
                 function.calls.iter().chain([&function.open]).filter_map(without).flat_map(delete).collect();
             let uses =
@@ -68,7 +56,7 @@ pub(super) fn inline<'a>(source: &Source<'a>) -> Vec<Edit<'a>> {
             callers.min_by_key(|statement| statement.span.len()).filter(|caller| caller.kind != Kind::Definition)?;
         let body = &function.definition.children[0];
         let mut arguments = Edit::new();
-        for (param, argument) in function.params.iter().zip(items(source, open)) {
+        for (param, argument) in function.params.iter().zip(source.items_in(open)) {
             let uses = source.mentions(body.inner(), source.text(param_name(source, param)));
             arguments.extend(uses.into_iter().map(|at| (at..at + 1, parenthesised(source.copy(argument.clone())))));
         }

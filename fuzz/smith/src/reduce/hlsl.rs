@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::{ReduceError, Reducible, calls, runs, shrink};
+use super::{ReduceError, Reducible, calls, fields, runs, shrink};
 use crate::syntax::{Edit, Kind, Source, Span, Statement, Token};
 
 const QUALIFIERS: [&str; 11] = [
@@ -22,7 +22,7 @@ const SMALL_NUMBERS: [&str; 5] = ["0", "1", "2", "4", "8"];
 
 type Strategy = for<'a> fn(&Source<'a>) -> Vec<Edit<'a>>;
 
-const STRATEGIES: [Strategy; 13] = [
+const STRATEGIES: [Strategy; 14] = [
     fewer_threads,
     delete_runs,
     delete_statements,
@@ -30,6 +30,7 @@ const STRATEGIES: [Strategy; 13] = [
     delete_statements,
     calls::inline,
     calls::drop_parameters,
+    fields::drop_fields,
     simplify_expressions,
     inline_variables,
     drop_decorations,

@@ -4,6 +4,7 @@
 //! compile or that has gained undefined behaviour.
 
 mod calls;
+mod fields;
 mod hlsl;
 mod ir;
 

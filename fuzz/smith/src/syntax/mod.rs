@@ -104,6 +104,22 @@ impl<'a> Source<'a> {
         ends.scan(span.start, |start, end| Some(std::mem::replace(start, end + 1)..end)).collect()
     }
 
+    /// The items of the list in the brackets at `open`.
+    pub fn items_in(&self, open: usize) -> Vec<Span> {
+        self.split(self.inside(open), ",").into_iter().filter(|item| !item.is_empty()).collect()
+    }
+
+    /// One of those items, with a comma that would be left over without it.
+    pub fn item_with_comma(&self, open: usize, index: usize) -> Option<Span> {
+        let items = self.items_in(open);
+        let item = items.get(index)?.clone();
+        Some(match (index, items.len()) {
+            (_, 1) => item,
+            (0, _) => item.start..item.end + 1,
+            _ => item.start - 1..item.end,
+        })
+    }
+
     /// Where `name` stands in `span`, other than as a member.
     pub fn mentions(&self, span: Span, name: &str) -> Vec<usize> {
         span.filter(|&at| self.text(at) == name && self.text(at.wrapping_sub(1)) != ".").collect()

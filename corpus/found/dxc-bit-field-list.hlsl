@@ -1,0 +1,12 @@
+// With a vector in an initialiser list, each bit-field overwrites the whole word.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: value
+// PASS: front-end-or-lowering
+struct Pair { uint low : 4; uint high : 4; };
+uint main(uint2 v : V) : RESULT {
+  Pair pair = { v };
+  return pair.low;
+}

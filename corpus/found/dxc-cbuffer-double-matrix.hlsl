@@ -1,0 +1,9 @@
+// DXC places the second column in row 1 of the buffer, and reads it from row 2.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: value
+// PASS: front-end-or-lowering
+cbuffer Block : register(b0) { double2x2 Turn; double2 Next; }
+float2x2 main() : RESULT { return (float2x2)Turn; }

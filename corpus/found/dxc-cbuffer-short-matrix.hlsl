@@ -1,0 +1,9 @@
+// DXC places `Scale` at offset 4, and reads it from offset 0.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: value
+// PASS: front-end-or-lowering
+cbuffer Block : register(b0) { float Bias; float2x1 Scale; }
+float2x1 main() : RESULT { return Scale; }

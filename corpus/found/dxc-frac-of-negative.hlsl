@@ -1,0 +1,11 @@
+// Folding `frac(-1.25)` gives 0.25, not 0.75.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: value
+// PASS: simplify-inst
+float main() : RESULT {
+  float x = -1.25;
+  return frac(x);
+}

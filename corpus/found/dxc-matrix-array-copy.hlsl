@@ -1,0 +1,13 @@
+// Assigning an array of row-major matrices to one of column-major matrices transposes each.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: value
+// PASS: front-end-or-lowering
+cbuffer Block : register(b0) { row_major float2x2 ByRows[2]; }
+static column_major float2x2 ByColumns[2];
+float main(uint i : I) : RESULT {
+  ByColumns = ByRows;
+  return ByColumns[i & 1]._12;
+}

@@ -1,0 +1,12 @@
+// `precise` on a static is ignored.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: precision
+// PASS: front-end-or-lowering
+static precise float Square;
+float main(float x : X) : RESULT {
+  Square = x * x + x;
+  return Square;
+}

@@ -1,0 +1,12 @@
+// The closed form of a sum is computed in `i33`, which DXIL does not have.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: invalid
+// PASS: indvars
+int main(uint n : N) : RESULT {
+  int sum = 0;
+  while (int k = n--) sum += k;
+  return sum;
+}
