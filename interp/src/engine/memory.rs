@@ -3,6 +3,8 @@
 //! Time is counted in epochs. One starts with each group and at each barrier that orders the memory, so two accesses
 //! by different threads are ordered exactly when they are in the same group and in different epochs.
 
+use std::hint::select_unpredictable;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{AtomicOp, Coherence, Scalar};
 
@@ -46,7 +48,7 @@ struct Word {
 impl Word {
     #[inline(always)]
     fn note_reader(&mut self, by: Accessor) {
-        self.reader = if by.conflicts(self.reader) { Accessor::joined(self.reader) } else { by.stamp() };
+        self.reader = select_unpredictable(by.conflicts(self.reader), Accessor::joined(self.reader), by.stamp());
     }
 }
 
@@ -222,7 +224,9 @@ impl Memory {
     #[inline(always)]
     fn quiet_word(&mut self, offset: usize) -> Option<(&mut Word, &mut [u8; 4])> {
         let unit = offset / 4;
-        self.word(unit);
+        if !matches!(self.pages.get(unit / PAGE), Some(Some(_))) {
+            self.add_page(unit / PAGE);
+        }
         let word = &mut self.pages.get_mut(unit / PAGE)?.as_mut()?[unit % PAGE];
         Some((word, self.bytes.as_chunks_mut().0.get_mut(unit)?))
     }
@@ -235,15 +239,15 @@ impl Memory {
             && by.coherence != Coherence::PerAccess
     }
 
-    /// As [`Memory::load`] of an aligned word that is clean and races with nothing. Otherwise does nothing.
+    /// As [`Memory::load`] of an aligned word that races with nothing. Otherwise does nothing.
     #[inline(always)]
-    pub(super) fn quick_load(&mut self, offset: usize, by: Accessor) -> Option<u32> {
+    pub(super) fn quick_load(&mut self, offset: usize, by: Accessor) -> Option<(u32, &Shadow)> {
         let (word, bytes) = self.quiet_word(offset)?;
-        if !word.shadow.tags.is_empty() | by.conflicts(word.writer) {
+        if word.shadow.tags.intersects(Tags::WIDTH - Tags::SINGLE) | by.conflicts(word.writer) {
             return None;
         }
         word.note_reader(by);
-        Some(u32::from_le_bytes(*bytes))
+        Some((u32::from_le_bytes(*bytes), &word.shadow))
     }
 
     /// As [`Memory::store`] of an aligned word that races with nothing. Otherwise does nothing.

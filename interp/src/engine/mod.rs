@@ -13,6 +13,7 @@ mod precise;
 mod registers;
 mod shadow;
 mod steps;
+mod vectors;
 
 use wavecheck_ir::{Entry, Language, Loc, Module, Op, ShaderFlags, Version};
 

@@ -1,19 +1,18 @@
 //! The register file of a batch of lanes. A slot holds 32 bits for each lane, side by side, so that an op is a loop
 //! that vectorises. A 64-bit scalar takes two slots, low half first.
 
-use std::cell::RefCell;
+use std::cell::{Cell as Shared, RefCell};
 
 use wavecheck_ir::Scalar;
 
 use super::Mask;
 use super::shadow::{Cell, Shadow, Tags};
+use super::vectors::{CHUNK, blend, gather_mask};
 
 pub(super) type Slot = u32;
 
 /// Always zero, and clean.
 pub(super) const ZERO: Slot = 0;
-/// The lanes in one chunk: a 512-bit vector.
-pub(super) const CHUNK: usize = 16;
 /// The most lanes in a batch, which is the widest wave.
 pub(super) const MAX_LANES: usize = Mask::BITS as usize;
 
@@ -25,19 +24,22 @@ pub(super) struct Chunk(pub [u32; CHUNK]);
 #[repr(align(64))]
 pub(super) struct ShadowChunk {
     pub tags: [u32; CHUNK],
-    pub error: [f32; CHUNK],
-    pub magnitude: [f32; CHUNK],
+    /// The bits of floats, so that all three blend alike.
+    error: [u32; CHUNK],
+    magnitude: [u32; CHUNK],
 }
 
 impl ShadowChunk {
     #[inline(always)]
     pub fn get(&self, i: usize) -> Shadow {
-        Shadow { tags: Tags::from_bits_retain(self.tags[i]), error: self.error[i], magnitude: self.magnitude[i] }
+        let (error, magnitude) = (f32::from_bits(self.error[i]), f32::from_bits(self.magnitude[i]));
+        Shadow { tags: Tags::from_bits_retain(self.tags[i]), error, magnitude }
     }
 
     #[inline(always)]
     pub fn set(&mut self, i: usize, shadow: Shadow) {
-        (self.tags[i], self.error[i], self.magnitude[i]) = (shadow.tags.bits(), shadow.error, shadow.magnitude);
+        (self.tags[i], self.error[i], self.magnitude[i]) =
+            (shadow.tags.bits(), shadow.error.to_bits(), shadow.magnitude.to_bits());
     }
 }
 
@@ -66,21 +68,31 @@ pub(super) fn has_lane(mask: Mask, lane: usize) -> bool {
 }
 
 #[inline(always)]
-fn blend<T: Copy>(into: &mut [T; CHUNK], from: &[T; CHUNK], mask: u32) {
+fn lanes_where(values: &[u32; CHUNK], test: impl Fn(u32) -> bool) -> Mask {
+    let mut passed = [0; CHUNK];
     for i in 0..CHUNK {
-        into[i] = if mask & (1 << i) != 0 { from[i] } else { into[i] };
+        passed[i] = u8::from(test(values[i])).wrapping_neg();
     }
+    gather_mask(passed)
 }
 
+/// The `len` chunks from each of `starts`, which may be the same ones.
 #[inline(always)]
-fn lanes_where(values: &[u32; CHUNK], test: impl Fn(u32) -> bool) -> Mask {
-    (0..CHUNK).fold(0u32, |mask, i| mask | if test(values[i]) { 1 << i } else { 0 }).into()
+pub(super) fn windows<T, const N: usize>(all: &mut [T], starts: [usize; N], len: usize) -> [&[Shared<T>]; N] {
+    let all = Shared::from_mut(all).as_slice_of_cells();
+    let mut windows = [all; N];
+    for i in 0..N {
+        windows[i] = &all[starts[i]..starts[i] + len];
+    }
+    windows
 }
 
 #[derive(Default)]
 pub(super) struct Registers {
-    /// Chunks in each slot.
+    /// Chunks in each slot: 1, 2, 4 or 8.
     pub chunks: usize,
+    /// The lanes that have a thread.
+    pub present: Mask,
     pub bits: Vec<Chunk>,
     /// Meaningful only for a slot that is dirty, and for [`ZERO`].
     pub shadows: Vec<ShadowChunk>,
@@ -218,8 +230,11 @@ impl Registers {
 
     #[inline(always)]
     pub fn lanes_where(&self, slot: Slot, test: impl Fn(u32) -> bool + Copy) -> Mask {
-        let chunks = &self.bits[self.base(slot)..self.base(slot + 1)];
-        chunks.iter().rev().fold(0, |mask, chunk| mask << CHUNK | lanes_where(&chunk.0, test))
+        let mut mask = 0;
+        for chunk in self.bits[self.base(slot)..self.base(slot) + self.chunks].iter().rev() {
+            mask = mask << CHUNK | lanes_where(&chunk.0, test);
+        }
+        mask
     }
 
     /// The lanes of `among` in which a slot has any tag.
@@ -228,39 +243,65 @@ impl Registers {
         if !self.dirty[slot as usize] {
             return 0;
         }
-        let chunks = &self.shadows[self.base(slot)..self.base(slot + 1)];
-        among & chunks.iter().rev().fold(0, |mask, chunk| mask << CHUNK | lanes_where(&chunk.tags, |tags| tags != 0))
+        let mut mask = 0;
+        for chunk in self.shadows[self.base(slot)..self.base(slot) + self.chunks].iter().rev() {
+            mask = mask << CHUNK | lanes_where(&chunk.tags, |tags| tags != 0);
+        }
+        among & mask
     }
 
     /// Copies a slot, for the lanes of `wanted`; what the others get is of no use.
     #[inline(always)]
     pub fn copy(&mut self, to: Slot, from: Slot, wanted: Mask) {
-        let (target, source) = (self.base(to), self.base(from));
-        (0..self.chunks).for_each(|i| self.bits[target + i] = self.bits[source + i]);
+        let (starts, chunks) = ([self.base(to), self.base(from)], self.chunks);
+        let [target, source] = windows(&mut self.bits, starts, chunks);
+        for i in 0..chunks {
+            target[i].set(source[i].get());
+        }
         self.dirty[to as usize] = self.tagged(from, wanted) != 0;
         if self.dirty[to as usize] {
-            (0..self.chunks).for_each(|i| self.shadows[target + i] = self.shadows[source + i]);
+            let [target, source] = windows(&mut self.shadows, starts, chunks);
+            for i in 0..chunks {
+                target[i].set(source[i].get());
+            }
         }
     }
 
     /// Copies the lanes of `mask`, and keeps the others.
     #[inline(always)]
     pub fn merge(&mut self, to: Slot, from: Slot, mask: Mask) {
-        let (target, source) = (self.base(to), self.base(from));
-        for i in 0..self.chunks {
-            let chunk = self.bits[source + i];
-            blend(&mut self.bits[target + i].0, &chunk.0, (mask >> (i * CHUNK)) as u32);
+        if mask == self.present {
+            return self.copy(to, from, mask);
         }
-        if self.dirty[to as usize] || self.tagged(from, mask) != 0 {
-            self.make_dirty(to);
-            let source = self.shadow_base(from);
-            for i in 0..self.chunks {
-                let (chunk, mask) = (self.shadows[source + i], (mask >> (i * CHUNK)) as u32);
-                let into = &mut self.shadows[target + i];
-                blend(&mut into.tags, &chunk.tags, mask);
-                blend(&mut into.error, &chunk.error, mask);
-                blend(&mut into.magnitude, &chunk.magnitude, mask);
-            }
+        let (starts, chunks) = ([self.base(to), self.base(from)], self.chunks);
+        let ([target, source], mut rest) = (windows(&mut self.bits, starts, chunks), mask);
+        for i in 0..chunks {
+            target[i].set(Chunk(blend(target[i].get().0, source[i].get().0, rest as u16)));
+            rest >>= CHUNK;
+        }
+        if self.dirty[to as usize] | self.dirty[from as usize] {
+            self.merge_shadows(to, from, mask);
+        }
+    }
+
+    #[inline(always)]
+    fn merge_shadows(&mut self, to: Slot, from: Slot, mask: Mask) {
+        // A slot goes clean once its last tagged lane is overwritten, so that a variable's first contents cost nothing later.
+        if self.tagged(from, mask) == 0 && self.tagged(to, self.present & !mask) == 0 {
+            self.dirty[to as usize] = false;
+            return;
+        }
+        self.make_dirty(to);
+        let (starts, chunks) = ([self.base(to), self.shadow_base(from)], self.chunks);
+        let ([target, source], mut rest) = (windows(&mut self.shadows, starts, chunks), mask);
+        for i in 0..chunks {
+            let (old, new, mask) = (target[i].get(), source[i].get(), rest as u16);
+            target[i].set(ShadowChunk {
+                tags: blend(old.tags, new.tags, mask),
+                error: blend(old.error, new.error, mask),
+                magnitude: blend(old.magnitude, new.magnitude, mask),
+            });
+            rest >>= CHUNK;
         }
     }
 }

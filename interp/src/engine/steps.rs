@@ -45,11 +45,10 @@ pub(super) enum Step {
         args: [Slot; 3],
         arith: Arith,
     },
+    /// A condition, then what it gives if true and if false.
     Select {
         to: Slot,
-        condition: Slot,
-        then: Slot,
-        otherwise: Slot,
+        args: [Slot; 3],
     },
     Copy {
         to: Slot,

@@ -21,8 +21,7 @@ pub(super) fn apply(arith: Arith, args: [Cell; 3]) -> Computed {
     }
 
     let mut tags = first | second | third;
-    let oversized = matches!(op, Op::Shl | Op::LShr | Op::AShr) && b >= from.bits().into();
-    tags |= Tags::UNDEFINED.when(oversized && second.is_empty());
+    tags |= Tags::UNDEFINED.when(is_oversized_shift(op, from, b) && second.is_empty());
     tags |= Tags::OVERFLOW.when(quirks.contains(Quirks::NO_WRAP) && overflows(op, from, a, b));
     if quirks.contains(Quirks::RELAXED) {
         let too_wide =
@@ -32,6 +31,19 @@ pub(super) fn apply(arith: Arith, args: [Cell; 3]) -> Computed {
     (Cell::tagged(bits, tags), trap(op, from, a, b))
 }
 
+#[inline(always)]
+pub(super) fn apply_to_bits(Arith { op, from, to, .. }: Arith, [a, b, c]: [u64; 3]) -> Option<u64> {
+    let (a, b) = (a & from.mask(), b & from.mask());
+    let is_defined = !is_oversized_shift(op, from, b) && trap(op, from, a, b).is_none();
+    is_defined.then(|| value(op, from, a, b, c) & to.mask())
+}
+
+#[inline(always)]
+fn is_oversized_shift(op: Op, scalar: Scalar, count: u64) -> bool {
+    matches!(op, Op::Shl | Op::LShr | Op::AShr) && count >= scalar.bits().into()
+}
+
+#[inline(always)]
 fn trap(op: Op, scalar: Scalar, a: u64, b: u64) -> Option<&'static str> {
     match op {
         Op::SDiv | Op::SRem | Op::UDiv | Op::URem if b == 0 => Some("integer division by zero"),
@@ -56,6 +68,7 @@ fn overflows(op: Op, scalar: Scalar, a: u64, b: u64) -> bool {
 }
 
 /// Where the result is undefined, it is what Direct3D hardware gives.
+#[inline(always)]
 fn value(op: Op, scalar: Scalar, a: u64, b: u64, c: u64) -> u64 {
     let (x, y) = (scalar.signed(a), scalar.signed(b));
     let count = b & u64::from(scalar.bits() - 1);

@@ -50,6 +50,17 @@ impl Arith {
         Self { op, from: scalar, to: scalar, strictness: Strictness::Fast, quirks: Quirks::empty() }
     }
 
+    /// Whether [`Arith::apply_to_bits`] may be used.
+    pub fn is_plain_integer(self) -> bool {
+        !self.from.is_float() && !self.to.is_float() && self.quirks.is_empty()
+    }
+
+    /// As [`Arith::apply`] on clean operands, if the result is clean too.
+    #[inline(always)]
+    pub fn apply_to_bits(self, args: [u64; 3]) -> Option<u64> {
+        int::apply_to_bits(self, args)
+    }
+
     /// Operands that the op lacks are clean zeros.
     pub fn apply(self, args: [Cell; 3]) -> Computed {
         if self.from.is_float() || self.to.is_float() {

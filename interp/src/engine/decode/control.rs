@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
 use wavecheck_ir::{FuncId, Imm, Inst, InstData, MAX_NESTING, Op, Props, Region, Scalar, Type, Value};
 
 use super::{Decoded, Decoder, Frame, Val};
@@ -22,7 +23,7 @@ impl Decoder<'_> {
     pub(super) fn call(&mut self, id: FuncId, args: Vec<Val>) -> Decoded<(Range<Slot>, Pc)> {
         let function = &self.module.functions[id];
         let returns = self.open_construct(function.result_types.iter().copied(), false)?;
-        let values = vec![None; function.value_bound()];
+        let values = std::iter::repeat_with(|| None).take(function.value_bound()).collect();
         let mut frame = Frame { id, function, values, labels: Default::default(), returns: returns.clone() };
         function.params().iter().zip(args).for_each(|(&param, arg)| frame.define(param, arg));
         self.region(&mut frame, function.body)?;
@@ -98,7 +99,7 @@ impl Decoder<'_> {
 
     fn region(&mut self, frame: &mut Frame<'_>, region: Region) -> Decoded {
         let function = frame.function;
-        let (mut ends, passed) = (Vec::new(), self.contents.passed.len());
+        let (mut ends, passed) = (SmallVec::<[Pc; 8]>::new(), self.contents.passed.len());
         self.begin_segment();
         for &inst in &function[region].insts {
             let data = &function[inst];
@@ -225,7 +226,8 @@ impl Decoder<'_> {
         let mut from = Slots::new();
         for &arg in &data.args {
             let value = self.settled(frame, arg);
-            from.extend(if self.is_root(data) { self.root(value, frame.function.ty(arg)) } else { value }.slots);
+            let value = if self.is_root(data) { self.root(value, frame.function.ty(arg)) } else { value };
+            value.slots.iter().for_each(|&slot| from.push(slot));
         }
         // A loop may permute its parameters, and they must all be read before any is written.
         for (position, slot) in (to.start..).zip(&mut from) {

@@ -39,7 +39,7 @@ enum Target {
 }
 
 /// A value, as the slots that hold it. Taking vectors apart and putting them together only renames slots.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 struct Val {
     /// A pointer has its address, and before that a handle if it leads to a resource.
     slots: Slots,
@@ -51,8 +51,19 @@ struct Val {
 }
 
 impl Val {
+    #[inline]
     fn of(slots: impl IntoIterator<Item = Slot>) -> Self {
-        Self { slots: slots.into_iter().collect(), ..Self::default() }
+        let mut val = Self::default();
+        slots.into_iter().for_each(|slot| val.slots.push(slot));
+        val
+    }
+}
+
+impl Clone for Val {
+    /// `SmallVec::clone` goes element by element.
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { slots: Slots::from_slice(&self.slots), target: self.target.clone(), ..*self }
     }
 }
 
@@ -140,7 +151,7 @@ impl<'m> Decoder<'m> {
             },
             globals: SecondaryMap::new(),
             payload: None,
-            constants: FxHashMap::from_iter([((0, Tags::empty(), false), ZERO)]),
+            constants: FxHashMap::with_capacity_and_hasher(100, Default::default()),
             cell_counts: FxHashMap::default(),
             segment_of: vec![EVERYWHERE],
             segment: EVERYWHERE,
@@ -169,9 +180,14 @@ impl<'m> Decoder<'m> {
             (self.inst_base[id], self.used[id]) = (next, used);
             next += function.inst_bound() as u32;
         }
-        self.program.steps.reserve(self.program.inst_count * 2);
+        let expected = self.program.inst_count * 2;
+        self.program.steps.reserve(expected);
+        self.program.locs.reserve(expected);
+        self.program.covers.reserve(self.program.inst_count);
+        self.segment_of.reserve(expected);
     }
 
+    #[inline]
     fn within_limits(&self) -> Decoded {
         let exceeded = match () {
             () if self.program.steps.len().max(self.decoded_insts) > MAX_STEPS => {
@@ -187,6 +203,7 @@ impl<'m> Decoder<'m> {
         self.program.steps.len() as Pc
     }
 
+    #[inline]
     fn emit(&mut self, step: Step) -> Pc {
         self.program.steps.push(step);
         self.program.locs.push(self.loc);
@@ -194,9 +211,13 @@ impl<'m> Decoder<'m> {
     }
 
     /// The first of `count` new slots.
+    #[inline]
     fn allocate(&mut self, count: u32) -> Slot {
         let first = self.segment_of.len();
-        self.segment_of.resize(first + count as usize, self.segment);
+        match count {
+            1 => self.segment_of.push(self.segment),
+            _ => self.segment_of.resize(first + count as usize, self.segment),
+        }
         first as Slot
     }
 
@@ -266,6 +287,9 @@ impl<'m> Decoder<'m> {
     /// The slot, or the first of two, that holds a constant scalar.
     fn constant(&mut self, scalar: Scalar, bits: u64, tags: Tags) -> Slot {
         let key = (bits, tags, scalar.bits() == 64);
+        if key == (0, Tags::empty(), false) {
+            return ZERO;
+        }
         if let Some(&slot) = self.constants.get(&key) {
             return slot;
         }
@@ -282,10 +306,23 @@ impl<'m> Decoder<'m> {
         self.constant(Scalar::I32, word.into(), Tags::empty())
     }
 
-    fn value(&mut self, frame: &mut Frame<'_>, value: Value) -> Val {
-        if let Some(known) = &frame.values[value.as_u32() as usize] {
-            return known.clone();
+    /// A value where it is kept, which saves copying its slots.
+    #[inline]
+    fn peek<'f>(&mut self, frame: &'f mut Frame<'_>, value: Value) -> &'f Val {
+        let index = value.as_u32() as usize;
+        if frame.values[index].is_none() {
+            self.define_constant(frame, value);
         }
+        frame.values[index].get_or_insert_default()
+    }
+
+    #[inline]
+    fn value(&mut self, frame: &mut Frame<'_>, value: Value) -> Val {
+        self.peek(frame, value).clone()
+    }
+
+    #[inline(never)]
+    fn define_constant(&mut self, frame: &mut Frame<'_>, value: Value) {
         let (ty, mut val) = (frame.function.ty(value), Val::default());
         match (frame.function.def(value), ty) {
             (Def::Global(global), _) => val = self.globals[*global].clone(),
@@ -301,8 +338,7 @@ impl<'m> Decoder<'m> {
                 unreachable!("the verifier sees that a value is defined before its use")
             }
         }
-        frame.define(value, val.clone());
-        val
+        frame.define(value, val);
     }
 
     /// A value with nothing left to add to it, as it must be to cross a branch.
@@ -317,15 +353,16 @@ impl<'m> Decoder<'m> {
     }
 
     /// The first slot of a scalar operand.
+    #[inline]
     fn slot(&mut self, frame: &mut Frame<'_>, value: Value) -> Slot {
-        self.value(frame, value).slots[0]
+        self.peek(frame, value).slots[0]
     }
 
     /// The first slot of each component of a scalar or vector.
     fn components(&mut self, frame: &mut Frame<'_>, value: Value) -> Slots {
         let step = frame.function.ty(value).scalar().map_or(1, cells_in);
-        let slots = self.value(frame, value).slots;
-        if step == 1 { slots } else { slots.into_iter().step_by(2).collect() }
+        let slots = &self.peek(frame, value).slots;
+        if step == 1 { Slots::from_slice(slots) } else { slots.iter().copied().step_by(2).collect() }
     }
 
     /// Gives a scalar or vector result new slots, and returns the first of each component.
@@ -366,6 +403,7 @@ impl<'m> Decoder<'m> {
 }
 
 impl Frame<'_> {
+    #[inline]
     fn define(&mut self, value: Value, val: Val) {
         self.values[value.as_u32() as usize] = Some(val);
     }

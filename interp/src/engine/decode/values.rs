@@ -39,6 +39,7 @@ impl Decoder<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn define_result(&mut self, frame: &mut Frame<'_>, data: &InstData, value: Val) {
         let result = data.results[0];
         let value = if self.is_root(data) { self.root(value, frame.function.ty(result)) } else { value };
@@ -80,6 +81,7 @@ impl Decoder<'_> {
             (_, Signature::Map(..)) => self.component_wise(frame, inst),
             (Op::Dot, _) => self.dot(frame, inst),
             (Op::Modf | Op::Frexp | Op::ModfStore | Op::FrexpStore, _) => self.split_float(frame, inst),
+            (Op::Load | Op::Store | Op::Access, _) => return self.memory_op(frame, data).unwrap_or_default(),
             _ => match self.composite(frame, inst) {
                 Some(result) => result,
                 None => {
@@ -91,6 +93,7 @@ impl Decoder<'_> {
     }
 
     /// How an instruction works on each component.
+    #[inline]
     fn arith(&self, frame: &Frame<'_>, inst: Inst) -> Arith {
         let data = &frame.function[inst];
         let scalar =
@@ -138,12 +141,14 @@ impl Decoder<'_> {
 
     fn component_wise(&mut self, frame: &mut Frame<'_>, inst: Inst) -> Val {
         let (data, arith) = (&frame.function[inst], self.arith(frame, inst));
-        let operands: [Slots; 3] =
-            std::array::from_fn(|i| data.args.get(i).map(|&arg| self.components(frame, arg)).unwrap_or_default());
-        let zero = self.constant(arith.from, 0, Default::default());
+        let (zero, step) = (self.constant(arith.from, 0, Default::default()), cells_in(arith.from) as usize);
         let mut result = Val::default();
-        for component in 0..operands[0].len() {
-            let [a, b, c] = [0, 1, 2].map(|i| operands[i].get(component).copied().unwrap_or(zero));
+        for component in 0..usize::from(frame.function.ty(data.args[0]).width()) {
+            let mut operands = [zero; 3];
+            for (operand, &arg) in operands.iter_mut().zip(&data.args) {
+                *operand = self.peek(frame, arg).slots[component * step];
+            }
+            let [a, b, c] = operands;
             let slot = if data.op == Op::Mad {
                 let product = self.map(Arith { op: Op::FMul, ..arith }, [a, b, zero]);
                 self.map(Arith { op: Op::FAdd, ..arith }, [product, c, zero])
@@ -153,7 +158,7 @@ impl Decoder<'_> {
             if arith.from.is_float() && arith.to == arith.from && data.op.info().tolerance != Tolerance::Exact {
                 self.digest(slot, arith.to, Some(arith.strictness));
             }
-            result.slots.extend(slots_of(slot, arith.to));
+            slots_of(slot, arith.to).for_each(|slot| result.slots.push(slot));
         }
         result
     }
@@ -205,13 +210,14 @@ impl Decoder<'_> {
                 self.component_wise(frame, inst)
             }
             (Op::Copy, _) => self.value(frame, data.args[0]),
-            (Op::Construct, _) => Val::of(data.args.iter().flat_map(|&arg| self.value(frame, arg).slots)),
+            (Op::Construct, _) => {
+                let mut whole = Val::default();
+                data.args.iter().for_each(|&arg| whole.slots.extend_from_slice(&self.peek(frame, arg).slots));
+                whole
+            }
             (Op::Extract, &Imm::Index(index)) => {
                 let cells = self.member_cells(first?, index);
-                match &frame.values[data.args[0].as_u32() as usize] {
-                    Some(composite) => Val::of(composite.slots[cells].iter().copied()),
-                    None => Val::of(self.value(frame, data.args[0]).slots.drain(cells)),
-                }
+                Val::of(self.peek(frame, data.args[0]).slots[cells].iter().copied())
             }
             (Op::Insert, &Imm::Index(index)) => {
                 let (mut composite, member) = (self.value(frame, data.args[0]), self.value(frame, data.args[1]));
@@ -240,7 +246,7 @@ impl Decoder<'_> {
         let first = self.allocate(then.slots.len() as u32);
         for (cell, to) in (first..).take(then.slots.len()).enumerate() {
             let condition = conditions[cell * conditions.len() / then.slots.len()];
-            self.emit(Step::Select { to, condition, then: then.slots[cell], otherwise: otherwise.slots[cell] });
+            self.emit(Step::Select { to, args: [condition, then.slots[cell], otherwise.slots[cell]] });
         }
         let target = if then.target == otherwise.target { then.target } else { Default::default() };
         Val { target, ..Val::of((first..).take(then.slots.len())) }

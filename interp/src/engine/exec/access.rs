@@ -5,9 +5,10 @@ use std::ops::Range;
 use wavecheck_ir::{AtomicOp, Coherence, HandleType, Op, ResourceId, Scalar};
 
 use super::Machine;
+use super::words::Words;
 use crate::engine::arith::{self, Arith};
 use crate::engine::memory::{Accessor, Memory};
-use crate::engine::registers::{CHUNK, Slot, has_lane, lanes};
+use crate::engine::registers::{Slot, has_lane, lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::{Access, Action, Leaf, Place, View};
 use crate::engine::{EventKind, Mask};
@@ -168,7 +169,7 @@ impl<'a> Machine<'a> {
         }
         let mut rest = self.batch.active;
         match access.place {
-            Place::Thread(ref cells) => lanes(rest).for_each(|lane| self.own_access(access, cells, lane)),
+            Place::Thread(ref cells) => self.own_accesses(access, cells),
             Place::Group => self.shared_accesses(access, Some(self.group_reach(0)), rest),
             Place::Buffer { handle, view } => {
                 while let Some(first) = lanes(rest).next() {
@@ -196,6 +197,33 @@ impl<'a> Machine<'a> {
             }
         }
         (address.bits as usize, choice, address.shadow.tags.contains(Tags::OVERRUN))
+    }
+
+    /// Moves whole slots for each address that several lanes share.
+    fn own_accesses(&mut self, access: &Access, cells: &Range<Slot>) {
+        let (registers, active) = (&mut self.batch.registers, self.batch.active);
+        let slots_of = |leaf: &Leaf| leaf.scalar.bits().div_ceil(32);
+        let extent = access.leaves.iter().map(|leaf| u64::from(leaf.offset) + u64::from(slots_of(leaf))).max();
+        let mut singly = registers.tagged(access.address, active);
+        let mut rest = active & !singly;
+        while let Some(first) = lanes(rest).next() {
+            let address = registers.word(access.address, first);
+            let together = rest & registers.lanes_where(access.address, |other| other == address);
+            rest &= !together;
+            let fits = address >= cells.start && u64::from(address) + extent.unwrap_or(0) <= cells.end.into();
+            if !fits || together.count_ones() < 3 {
+                singly |= together;
+                continue;
+            }
+            for (leaf, half) in access.leaves.iter().flat_map(|leaf| (0..slots_of(leaf)).map(move |half| (leaf, half)))
+            {
+                let (variable, value) = (address + leaf.offset + half, leaf.slot + half);
+                let (to, from) =
+                    if matches!(access.action, Action::Store) { (variable, value) } else { (value, variable) };
+                registers.merge(to, from, together);
+            }
+        }
+        lanes(singly).for_each(|lane| self.own_access(access, cells, lane));
     }
 
     fn own_access(&mut self, access: &Access, cells: &Range<Slot>, lane: usize) {
@@ -269,35 +297,14 @@ impl<'a> Machine<'a> {
         if !memory.is_quiet(reach.by) {
             return 0;
         }
-        let is_store = matches!(access.action, Action::Store);
         let mut done = plain;
         for leaf in &access.leaves {
-            let (addresses, values) = (registers.base(access.address), registers.base(leaf.slot));
-            let shadows = registers.shadow_base(leaf.slot);
-            for chunk in 0..registers.chunks {
-                let (addresses, mut words) = (registers.bits[addresses + chunk].0, registers.bits[values + chunk]);
-                let (shadows, wanted) = (&registers.shadows[shadows + chunk], (plain >> (chunk * CHUNK)) as u16);
-                let mut failed = 0u16;
-                for i in (0..CHUNK).filter(|i| wanted >> i & 1 != 0) {
-                    let offset = addresses[i] as usize + leaf.offset as usize;
-                    let by = Accessor { thread: first_thread + (chunk * CHUNK + i) as u32, ..reach.by };
-                    let outcome = if is_store {
-                        let value = Cell { bits: words.0[i].into(), shadow: shadows.get(i) };
-                        let is_defined = !value.shadow.tags.contains(Tags::UNDEFINED);
-                        is_defined.then(|| memory.quick_store(offset, value, by)).flatten()
-                    } else {
-                        let word = if reach.watched {
-                            memory.quick_load(offset, by)
-                        } else {
-                            Some(memory.bits(offset, 4) as u32)
-                        };
-                        word.map(|word| words.0[i] = word)
-                    };
-                    failed |= u16::from(outcome.is_none()) << i;
-                }
-                registers.bits[values + chunk] = words;
-                done &= !(Mask::from(failed) << (chunk * CHUNK));
-            }
+            let each = Words { address: access.address, leaf: *leaf, first_thread, by: reach.by };
+            done &= match access.action {
+                Action::Store => each.store(registers, memory, done),
+                _ if reach.watched => each.load(registers, memory, done),
+                _ => each.load_unwatched(registers, memory, done),
+            };
         }
         done
     }

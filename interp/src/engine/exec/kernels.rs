@@ -1,6 +1,7 @@
 //! Arithmetic on whole slots. The common 32-bit ops are loops that vectorise; the rest go lane by lane.
 
 use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
 
 use rustc_hash::FxBuildHasher;
 use wavecheck_ir::{Op, Scalar};
@@ -9,20 +10,22 @@ use super::Machine;
 use crate::engine::Mask;
 use crate::engine::arith::bound::{self, Bounded, Effect, Format, Freedom};
 use crate::engine::arith::{self, Arith, Quirks};
-use crate::engine::registers::{CHUNK, Chunk, Registers, ShadowChunk, Slot, ZERO, lanes};
+use crate::engine::registers::{Chunk, Registers, ShadowChunk, Slot, ZERO, lanes, windows};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::Repack;
+use crate::engine::vectors::{CHUNK, gather_mask};
 
 #[inline(always)]
 fn binary(registers: &mut Registers, to: Slot, operands: [Slot; 2], kernel: impl Fn(u32, u32) -> u32) {
-    let [to, a, b] = [to, operands[0], operands[1]].map(|slot| registers.base(slot));
-    for i in 0..registers.chunks {
-        let (a, b) = (registers.bits[a + i].0, registers.bits[b + i].0);
+    let (starts, chunks) = ([to, operands[0], operands[1]].map(|slot| registers.base(slot)), registers.chunks);
+    let [to, a, b] = windows(&mut registers.bits, starts, chunks);
+    for i in 0..chunks {
+        let (a, b) = (a[i].get().0, b[i].get().0);
         let mut result = Chunk::default();
         for lane in 0..CHUNK {
             result.0[lane] = kernel(a[lane], b[lane]);
         }
-        registers.bits[to + i] = result;
+        to[i].set(result);
     }
 }
 
@@ -40,10 +43,15 @@ macro_rules! int_kernels {
             matches!(op, $(Op::$op)|*)
         }
 
+                /// Says whether some lane may be exceptional.
         #[inline(always)]
-        fn int_kernel(registers: &mut Registers, op: Op, to: Slot, operands: [Slot; 2]) {
+        fn int_kernel(registers: &mut Registers, op: Op, to: Slot, operands: [Slot; 2]) -> bool {
             match op {
-                $(Op::$op => binary(registers, to, operands, $kernel),)*
+                $(Op::$op => {
+                    binary(registers, to, operands, $kernel);
+                    let may_be = is_exceptional(Op::$op, 0) || is_exceptional(Op::$op, u32::MAX);
+                    may_be && any_lane(registers, operands[1], |second| is_exceptional(Op::$op, second))
+                })*
                 _ => unreachable!("{op:?} has no kernel"),
             }
         }
@@ -67,6 +75,8 @@ int_kernels! {
     Shl => u32::wrapping_shl,
     LShr => u32::wrapping_shr,
     AShr => |a, b| (a as i32).wrapping_shr(b) as u32,
+        IAbs => |a, _| (a as i32).unsigned_abs(),
+
     ZExt => |a, _| a,
     IEq => |a, b| (a == b).into(),
     INe => |a, b| (a != b).into(),
@@ -76,14 +86,26 @@ int_kernels! {
     ULe => |a, b| (a <= b).into(),
 }
 
-/// The lanes whose second operand makes the op undefined.
+/// Whether its second operand makes an op undefined.
 #[inline(always)]
-fn is_exceptional(registers: &Registers, op: Op, second: Slot) -> Mask {
+fn is_exceptional(op: Op, second: u32) -> bool {
     match op {
-        Op::UDiv | Op::URem => registers.lanes_where(second, |divisor| divisor == 0),
-        Op::Shl | Op::LShr | Op::AShr => registers.lanes_where(second, |count| count >= 32),
-        _ => 0,
+        Op::UDiv | Op::URem => second == 0,
+        Op::Shl | Op::LShr | Op::AShr => second >= 32,
+        _ => false,
     }
+}
+
+/// Whether any lane of a slot, active or not, passes a test.
+#[inline(always)]
+fn any_lane(registers: &Registers, slot: Slot, test: impl Fn(u32) -> bool) -> bool {
+    let mut passed = [0; CHUNK];
+    for chunk in &registers.bits[registers.base(slot)..registers.base(slot) + registers.chunks] {
+        for lane in 0..CHUNK {
+            passed[lane] |= u32::from(test(chunk.0[lane])).wrapping_neg();
+        }
+    }
+    passed != [0; CHUNK]
 }
 
 #[inline(always)]
@@ -139,25 +161,39 @@ fn comparison(registers: &mut Registers, to: Slot, [a, b]: [Slot; 2], holds: imp
         let (left, right) = (&registers.bits[registers.base(a) + i].0, &registers.bits[registers.base(b) + i].0);
         let shadows =
             (&registers.shadows[registers.shadow_base(a) + i], &registers.shadows[registers.shadow_base(b) + i]);
-        let (mut result, mut doubts) = (Chunk::default(), 0u32);
+        let (mut result, mut doubts) = (Chunk::default(), [0; CHUNK]);
         for lane in 0..CHUNK {
             let (x, y, a, b) =
                 (f32::from_bits(left[lane]), f32::from_bits(right[lane]), shadows.0.get(lane), shadows.1.get(lane));
             // Twice the bound, to be safe from the rounding of this test.
             let is_close = (a.error + b.error > 0.0) & ((x - y).abs() <= 2.0 * (a.error + b.error));
             result.0[lane] = holds(x, y).into();
-            doubts |=
-                u32::from(is_close | (a.tags | b.tags).is_tainted() | format.is_odd(x) | format.is_odd(y)) << lane;
+            let is_open = is_close | (a.tags | b.tags).is_tainted() | format.is_odd(x) | format.is_odd(y);
+            doubts[lane] = u8::from(is_open).wrapping_neg();
         }
         let target = registers.base(to) + i;
         registers.bits[target] = result;
-        open |= Mask::from(doubts) << (i * CHUNK);
+        open |= gather_mask(doubts) << (i * CHUNK);
     }
     open
 }
 
 #[inline(always)]
-pub(super) fn select(registers: &mut Registers, to: Slot, condition: Slot, [then, otherwise]: [Slot; 2], active: Mask) {
+pub(super) fn select_clean(registers: &mut Registers, to: Slot, [condition, then, otherwise]: [Slot; 3]) {
+    let (starts, chunks) = ([to, condition, then, otherwise].map(|slot| registers.base(slot)), registers.chunks);
+    let [target, condition, then, otherwise] = windows(&mut registers.bits, starts, chunks);
+    for i in 0..chunks {
+        let (condition, then, mut result) = (condition[i].get().0, then[i].get().0, otherwise[i].get());
+        for lane in 0..CHUNK {
+            result.0[lane] = select_unpredictable(condition[lane] == 0, result.0[lane], then[lane]);
+        }
+        target[i].set(result);
+    }
+    registers.dirty[to as usize] = false;
+}
+
+#[inline(always)]
+pub(super) fn select(registers: &mut Registers, to: Slot, [condition, then, otherwise]: [Slot; 3], active: Mask) {
     let chosen = registers.lanes_where(condition, |word| word != 0);
     registers.copy(to, otherwise, active & !chosen);
     registers.merge(to, then, active & chosen);
@@ -181,6 +217,14 @@ pub(super) fn index(
         base.saturating_add(if index > greatest { u32::MAX } else { index.wrapping_mul(stride) })
     });
     registers.dirty[to as usize] = false;
+    let may_overrun = len != 0 && any_lane(registers, index, |index| index >= len);
+    if may_overrun | registers.dirty[base as usize] | registers.dirty[index as usize] {
+        tag_index(registers, to, [base, index], len, active);
+    }
+}
+
+#[inline(never)]
+fn tag_index(registers: &mut Registers, to: Slot, [base, index]: [Slot; 2], len: u32, active: Mask) {
     let overrun = if len == 0 { 0 } else { active & registers.lanes_where(index, |index| index >= len) };
     for lane in lanes(overrun | registers.tagged(base, active) | registers.tagged(index, active)) {
         let cell = registers.cell(index, lane);
@@ -213,10 +257,19 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn int(&mut self, op: Op, to: Slot, [a, b]: [Slot; 2], arith: Arith) {
         let (registers, active) = (&mut self.batch.registers, self.batch.active);
-        int_kernel(registers, op, to, [a, b]);
+        let exceptional = int_kernel(registers, op, to, [a, b]);
         registers.dirty[to as usize] = false;
-        let special =
-            registers.tagged(a, active) | registers.tagged(b, active) | active & is_exceptional(registers, op, b);
+        if registers.dirty[a as usize] | registers.dirty[b as usize] || exceptional {
+            self.settle_int(op, to, [a, b], arith, active);
+        }
+    }
+
+    /// Works out again the lanes for which a kernel's answer is not the whole story.
+    #[inline(never)]
+    fn settle_int(&mut self, op: Op, to: Slot, [a, b]: [Slot; 2], arith: Arith, active: Mask) {
+        let registers = &self.batch.registers;
+        let exceptional = active & registers.lanes_where(b, |second| is_exceptional(op, second));
+        let special = registers.tagged(a, active) | registers.tagged(b, active) | exceptional;
         if special != 0 {
             self.lane_by_lane(to, [a, b, ZERO], arith, special);
         }
@@ -230,6 +283,13 @@ impl Machine<'_> {
         let rest = match (arith.op, arith.from, arith.to) {
             (Op::FLt, Scalar::F32, _) if is_plain => comparison(registers, to, [a, b], |a, b| a < b),
             (Op::FLe, Scalar::F32, _) if is_plain => comparison(registers, to, [a, b], |a, b| a <= b),
+            (Op::FEq, Scalar::F32, _) if is_plain => comparison(registers, to, [a, b], |a, b| a == b),
+            (Op::FNe, Scalar::F32, _) if is_plain => comparison(registers, to, [a, b], |a, b| a != b),
+            (Op::Not, Scalar::Bool | Scalar::I32, _) if is_plain => {
+                let ones = arith.to.mask() as u32;
+                binary(registers, to, [a, a], |a, _| a ^ ones);
+                registers.tagged(a, active)
+            }
             (Op::SToF | Op::UToF, Scalar::I32, Scalar::F32) if is_plain => {
                 binary(registers, to, [a, a], |a, _| (a as i32 as f32).to_bits());
                 let shift = if arith.op == Op::SToF { EXACT_INTEGERS } else { 0 };
@@ -238,13 +298,17 @@ impl Machine<'_> {
             }
             _ => Mask::MAX,
         };
-        self.lane_by_lane(to, args, arith, active & rest);
+        registers.clear(to, arith.to);
+        if active & rest != 0 {
+            self.lane_by_lane(to, args, arith, active & rest);
+        }
     }
 
+    #[inline(never)]
     fn lane_by_lane(&mut self, to: Slot, [a, b, c]: [Slot; 3], arith: Arith, among: Mask) {
-        self.batch.registers.clear(to, arith.to);
+        let rest = if arith.is_plain_integer() { self.clean_integers(to, [a, b, c], arith, among) } else { among };
         let mut last = None;
-        for lane in lanes(among) {
+        for lane in lanes(rest) {
             let registers = &mut self.batch.registers;
             let operand = |slot| if slot == ZERO { Cell::default() } else { registers.get(slot, arith.from, lane) };
             let args = [operand(a), operand(b), operand(c)];
@@ -258,6 +322,26 @@ impl Machine<'_> {
                 self.divided(lane, args, trap);
             }
         }
+    }
+
+    /// Works on the bits alone in the lanes where nothing is in question, and gives the others.
+    fn clean_integers(&mut self, to: Slot, args: [Slot; 3], arith: Arith, among: Mask) -> Mask {
+        let registers = &mut self.batch.registers;
+        let high = args.map(|slot| if arith.from.bits() == 64 && slot != ZERO { slot + 1 } else { ZERO });
+        let mut rest = args.iter().chain(&high).fold(0, |rest, &slot| rest | registers.tagged(slot, among));
+        for lane in lanes(among & !rest) {
+            let bits =
+                |i: usize| u64::from(registers.word(args[i], lane)) | u64::from(registers.word(high[i], lane)) << 32;
+            let Some(result) = arith.apply_to_bits([bits(0), bits(1), bits(2)]) else {
+                rest |= 1 << lane;
+                continue;
+            };
+            registers.set_word(to, lane, result as u32);
+            if arith.to.bits() == 64 {
+                registers.set_word(to + 1, lane, (result >> 32) as u32);
+            }
+        }
+        rest
     }
 
     fn divided(&mut self, lane: usize, [dividend, divisor, _]: [Cell; 3], trap: Option<&'static str>) {

@@ -4,9 +4,10 @@ use wavecheck_ir::{BarrierMode, Coherence, Op, Scalar, Stage};
 
 use super::{Batch, Clock, Machine, Pause, Waiting};
 use crate::engine::memory::{Disputes, Memory};
-use crate::engine::registers::{CHUNK, MAX_LANES, Registers, Slot, first_lanes, has_lane, lanes};
+use crate::engine::registers::{MAX_LANES, Registers, Slot, first_lanes, has_lane, lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::{EVERYWHERE, Port};
+use crate::engine::vectors::{CHUNK, Vectors};
 use crate::engine::{Digest, Ending, Event, EventKind, GroupOutput, Mask, Program, Run, Settings, StageOutput};
 use crate::inputs::{Descriptor, Inputs, Launch};
 
@@ -69,7 +70,7 @@ impl<'a> Machine<'a> {
             digests: vec![Digest::default(); program.sites.len()],
         };
         let (batch, clock, reported) = Default::default();
-        Self { program, inputs, settings, batch, run, shared, clock, coherence, reported }
+        Self { program, inputs, settings, vectors: Vectors::detect(), batch, run, shared, clock, coherence, reported }
     }
 
     fn launch(mut self) -> (Run, Vec<Disputes>) {
@@ -81,7 +82,7 @@ impl<'a> Machine<'a> {
         // Batches that never wait for each other can take turns with one set of registers.
         let waits = self.program.has_barriers && self.program.entry.stage.has_groups();
         let (width, resident) =
-            (size.clamp(1, MAX_LANES).next_multiple_of(CHUNK), if waits { size.div_ceil(MAX_LANES) } else { 1 });
+            (size.clamp(CHUNK, MAX_LANES).next_power_of_two(), if waits { size.div_ceil(MAX_LANES) } else { 1 });
         if groups.saturating_mul(size as u64) > MAX_THREADS {
             self.halt(Ending::Unsupported(format!("the launch exceeds the model's limit of {MAX_THREADS} threads")));
         } else if self.program.slots * width * resident > MAX_REGISTERS {
@@ -190,6 +191,7 @@ impl<'a> Machine<'a> {
             Launch::Groups { .. } => 0,
         };
         let registers = &mut batch.registers;
+        registers.present = first_lanes(count);
         for builtin in &program.builtins {
             (0..count).for_each(|lane| {
                 registers.set_word(

@@ -6,6 +6,7 @@ mod image;
 mod kernels;
 mod launch;
 mod wave;
+mod words;
 
 use rustc_hash::FxHashSet;
 use wavecheck_ir::{BarrierMode, Coherence};
@@ -17,6 +18,7 @@ use super::memory::Memory;
 use super::registers::Registers;
 use super::shadow::Tags;
 use super::steps::{Label, Pc, Step};
+use super::vectors::Vectors;
 use super::{Ending, Event, EventKind, Mask, Program, Run, Settings};
 use crate::inputs::Inputs;
 
@@ -84,6 +86,7 @@ struct Machine<'a> {
     program: &'a Program,
     inputs: &'a Inputs,
     settings: &'a Settings,
+    vectors: Vectors,
     batch: Batch,
     /// What is known so far, the buffers included.
     run: Run,
@@ -135,99 +138,153 @@ impl Machine<'_> {
         }
     }
 
-    /// Runs the current batch with the widest vectors that the processor has.
+    /// Runs the current batch until it pauses.
     fn resume(&mut self) -> Pause {
-        #[cfg(target_arch = "x86_64")]
-        #[expect(unsafe_code, reason = "SIMD: a function compiled for features is called once they are detected")]
-        {
-            #[target_feature(enable = "avx2,fma,bmi1,bmi2,avx512f,avx512bw,avx512dq,avx512vl")]
-            fn avx512(machine: &mut Machine<'_>) -> Pause {
-                machine.steps()
-            }
-            #[target_feature(enable = "avx2,fma,bmi1,bmi2")]
-            fn avx2(machine: &mut Machine<'_>) -> Pause {
-                machine.steps()
-            }
-            use std::arch::is_x86_feature_detected as has;
-            if has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") {
-                let wide = has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
-                // SAFETY: each function's features were detected just above.
-                return unsafe { if wide { avx512(self) } else { avx2(self) } };
-            }
+        match self.batch.registers.chunks {
+            1 => self.vectors.run(
+                #[inline(always)]
+                || self.steps::<1>(),
+            ),
+            2 => self.vectors.run(
+                #[inline(always)]
+                || self.steps::<2>(),
+            ),
+            4 => self.vectors.run(
+                #[inline(always)]
+                || self.steps::<4>(),
+            ),
+            _ => self.vectors.run(
+                #[inline(always)]
+                || self.steps::<8>(),
+            ),
         }
-        self.steps()
     }
 
+    /// The loop, with the steps that are so short that a call would cost as much.
     #[inline(always)]
-    fn steps(&mut self) -> Pause {
+    fn steps<const CHUNKS: usize>(&mut self) -> Pause {
         let program = self.program;
         while let Some(step) = program.steps.get(self.batch.pc as usize) {
             self.batch.pc += 1;
             let (registers, active) = (&mut self.batch.registers, self.batch.active);
+            // It is so already, but the compiler now knows it, and unrolls each kernel.
+            registers.chunks = CHUNKS;
             match *step {
                 Step::Int { op, to, a, b, arith } => self.int(op, to, [a, b], arith),
-                Step::Float { to, a, b, arith } => kernels::float(registers, to, [a, b], arith),
-                Step::Map { to, args, arith } => self.map(to, args, arith),
-                Step::Select { to, condition, then, otherwise } => {
-                    kernels::select(registers, to, condition, [then, otherwise], active)
+                Step::Select { to, args } if args.iter().all(|&slot| !registers.dirty[slot as usize]) => {
+                    kernels::select_clean(registers, to, args)
                 }
-                Step::Copy { to, from, count } => {
-                    let wanted = if program.samples_implicitly { self.batch.alive } else { active };
-                    (0..count).for_each(|i| registers.copy(to + i, from + i, wanted));
+                Step::Copy { to, from, count: 1 } if !program.samples_implicitly => registers.copy(to, from, active),
+                Step::Merge { to, from, count } => {
+                    for i in 0..count {
+                        registers.chunks = CHUNKS;
+                        registers.merge(to + i, from + i, active);
+                    }
                 }
-                Step::Merge { to, from, count } => (0..count).for_each(|i| registers.merge(to + i, from + i, active)),
-                Step::Fill { to, count, word, tags } => {
-                    (to..to + count).for_each(|slot| registers.fill(slot, word, tags))
-                }
-                Step::Repack(ref repack) => kernels::repack(registers, repack, active),
                 Step::Index { to, base, index, stride, len } => {
                     kernels::index(registers, to, [base, index], stride, len, active)
                 }
-                Step::Digest { site, value, scalar } => self.digest(site, value, scalar),
-
-                Step::Begin { segment, cost } => {
-                    if !self.begin(segment, cost) {
-                        return Pause::Halted;
-                    }
-                }
+                Step::Begin { .. } => self.batch.pc -= 1,
                 Step::If { label, condition, next } => self.branch(label, condition, next),
-                Step::Switch { label, selector, scalar } => self.switch(label, selector, scalar),
-                Step::Case(ref case) => self.case(case),
                 Step::Else { label, next } => self.resume_lanes(|waiting| &mut waiting.next, label, next),
                 Step::Exit { label } => self.batch.waiting[label as usize].done |= active,
                 Step::Repeat { label } => self.batch.waiting[label as usize].next |= active,
                 Step::Again { label, start } => self.again(label, start),
                 Step::End { label, next } => self.end(label, next),
-                Step::Unreachable => self.unreachable(),
-                Step::Kill => self.discard(true),
-                Step::Discard => self.discard(false),
-                Step::IsHelper { to } => self.is_helper(to),
-                Step::Barrier(mode) => {
-                    self.clock.fences = Some(self.clock.fences.map_or(mode, |earlier| earlier | mode));
-                    if mode.contains(BarrierMode::SYNC) && program.entry.stage.has_groups() {
-                        return Pause::Barrier;
+                _ => {
+                    if let Some(pause) = self.longer_step(step) {
+                        return pause;
                     }
                 }
-                Step::Opaque(ref name) => {
-                    self.halt(Ending::Unsupported(format!("the model cannot run {name}")));
+            }
+            // A test costs less than another trip through the `match`, whose jump is hard to predict.
+            if let Some(&Step::Begin { segment, cost }) = program.steps.get(self.batch.pc as usize) {
+                self.batch.pc += 1;
+                if !self.begin(segment, cost) {
                     return Pause::Halted;
                 }
-
-                Step::Memory(ref access) => self.access(access),
-                Step::Handle { to, resource, index } => self.handle(to, resource, index),
-                Step::HeapHandle { to, index, ref wanted } => self.heap_handle(to, index, wanted),
-                Step::BufferSize { to, handle, stride } => self.buffer_size(to, handle, stride),
-                Step::Counter { to, handle } => self.counter(to, handle),
-                Step::Image(ref image) => self.image(image),
-                Step::SpecConstant { to, default, scalar, id } => self.spec_constant(to, default, scalar, id),
-
-                Step::Meet(ref op) if self.settings.trace => self.trace(op),
-                Step::Meet(_) => {}
-                Step::Wave(ref wave) => self.wave(wave),
-                Step::SetMeshOutputCounts(counts) => self.group_output(&counts, &[]),
-                Step::DispatchMesh { counts, ref payload } => self.group_output(&counts, payload),
             }
         }
         if self.run.ending == Ending::Finished { Pause::Finished } else { Pause::Halted }
+    }
+
+    #[inline(never)]
+    fn longer_step(&mut self, step: &Step) -> Option<Pause> {
+        let (program, vectors, registers, active) =
+            (self.program, self.vectors, &mut self.batch.registers, self.batch.active);
+        match *step {
+            Step::Float { to, a, b, arith } => vectors.run(
+                #[inline(always)]
+                || kernels::float(registers, to, [a, b], arith),
+            ),
+            Step::Map { to, args, arith } => vectors.run(
+                #[inline(always)]
+                || self.map(to, args, arith),
+            ),
+            Step::Select { to, args } => vectors.run(
+                #[inline(always)]
+                || kernels::select(registers, to, args, active),
+            ),
+            Step::Copy { to, from, count } => {
+                let wanted = if program.samples_implicitly { self.batch.alive } else { active };
+                vectors.run(
+                    #[inline(always)]
+                    || {
+                        for i in 0..count {
+                            registers.copy(to + i, from + i, wanted);
+                        }
+                    },
+                )
+            }
+            Step::Fill { to, count, word, tags } => (to..to + count).for_each(|slot| registers.fill(slot, word, tags)),
+            Step::Repack(ref repack) => kernels::repack(registers, repack, active),
+            Step::Digest { site, value, scalar } => self.digest(site, value, scalar),
+
+            Step::Switch { label, selector, scalar } => self.switch(label, selector, scalar),
+            Step::Case(ref case) => self.case(case),
+            Step::Unreachable => self.unreachable(),
+            Step::Kill => self.discard(true),
+            Step::Discard => self.discard(false),
+            Step::IsHelper { to } => self.is_helper(to),
+            Step::Barrier(mode) => {
+                self.clock.fences = Some(self.clock.fences.map_or(mode, |earlier| earlier | mode));
+                if mode.contains(BarrierMode::SYNC) && program.entry.stage.has_groups() {
+                    return Some(Pause::Barrier);
+                }
+            }
+            Step::Opaque(ref name) => {
+                self.halt(Ending::Unsupported(format!("the model cannot run {name}")));
+                return Some(Pause::Halted);
+            }
+
+            Step::Memory(ref access) => vectors.run(
+                #[inline(always)]
+                || self.access(access),
+            ),
+            Step::Handle { to, resource, index } => self.handle(to, resource, index),
+            Step::HeapHandle { to, index, ref wanted } => self.heap_handle(to, index, wanted),
+            Step::BufferSize { to, handle, stride } => self.buffer_size(to, handle, stride),
+            Step::Counter { to, handle } => self.counter(to, handle),
+            Step::Image(ref image) => self.image(image),
+            Step::SpecConstant { to, default, scalar, id } => self.spec_constant(to, default, scalar, id),
+
+            Step::Meet(ref op) if self.settings.trace => self.trace(op),
+            Step::Meet(_) => {}
+            Step::Wave(ref wave) => self.wave(wave),
+            Step::SetMeshOutputCounts(counts) => self.group_output(&counts, &[]),
+            Step::DispatchMesh { counts, ref payload } => self.group_output(&counts, payload),
+
+            Step::Int { .. }
+            | Step::Merge { .. }
+            | Step::Index { .. }
+            | Step::Begin { .. }
+            | Step::If { .. }
+            | Step::Else { .. }
+            | Step::Exit { .. }
+            | Step::Repeat { .. }
+            | Step::Again { .. }
+            | Step::End { .. } => unreachable!("the loop runs {step:?} itself"),
+        }
+        None
     }
 }

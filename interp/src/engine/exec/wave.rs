@@ -143,6 +143,10 @@ impl Machine<'_> {
             return;
         }
         let counted = self.counted();
+        let is_sure = self.batch.doubts.is_empty() && !step.loose && self.batch.active & !counted == 0;
+        if is_sure && self.clean_words(step) {
+            return;
+        }
         for (base, wave) in self.waves() {
             let active = self.batch.active & wave;
             // Helpers left to themselves count, so that their loops end too.
@@ -154,6 +158,29 @@ impl Machine<'_> {
             spoil(self, active, self.paths_choice(wave & (counted | maybe_helpers)) | loose);
             spoil(self, active & !counted, Tags::LANES.as_choice());
         }
+    }
+
+    /// The quick way to sum 32-bit integers of which nothing is in question. Says whether it applied.
+    fn clean_words(&mut self, step: &WaveStep) -> bool {
+        let (waves, active, registers) = (self.waves(), self.batch.active, &mut self.batch.registers);
+        let is_sum = matches!(step.op, Op::WaveReduce | Op::WavePrefix)
+            && (step.arith.op, step.arith.from) == (Op::IAdd, Scalar::I32);
+        if !is_sum || step.value.iter().any(|value| registers.tagged(value.0, active) != 0) {
+            return false;
+        }
+        for (_, wave) in waves {
+            for (&(from, _), &to) in step.value.iter().zip(&step.results) {
+                let mut total = 0u32;
+                for lane in lanes(active & wave) {
+                    registers.set_word(to, lane, total);
+                    total = total.wrapping_add(registers.word(from, lane));
+                }
+                if step.op == Op::WaveReduce {
+                    lanes(active & wave).for_each(|lane| registers.set_word(to, lane, total));
+                }
+            }
+        }
+        true
     }
 
     fn wave_op(&mut self, step: &WaveStep, tangle: Tangle) {
