@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wavecheck_ir::{Marks, Module};
 
 use super::warnings::Warnings;
-use super::{Baseline, Latitude, Trial, compare, defect, has_mark};
+use super::{Baseline, Latitude, Survey, Trial, compare, defect, has_mark};
 use crate::bind::bind;
 use crate::engine::{Model, Program, Run, Settings, Unsupported};
 use crate::invent::Inventor;
@@ -95,7 +95,8 @@ impl Baseline {
             warnings.of_wave_sizes(&module, program, &kept);
         }
         let (cases, trials): (Vec<_>, _) = kept.into_iter().unzip();
-        Ok(Self { module, model, program, cases: cases.into(), trials, warnings: warnings.into_list() })
+        let survey = Survey::of(&module);
+        Ok(Self { module, survey, model, program, cases: cases.into(), trials, warnings: warnings.into_list() })
     }
 }
 

@@ -50,6 +50,12 @@ pub(super) fn float_type(tags: Tags) -> Option<Scalar> {
     [Scalar::F64, Scalar::F32, Scalar::F16].into_iter().find(|scalar| tags.contains(Tags::width(scalar.bytes())))
 }
 
+/// Whether [`judge`] gives `Same` when this cell is on both sides. Most pairs are like that.
+#[inline]
+pub(super) fn equals_itself(cell: Cell) -> bool {
+    !cell.shadow.tags.is_tainted() && !cell.shadow.tags.contains(Tags::STRICT | Tags::FREE)
+}
+
 pub(super) fn judge(before: Cell, after: Cell, leeway: Leeway) -> Verdict {
     let (old, new) = (before.shadow.tags, after.shadow.tags);
     if old.is_tainted() {

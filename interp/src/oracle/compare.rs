@@ -46,7 +46,12 @@ pub(super) struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
+    #[inline]
     fn add(&mut self, mut pair: Pair<'a>, leeway: Leeway) {
+        if pair.cells[0] == pair.cells[1] && cell::equals_itself(pair.cells[0]) && pair.unseen[1].is_empty() {
+            (self.written, self.compared) = (self.written + 1, self.compared + 1);
+            return;
+        }
         let mut verdict = cell::judge(pair.cells[0], pair.cells[1], leeway);
         if matches!(verdict, Verdict::Differs(_) | Verdict::Freed) && pair.unseen != [Tags::empty(); 2] {
             pair.cells = [0, 1].map(|side| pair.cells[side].chosen_by(pair.unseen[side]));

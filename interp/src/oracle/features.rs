@@ -4,8 +4,8 @@
 //! that it possibly does, so that the quirks of each validator version fall in between.
 
 use wavecheck_ir::{
-    Binding, Function, ImageOperands, Imm, InstData, Language, Marks, Module, Op, Scalar, ShaderFlags as Flags,
-    Signature, Version,
+    Binding, Function, HandleType, ImageOperands, Imm, InstData, Language, Marks, Module, Op, Scalar,
+    ShaderFlags as Flags, Signature, Version,
 };
 
 use super::{Finding, Kind, Rules};
@@ -36,9 +36,14 @@ struct Bracket {
     possible: Flags,
 }
 
-pub(super) fn check(before: &Module, after: &Module, rules: Rules) -> Option<Finding> {
-    let holds_features = rules.is_own_pass && !rules.may_add_features;
-    if after.declared_flags.is_none() && !holds_features {
+/// `needs` has what the instructions of each side certainly need.
+pub(super) fn check(before: &Module, after: &Module, needs: [Flags; 2], rules: Rules) -> Option<Finding> {
+    // Flags that an earlier pass declared go stale as code is removed, which is no fault of the pass that removes it.
+    let declared =
+        after.declared_flags.filter(|&declared| !rules.is_own_pass || Some(declared) != before.declared_flags);
+    let may_have_grown = !needs[0].contains(needs[1]) || before.resources != after.resources;
+    let holds_features = rules.is_own_pass && !rules.may_add_features && may_have_grown;
+    if declared.is_none() && !holds_features {
         return None;
     }
     let new = Bracket::of(after);
@@ -47,19 +52,50 @@ pub(super) fn check(before: &Module, after: &Module, rules: Rules) -> Option<Fin
         let names: Vec<_> = (flags & judged).iter_names().map(|(name, _)| name.to_ascii_lowercase()).collect();
         (!names.is_empty()).then(|| Finding::new(Kind::Contract, format!("{sentence}: {}", names.join(", "))))
     };
-    // Flags that an earlier pass declared go stale as code is removed, which is no fault of the pass that removes it.
-    let declared =
-        after.declared_flags.filter(|&declared| !rules.is_own_pass || Some(declared) != before.declared_flags);
     let of_declared = declared.and_then(|declared| {
         finding(new.certain - declared, "the code needs shader flags that it does not declare")
             .or_else(|| finding(declared - new.possible, "it declares shader flags that the code does not need"))
     });
-    let is_new = holds_features && !new.certain.is_empty();
     of_declared.or_else(|| {
-        is_new.then(|| {
+        holds_features.then(|| {
             finding(new.certain - Bracket::of(before).possible, "the shader now needs features that it did not")
         })?
     })
+}
+
+/// The flags that one instruction certainly needs.
+#[inline]
+pub(super) fn needed_by(module: &Module, function: &Function, data: &InstData) -> Flags {
+    let info = data.op.info();
+    let own = info.flags & (Flags::MSAD | Flags::WAVE_OPS);
+    own | match (info.signature, &data.imm) {
+        (Signature::Map(..), _) => {
+            let [from, to] = [data.args[0], data.results[0]].map(|value| function.ty(value));
+            if from.is_vector() && module.target.shader_model >= Version(6, 9) {
+                return own;
+            }
+            let of_types = of_scalar(from.scalar(), data.marks) | of_scalar(to.scalar(), data.marks);
+            of_types | flag_if(Flags::DOUBLE_EXTENSIONS, of_types.contains(Flags::DOUBLES) && is_extension(data.op))
+        }
+        (_, Imm::Image(optional)) => flag_if(
+            Flags::SAMPLE_CMP_GRADIENT_OR_BIAS,
+            optional.contains(ImageOperands::COMPARE) && optional.intersects(ImageOperands::GRAD | ImageOperands::BIAS),
+        ),
+        _ if data.op == Op::HeapHandle => match module.types.as_handle(function.ty(data.results[0])) {
+            Some(handle) if handle.shape.is_sampler() => Flags::SAMPLER_HEAP,
+            _ => Flags::RESOURCE_HEAP,
+        },
+        _ => Flags::empty(),
+    }
+}
+
+/// Whether an op on doubles goes beyond what plain support for them promises.
+fn is_extension(op: Op) -> bool {
+    matches!(op, Op::FDiv | Op::Fma | Op::SToF | Op::UToF | Op::FToS | Op::FToU)
+}
+
+fn flag_if(flags: Flags, condition: bool) -> Flags {
+    if condition { flags } else { Flags::empty() }
 }
 
 impl Bracket {
@@ -87,11 +123,7 @@ impl Bracket {
             } else {
                 0
             };
-            bracket.possible |= if handle.shape.is_multisampled() {
-                Flags::WRITABLE_MSAA | Flags::ADVANCED_TEXTURE_OPS
-            } else {
-                Flags::empty()
-            };
+            bracket.possible |= of_writable(handle);
         }
         bracket.certain.set(Flags::MANY_UAVS, used_slots > FEW_UAVS && module.target.validator >= Version(1, 6));
         bracket.possible.set(Flags::MANY_UAVS, declared_slots > FEW_UAVS);
@@ -115,45 +147,29 @@ impl Bracket {
     }
 
     fn add(&mut self, module: &Module, function: &Function, data: &InstData) {
-        let types = data.args.iter().chain(&data.results).map(|&value| function.ty(value));
-        types.clone().for_each(|ty| self.add_type(module, ty, data.marks));
-        let own = data.op.info().flags;
-        if matches!(data.op.info().signature, Signature::Map(..)) {
-            let keeps_vectors = module.target.shader_model >= Version(6, 9);
-            let of_types: Flags = types
-                .filter(|ty| !(keeps_vectors && ty.is_vector()))
-                .map(|ty| of_scalar(ty.scalar(), data.marks))
-                .collect();
-            self.certain |= of_types;
-            if matches!(data.op, Op::FDiv | Op::Fma | Op::SToF | Op::UToF | Op::FToS | Op::FToU) {
-                self.certain |=
-                    if of_types.contains(Flags::DOUBLES) { Flags::DOUBLE_EXTENSIONS } else { Flags::empty() };
-                self.possible |= Flags::DOUBLE_EXTENSIONS;
-            }
-        }
-        self.certain |= own & (Flags::MSAD | Flags::WAVE_OPS);
+        let mut values = data.args.iter().chain(&data.results).map(|&value| function.ty(value));
+        values.clone().for_each(|ty| self.add_type(module, ty, data.marks));
+        let is_double = |ty: wavecheck_ir::Type| ty.scalar() == Some(Scalar::F64);
+        self.certain |= needed_by(module, function, data);
         let made = data.results.first().and_then(|&result| module.types.as_handle(function.ty(result)));
-        match (&data.imm, made) {
-            (Imm::Opaque(opaque), _) => self.possible |= opaque.flags,
-            (Imm::Image(optional), _) => {
-                let compares = optional.contains(ImageOperands::COMPARE)
-                    && optional.intersects(ImageOperands::GRAD | ImageOperands::BIAS);
-                self.certain |= if compares { Flags::SAMPLE_CMP_GRADIENT_OR_BIAS } else { Flags::empty() };
-                let is_advanced = data.op == Op::ImageGather
-                    || optional.intersects(ImageOperands::OFFSET | ImageOperands::COMPARE | ImageOperands::SAMPLE);
-                self.possible |= if is_advanced { Flags::ADVANCED_TEXTURE_OPS } else { Flags::empty() };
-            }
-            (_, Some(handle)) if data.op == Op::HeapHandle => {
-                self.certain |= if handle.shape.is_sampler() { Flags::SAMPLER_HEAP } else { Flags::RESOURCE_HEAP };
-                if handle.is_writable() && handle.shape.is_multisampled() {
-                    self.possible |= Flags::WRITABLE_MSAA | Flags::ADVANCED_TEXTURE_OPS;
-                }
-            }
-            _ => {}
-        }
+        self.possible |= match (&data.imm, made) {
+            (Imm::Opaque(opaque), _) => opaque.flags,
+            (Imm::Image(optional), _) => flag_if(
+                Flags::ADVANCED_TEXTURE_OPS,
+                data.op == Op::ImageGather
+                    || optional.intersects(ImageOperands::OFFSET | ImageOperands::COMPARE | ImageOperands::SAMPLE),
+            ),
+            (_, Some(handle)) if data.op == Op::HeapHandle && handle.is_writable() => of_writable(handle),
+            _ => flag_if(Flags::DOUBLE_EXTENSIONS, is_extension(data.op) && values.any(is_double)),
+        };
     }
 }
 
+fn of_writable(handle: HandleType) -> Flags {
+    flag_if(Flags::WRITABLE_MSAA | Flags::ADVANCED_TEXTURE_OPS, handle.shape.is_multisampled())
+}
+
+#[inline]
 fn of_scalar(scalar: Option<Scalar>, marks: Marks) -> Flags {
     let of_type = match scalar {
         Some(Scalar::F64) => Flags::DOUBLES,

@@ -1,7 +1,7 @@
 //! What must stay as it was whatever the inputs: the entry point, and the marks on what survives a pass.
 
 use rustc_hash::FxHashMap;
-use wavecheck_ir::{Binding, Coherence, Function, InstData, Marks, Module, Op, Origin, Precision, Props};
+use wavecheck_ir::{Binding, Coherence, Function, InstData, Loc, Marks, Module, Op, Origin, Precision, Props};
 
 use super::{Finding, Kind, Rules, Side};
 
@@ -17,67 +17,80 @@ pub(super) fn entry_change(before: &Module, after: &Module) -> Option<Finding> {
     Some(Finding::new(Kind::Contract, message))
 }
 
-/// The marks that an instruction must keep, what a reader calls each, and the instructions to which it applies.
-type Rule = (Marks, &'static str, fn(&Function, &InstData) -> bool);
-
-const KEPT: &[Rule] = &[
-    (Marks::PRECISE, "precise", |_, data| data.op.has(Props::FLOAT_MATH)),
-    // A `select` made from a `[branch]` has flattened it.
-    (Marks::BRANCH, "[branch]", |_, data| matches!(data.op, Op::If | Op::Switch | Op::Select)),
-    (Marks::FLATTEN, "[flatten]", |_, data| matches!(data.op, Op::If | Op::Switch)),
-    (Marks::DONT_UNROLL, "[loop]", |_, data| data.op == Op::Loop),
-    (Marks::NON_UNIFORM, "NonUniformResourceIndex", |function, data| {
-        matches!(data.op, Op::Handle | Op::HeapHandle) && function.as_constant(data.args[0]).is_none()
-    }),
-    (Marks::VOLATILE, "volatile", |_, data| matches!(data.op, Op::Load | Op::Store | Op::CopyMemory)),
+/// The marks that an instruction must keep, and what a reader calls each.
+const KEPT: &[(Marks, &str)] = &[
+    (Marks::PRECISE, "precise"),
+    (Marks::BRANCH, "[branch]"),
+    (Marks::FLATTEN, "[flatten]"),
+    (Marks::DONT_UNROLL, "[loop]"),
+    (Marks::NON_UNIFORM, "NonUniformResourceIndex"),
+    (Marks::VOLATILE, "volatile"),
 ];
 
-fn for_each_inst(module: &Module, mut visit: impl FnMut(&Function, &InstData)) {
-    module
-        .functions
-        .values()
-        .for_each(|function| function.walk(function.body, &mut |inst| visit(function, &function[inst])));
-}
-
-pub(super) fn check(before: &Module, after: &Module, rules: Rules) -> Option<Finding> {
-    rules.is_own_pass.then(|| lost_mark(before, after)).flatten().or_else(|| lost_coherence(before, after))
-}
-
-fn lost_mark(before: &Module, after: &Module) -> Option<Finding> {
-    let mut watched: Marks = KEPT.iter().map(|rule| rule.0).collect();
-    // A root that is pending may move from one instruction to another.
-    watched.set(Marks::PRECISE, before.precision == Precision::Propagated);
-    // For each origin: the marks that some copy has, and those that some copy lacks.
-    let mut origins = FxHashMap::<Origin, (Marks, Marks)>::default();
-    for_each_inst(before, |_, data| {
-        if data.origin != Origin::default() && data.marks.intersects(watched) {
-            origins.entry(data.origin).or_default();
-        }
-    });
-    if origins.is_empty() {
-        return None;
+/// Those of [`KEPT`] that mean something on an instruction.
+#[inline]
+fn applying(function: &Function, data: &InstData) -> Marks {
+    match data.op {
+        Op::If | Op::Switch => Marks::BRANCH | Marks::FLATTEN,
+        // A `select` made from a `[branch]` has flattened it.
+        Op::Select => Marks::BRANCH,
+        Op::Loop => Marks::DONT_UNROLL,
+        Op::Handle | Op::HeapHandle if function.as_constant(data.args[0]).is_none() => Marks::NON_UNIFORM,
+        Op::Load | Op::Store | Op::CopyMemory => Marks::VOLATILE,
+        _ => Marks::empty(),
     }
-    for_each_inst(before, |function, data| {
-        if let Some((has, lacks)) = origins.get_mut(&data.origin) {
-            let applying: Marks = KEPT.iter().filter(|rule| rule.2(function, data)).map(|rule| rule.0).collect();
-            (*has, *lacks) = (*has | data.marks & applying, *lacks | (applying - data.marks));
+    .union(if data.op.has(Props::FLOAT_MATH) { Marks::PRECISE } else { Marks::empty() })
+}
+
+/// Which of the marks that must be kept a module's instructions have, and which they lack.
+#[derive(Default)]
+pub(super) struct Marking {
+    /// For each origin, the marks that some copy has.
+    present: FxHashMap<Origin, Marks>,
+    /// All of those together.
+    any: Marks,
+    absent: Vec<(Origin, Marks, Op, Loc)>,
+}
+
+impl Marking {
+    #[inline]
+    pub fn add(&mut self, function: &Function, data: &InstData) {
+        let applying = applying(function, data);
+        if applying.is_empty() || data.origin == Origin::default() {
+            return;
         }
-    });
-    let mut finding = None;
-    for_each_inst(after, |function, data| {
-        let lost =
-            origins.get(&data.origin).map_or(Marks::empty(), |&(has, lacks)| (has & watched) - lacks - data.marks);
-        if let Some((mark, name, _)) =
-            KEPT.iter().find(|rule| finding.is_none() && lost.contains(rule.0) && rule.2(function, data))
-        {
-            let kind = if *mark == Marks::PRECISE { Kind::Precision } else { Kind::Contract };
-            finding = Some(
-                Finding::new(kind, format!("`{}` has lost its {name} mark", data.op.info().name))
-                    .at(Side::After, data.loc),
-            );
+        if data.marks.intersects(applying) {
+            *self.present.entry(data.origin).or_default() |= data.marks & applying;
+            self.any |= data.marks & applying;
         }
-    });
-    finding
+        if !data.marks.contains(applying) {
+            self.absent.push((data.origin, applying - data.marks, data.op, data.loc));
+        }
+    }
+}
+
+pub(super) fn check(before: &Module, after: &Module, markings: [&Marking; 2], rules: Rules) -> Option<Finding> {
+    rules.is_own_pass.then(|| lost_mark(before, markings)).flatten().or_else(|| lost_coherence(before, after))
+}
+
+fn lost_mark(before: &Module, [old, new]: [&Marking; 2]) -> Option<Finding> {
+    // A root that is pending may move from one instruction to another.
+    let watched = if before.precision == Precision::Propagated { old.any } else { old.any - Marks::PRECISE };
+    let lost = |&(origin, absent, op, loc): &(Origin, Marks, Op, Loc)| {
+        let had = absent.intersects(watched).then(|| old.present.get(&origin))??;
+        Some((origin, *had & absent & watched, op, loc)).filter(|lost| !lost.1.is_empty())
+    };
+    let mut candidates = new.absent.iter().filter_map(lost).peekable();
+    candidates.peek()?;
+    // Nothing is lost if some copy lacked the mark already.
+    let mut lacked = FxHashMap::<Origin, Marks>::default();
+    old.absent.iter().for_each(|&(origin, absent, ..)| *lacked.entry(origin).or_default() |= absent);
+    candidates.find_map(|(origin, lost, op, loc)| {
+        let lost = lost - lacked.get(&origin).copied().unwrap_or_default();
+        let &(mark, name) = KEPT.iter().find(|rule| lost.contains(rule.0))?;
+        let kind = if mark == Marks::PRECISE { Kind::Precision } else { Kind::Contract };
+        Some(Finding::new(kind, format!("`{}` has lost its {name} mark", op.info().name)).at(Side::After, loc))
+    })
 }
 
 fn lost_coherence(before: &Module, after: &Module) -> Option<Finding> {

@@ -17,7 +17,7 @@ mod warnings;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use wavecheck_ir::{Loc, Marks, Module, Precision, Space};
+use wavecheck_ir::{Loc, Marks, Module, Precision, ShaderFlags, Space};
 
 pub use cases::{Case, Plan, WAVE_SIZES};
 pub use outputs::Picture;
@@ -140,6 +140,27 @@ impl Judgement {
     }
 }
 
+/// What the static rules need to know about a module, gathered in one walk and kept for the next pass.
+#[derive(Default)]
+struct Survey {
+    marking: marks::Marking,
+    needs: ShaderFlags,
+}
+
+impl Survey {
+    fn of(module: &Module) -> Arc<Self> {
+        let mut survey = Self::default();
+        for id in module.reachable_functions() {
+            let function = &module.functions[id];
+            function.walk(function.body, &mut |inst| {
+                survey.marking.add(function, &function[inst]);
+                survey.needs |= features::needed_by(module, function, &function[inst]);
+            });
+        }
+        Arc::new(survey)
+    }
+}
+
 /// One case as one module ran it.
 #[derive(Clone)]
 struct Trial {
@@ -152,6 +173,7 @@ struct Trial {
 #[derive(Clone)]
 pub struct Baseline {
     module: Arc<Module>,
+    survey: Arc<Survey>,
     model: Model,
     program: Result<Arc<Program>, Unsupported>,
     cases: Arc<[Case]>,
@@ -235,7 +257,8 @@ impl Baseline {
         let digests = self.model.digests && (!rules.is_own_pass || before.precision == Precision::Pending);
         let model = Model { digests, ..self.model };
         let program = Program::with_model(&after, model).map(Arc::new);
-        let mut next = Self { module: after, model, program, trials: Vec::new(), ..self.clone() };
+        let (survey, cases, warnings) = (Survey::of(&after), self.cases.clone(), self.warnings.clone());
+        let mut next = Self { module: after, survey, model, program, cases, trials: Vec::new(), warnings };
 
         let same_interface = rules.is_own_pass && has_same_interface(before, &next.module);
         if let Some(finding) = marks::entry_change(before, &next.module) {
@@ -265,8 +288,8 @@ impl Baseline {
         }
         let of_code = [
             mesh::check(before, &next.module),
-            marks::check(before, &next.module, rules),
-            features::check(before, &next.module, rules),
+            marks::check(before, &next.module, [&self.survey.marking, &next.survey.marking], rules),
+            features::check(before, &next.module, [self.survey.needs, next.survey.needs], rules),
         ];
         of_code.into_iter().flatten().for_each(|finding| judgement.add(finding));
         Ok((judgement, next))

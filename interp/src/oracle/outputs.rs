@@ -178,6 +178,9 @@ fn channels<'a>(module: &'a Module, run: &'a Run) -> Vec<Channel<'a>> {
 }
 
 pub(super) fn pair_stage<'a>(modules: [&'a Module; 2], runs: [&'a Run; 2], visit: &mut impl FnMut(Pair<'a>)) {
+    if runs[0].discarded.is_empty() && runs[0].groups.is_empty() {
+        return;
+    }
     let [before, after] = [0, 1].map(|side| channels(modules[side], runs[side]));
     let matched: Vec<_> = before.iter().map(|old| (old, after.iter().find(|new| old.matches(new)))).collect();
     // `doubts` say why, on each side, the outputs might not count at all.
