@@ -26,22 +26,26 @@ impl<'a> Builder<'a> {
     }
 
     /// From now on, builds rewrites of `inst`: with its place, its origin and the marks on its arithmetic.
+    #[inline]
     pub fn rewriting(&mut self, inst: Inst) -> &mut Self {
         let data = &self.func[inst];
         (self.loc, self.origin, self.marks) = (data.loc, data.origin, data.marks & (Marks::PRECISE | Marks::RELAXED));
         self
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.func.ty(value)
     }
 
     /// Whether the current region already ends in a terminator.
+    #[inline]
     pub fn is_terminated(&self) -> bool {
         self.func.terminator(self.region).is_some()
     }
 
     /// Appends an existing instruction.
+    #[inline]
     pub fn append(&mut self, inst: Inst) {
         self.func[self.region].insts.push(inst);
     }

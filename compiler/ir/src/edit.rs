@@ -1,10 +1,9 @@
 //! Edits that every pass needs: cloning a subtree, replacing values, reclaiming space.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use crate::typing::TypeList;
-use crate::{Args, Def, Function, Imm, Inst, InstData, Region, Value};
+use crate::{Def, Function, Imm, Inst, Region, Value};
 
 /// Copies instructions, with their marks, places and origins. Values and labels defined by what it has copied map
 /// to their copies; seed the maps to redirect others.
@@ -23,11 +22,8 @@ impl Cloner {
     /// Copies an instruction and its regions, from `source` or else within `into`. No region lists the copy yet.
     pub fn clone_inst(&mut self, source: Option<&Function>, into: &mut Function, inst: Inst) -> Inst {
         let from = source.unwrap_or(into);
-        let old = &from[inst];
-        // `SmallVec::clone` goes element by element, and this is the inner loop of inlining and unrolling.
-        let (results, regions) = (Args::from_slice(&old.results), SmallVec::<[Region; 4]>::from_slice(&old.regions));
-        let (marks, loc, origin) = (old.marks, old.loc, old.origin);
-        let mut data = InstData { marks, loc, origin, ..InstData::new(old.op, old.imm.clone(), &old.args) };
+        let mut data = from[inst].clone();
+        let (results, regions) = (std::mem::take(&mut data.results), std::mem::take(&mut data.regions));
         for arg in &mut data.args {
             *arg = match source.map(|source| &source.values[*arg]) {
                 Some((ty, def @ (Def::Const(_) | Def::Global(_)))) => into.intern(*ty, def.clone()),

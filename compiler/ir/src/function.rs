@@ -48,7 +48,7 @@ pub enum Def {
     Global(GlobalId),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct InstData {
     pub op: Op,
     pub imm: Imm,
@@ -58,6 +58,25 @@ pub struct InstData {
     pub marks: Marks,
     pub loc: Loc,
     pub origin: Origin,
+}
+
+/// `SmallVec::clone` goes element by element, and a checked pass copies the whole module.
+#[inline]
+fn copied<T: Copy>(list: &SmallVec<[T; 4]>) -> SmallVec<[T; 4]> {
+    match **list {
+        [] => SmallVec::new(),
+        [a] => SmallVec::from_buf_and_len([a; 4], 1),
+        [a, b] => SmallVec::from_buf_and_len([a, b, b, b], 2),
+        _ => SmallVec::from_slice(list),
+    }
+}
+
+impl Clone for InstData {
+    #[inline]
+    fn clone(&self) -> Self {
+        let (args, results, regions) = (copied(&self.args), copied(&self.results), copied(&self.regions));
+        Self { imm: self.imm.clone(), args, results, regions, ..*self }
+    }
 }
 
 impl InstData {
@@ -256,7 +275,9 @@ impl Function {
     pub fn walk(&self, region: Region, visit: &mut impl FnMut(Inst)) {
         for &inst in &self[region].insts {
             visit(inst);
-            self[inst].regions.iter().for_each(|&nested| self.walk(nested, visit));
+            for &nested in &self[inst].regions {
+                self.walk(nested, visit);
+            }
         }
     }
 

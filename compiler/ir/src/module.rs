@@ -255,6 +255,9 @@ impl Module {
 
     /// The functions that the entry can reach, callees before their callers.
     pub fn reachable_functions(&self) -> Vec<FuncId> {
+        if self.functions.len() == 1 {
+            return vec![self.entry.function];
+        }
         let mut order = Vec::new();
         let mut seen = SecondaryMap::<FuncId, bool>::new();
         let mut stack = vec![(self.entry.function, false)];

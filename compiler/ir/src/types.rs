@@ -24,6 +24,7 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    #[inline]
     pub const fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
@@ -35,16 +36,19 @@ impl Scalar {
     }
 
     /// Size in a buffer, where a `bool` is a 32-bit word that is true unless zero.
+    #[inline]
     pub const fn bytes(self) -> u32 {
         if matches!(self, Self::Bool) { 4 } else { self.bits() / 8 }
     }
 
     /// All of the type's bits set.
+    #[inline]
     pub const fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
 
     /// The bits read as a two's-complement number.
+    #[inline]
     pub const fn signed(self, bits: u64) -> i64 {
         let unused = 64 - self.bits();
         ((bits << unused) as i64) >> unused
@@ -110,19 +114,23 @@ impl Type {
     pub const F64: Self = Self::Num(Scalar::F64, 1);
 
     /// The component type of a scalar or vector.
+    #[inline]
     pub const fn scalar(self) -> Option<Scalar> {
         if let Self::Num(scalar, _) = self { Some(scalar) } else { None }
     }
 
     /// The number of components of a vector; 1 for any other type.
+    #[inline]
     pub const fn width(self) -> u16 {
         if let Self::Num(_, width) = self { width } else { 1 }
     }
 
+    #[inline]
     pub const fn with_scalar(self, scalar: Scalar) -> Self {
         Self::Num(scalar, self.width())
     }
 
+    #[inline]
     pub const fn is_vector(self) -> bool {
         self.width() > 1
     }
@@ -139,6 +147,7 @@ impl Type {
 }
 
 impl From<Scalar> for Type {
+    #[inline]
     fn from(scalar: Scalar) -> Self {
         Self::Num(scalar, 1)
     }
@@ -202,20 +211,39 @@ pub enum LayoutData {
 }
 
 #[derive(Clone, Debug)]
-struct Interner<K: EntityRef, V> {
+struct Table<K: EntityRef, V> {
     values: PrimaryMap<K, V>,
     ids: FxHashMap<V, K>,
 }
 
+/// Copies of a module share their tables until one of them needs a new type.
+#[derive(Clone, Debug)]
+struct Interner<K: EntityRef, V>(Arc<Table<K, V>>);
+
 impl<K: EntityRef, V> Default for Interner<K, V> {
     fn default() -> Self {
-        Self { values: PrimaryMap::new(), ids: FxHashMap::default() }
+        Self(Arc::new(Table { values: PrimaryMap::new(), ids: FxHashMap::default() }))
     }
 }
 
 impl<K: EntityRef, V: Clone + Eq + Hash> Interner<K, V> {
     fn intern(&mut self, value: V) -> K {
-        *self.ids.entry(value).or_insert_with_key(|value| self.values.push(value.clone()))
+        if let Some(&known) = self.0.ids.get(&value) {
+            return known;
+        }
+        let table = Arc::make_mut(&mut self.0);
+        let id = table.values.push(value.clone());
+        table.ids.insert(value, id);
+        id
+    }
+}
+
+impl<K: EntityRef, V> std::ops::Index<K> for Interner<K, V> {
+    type Output = V;
+
+    #[inline]
+    fn index(&self, id: K) -> &V {
+        &self.0.values[id]
     }
 }
 
@@ -278,28 +306,28 @@ impl Types {
 
     #[inline]
     pub fn as_aggregate(&self, ty: Type) -> Option<&Aggregate> {
-        if let Type::Aggregate(id) = ty { Some(&self.aggregates.values[id].0) } else { None }
+        if let Type::Aggregate(id) = ty { Some(&self.aggregates[id].0) } else { None }
     }
 
     #[inline]
     pub fn as_pointer(&self, ty: Type) -> Option<Pointer> {
-        if let Type::Pointer(id) = ty { Some(self.pointers.values[id]) } else { None }
+        if let Type::Pointer(id) = ty { Some(self.pointers[id]) } else { None }
     }
 
     #[inline]
     pub fn as_handle(&self, ty: Type) -> Option<HandleType> {
-        if let Type::Handle(id) = ty { Some(self.handles.values[id]) } else { None }
+        if let Type::Handle(id) = ty { Some(self.handles[id]) } else { None }
     }
 
     #[inline]
     pub fn layout_data(&self, layout: Layout) -> &LayoutData {
-        &self.layouts.values[layout].0
+        &self.layouts[layout].0
     }
 
     /// The type of the value that a layout places.
     #[inline]
     pub fn layout_type(&self, layout: Layout) -> Type {
-        self.layouts.values[layout].1
+        self.layouts[layout].1
     }
 
     /// The number of components, elements or members of a vector or aggregate.
@@ -338,7 +366,7 @@ impl Types {
     /// How many scalars and handles a value of this type holds, saturating.
     #[inline]
     pub fn leaf_count(&self, ty: Type) -> u64 {
-        if let Type::Aggregate(id) = ty { self.aggregates.values[id].1 } else { ty.width().into() }
+        if let Type::Aggregate(id) = ty { self.aggregates[id].1 } else { ty.width().into() }
     }
 
     /// Calls `visit` with the type of each scalar and handle in a value, in order.

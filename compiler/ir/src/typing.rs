@@ -18,25 +18,11 @@ pub(crate) fn result_types(
     data: &InstData,
     chosen: Option<Type>,
 ) -> Option<TypeList> {
-    let args: TypeList = data.args.iter().map(|&arg| function.ty(arg)).collect();
-    if let Imm::Reduction(reduction) = data.imm {
-        require(reduction.class().admits(args.first()?.scalar()?))?;
-    }
+    let mut args = TypeList::new();
+    data.args.iter().for_each(|&arg| args.push(function.ty(arg)));
     match data.op.info().signature {
-        Signature::Map(arity, class, result) => {
-            let first = *args.first()?;
-            require(args.len() == arity && args.iter().all(|&arg| arg == first) && class.admits(first.scalar()?))?;
-            require(data.op != Op::QuadSwap || matches!(data.index(), Some(1..=3)))?;
-            one(match result {
-                MapResult::Same => first,
-                MapResult::Is(scalar) => first.with_scalar(scalar),
-                MapResult::Chosen(class) => {
-                    let to = chosen?.scalar().filter(|&to| class.admits(to))?;
-                    require(converts(data.op, first.scalar()?, to))?;
-                    first.with_scalar(to)
-                }
-            })
-        }
+        Signature::Map(..) => one(map_result(function, data, chosen)?),
+        _ if !reduces(data, args.first()) => None,
         Signature::MapWith(class, rest) => {
             require(class.admits(args.first()?.scalar()?) && args[1..] == *rest)?;
             one(args[0])
@@ -48,12 +34,39 @@ pub(crate) fn result_types(
     }
 }
 
+/// The same for a component-wise op, which most are. `None` for any other.
+#[inline]
+pub(crate) fn map_result(function: &Function, data: &InstData, chosen: Option<Type>) -> Option<Type> {
+    let Signature::Map(arity, class, result) = data.op.info().signature else { return None };
+    let (&first, rest) = data.args.split_first()?;
+    let first = function.ty(first);
+    require(rest.len() + 1 == arity && rest.iter().all(|&arg| function.ty(arg) == first))?;
+    require(class.admits(first.scalar()?) && reduces(data, Some(&first)))?;
+    require(data.op != Op::QuadSwap || matches!(data.index(), Some(1..=3)))?;
+    Some(match result {
+        MapResult::Same => first,
+        MapResult::Is(scalar) => first.with_scalar(scalar),
+        MapResult::Chosen(class) => {
+            let to = chosen?.scalar().filter(|&to| class.admits(to))?;
+            require(converts(data.op, first.scalar()?, to))?;
+            first.with_scalar(to)
+        }
+    })
+}
+
+/// Whether an instruction's reduction, if it has one, applies to its first operand.
+#[inline]
+fn reduces(data: &InstData, first: Option<&Type>) -> bool {
+    let Imm::Reduction(reduction) = data.imm else { return true };
+    first.and_then(|first| first.scalar()).is_some_and(|scalar| reduction.class().admits(scalar))
+}
+
 fn require(condition: bool) -> Option<()> {
     condition.then_some(())
 }
 
 fn one(ty: Type) -> Option<TypeList> {
-    Some(smallvec![ty])
+    Some(TypeList::from_buf_and_len([ty; 4], 1))
 }
 
 fn converts(op: Op, from: Scalar, to: Scalar) -> bool {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use cranelift_entity::SecondaryMap;
 
-use crate::typing::result_types;
+use crate::typing::{map_result, result_types};
 use crate::{
     Aggregate, Constant, Def, FuncId, Function, Global, Imm, Inst, InstData, Loc, Module, Op, Origin, Props, Rate,
     Region, Space, Type, Types, Value,
@@ -35,6 +35,7 @@ impl fmt::Display for VerifyError {
 
 type Check = Result<(), String>;
 
+#[inline]
 fn ensure(condition: bool, message: &str) -> Check {
     if condition { Ok(()) } else { Err(message.into()) }
 }
@@ -45,14 +46,17 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
     declarations(module).map_err(whole)?;
     // The type rules intern the types that they expect.
     let mut types = module.types.clone();
+    let mut has_calls = false;
     for (id, function) in module.functions.iter() {
         let mut verifier = Verifier {
             module,
             function,
             types: &mut types,
             visible: vec![false; function.value_bound()],
+            defined: Vec::with_capacity(function.value_bound()),
             state: vec![State::Unseen; function.inst_bound()],
             current: None,
+            has_calls: false,
         };
         verifier.region(function.body, 0).map_err(|message| {
             let text = verifier.current.map_or_else(String::new, |inst| module.inst_text(id, inst));
@@ -60,8 +64,9 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
                 verifier.current.map(|inst| (function[inst].loc, function[inst].origin)).unwrap_or_default();
             VerifyError { message, place: Some((function.name.clone(), text)), loc, origin }
         })?;
+        has_calls |= verifier.has_calls;
     }
-    no_recursion(module).map_err(whole)
+    if has_calls { no_recursion(module).map_err(whole) } else { Ok(()) }
 }
 
 fn declarations(module: &Module) -> Check {
@@ -100,7 +105,12 @@ fn global_declaration(types: &Types, global: &Global) -> Check {
     constant(types, global.ty, &global.initial)
 }
 
+#[inline]
 fn size(types: &Types, ty: Type) -> Check {
+    if matches!(ty, Type::Num(_, 1..=Type::MAX_WIDTH)) { Ok(()) } else { stored_size(types, ty) }
+}
+
+fn stored_size(types: &Types, ty: Type) -> Check {
     ensure((1..=Type::MAX_WIDTH).contains(&ty.width()), "a vector has 1 to 1024 components")?;
     let stored = types.as_pointer(ty).map_or(Some(ty), |pointer| pointer.layout.is_none().then_some(pointer.pointee));
     if stored.is_some_and(|ty| types.leaf_count(ty) > MAX_LEAVES) {
@@ -152,8 +162,12 @@ struct Verifier<'a> {
     function: &'a Function,
     types: &'a mut Types,
     visible: Vec<bool>,
+    /// The results and parameters that are visible, outermost first.
+    defined: Vec<Value>,
+
     state: Vec<State>,
     current: Option<Inst>,
+    has_calls: bool,
 }
 
 impl Verifier<'_> {
@@ -165,38 +179,48 @@ impl Verifier<'_> {
         let data = &function[region];
         ensure(function.terminator(region).is_some(), "a region does not end in a terminator")?;
         self.define(&data.params, |index| Def::Param(region, index))?;
+        let outer = self.defined.len() - data.params.len();
         for (position, &inst) in data.insts.iter().enumerate() {
+            let (state, inst_data) = (&mut self.state[inst.as_u32() as usize], &function[inst]);
             self.current = Some(inst);
-            ensure(self.state[inst.as_u32() as usize] == State::Unseen, "an instruction is listed twice")?;
+            ensure(std::mem::replace(state, State::Done) == State::Unseen, "an instruction is listed twice")?;
             let is_last = position + 1 == data.insts.len();
-            ensure(is_last || !function[inst].op.has(Props::TERMINATOR), "a terminator is not last in its region")?;
-            self.inst(&function[inst])?;
-            self.state[inst.as_u32() as usize] = State::Open;
-            function[inst].regions.iter().try_for_each(|&nested| self.region(nested, depth + 1))?;
-            self.state[inst.as_u32() as usize] = State::Done;
-            self.current = Some(inst);
-            self.define(&function[inst].results, |index| Def::Result(inst, index))?;
+            ensure(is_last || !inst_data.op.has(Props::TERMINATOR), "a terminator is not last in its region")?;
+            self.inst(inst_data)?;
+            if !inst_data.regions.is_empty() {
+                self.state[inst.as_u32() as usize] = State::Open;
+                inst_data.regions.iter().try_for_each(|&nested| self.region(nested, depth + 1))?;
+                self.state[inst.as_u32() as usize] = State::Done;
+                self.current = Some(inst);
+            }
+            self.define(&inst_data.results, |index| Def::Result(inst, index))?;
         }
-        for value in data.insts.iter().flat_map(|&inst| &function[inst].results).chain(&data.params) {
+        for value in self.defined.drain(outer..) {
             self.visible[value.as_u32() as usize] = false;
         }
         Ok(())
     }
 
+    #[inline]
     fn define(&mut self, values: &[Value], def: impl Fn(u32) -> Def) -> Check {
         for (&value, index) in values.iter().zip(0..) {
             ensure(*self.function.def(value) == def(index), "a value's record names another definition")?;
             size(self.types, self.function.ty(value))?;
             self.visible[value.as_u32() as usize] = true;
+            self.defined.push(value);
         }
         Ok(())
     }
 
+    #[inline]
     fn operand(&mut self, value: Value) -> Check {
+        if self.visible.get(value.as_u32() as usize) == Some(&true) { Ok(()) } else { self.first_use(value) }
+    }
+
+    #[inline(never)]
+    fn first_use(&mut self, value: Value) -> Check {
         let index = value.as_u32() as usize;
-        if *self.visible.get(index).ok_or("an operand belongs to another function")? {
-            return Ok(());
-        }
+        ensure(index < self.visible.len(), "an operand belongs to another function")?;
         let ty = self.function.ty(value);
         match self.function.def(value) {
             Def::Const(value) => constant(self.types, ty, value)?,
@@ -225,6 +249,7 @@ impl Verifier<'_> {
         match data.imm {
             Imm::Label(label) => self.branch(data, label),
             Imm::Function(callee) => {
+                self.has_calls = true;
                 let callee = self.module.functions.get(callee).ok_or("the callee does not exist")?;
                 let params = callee.params().iter().map(|&param| callee.ty(param));
                 ensure(self.types_of(&data.args).eq(params), "the arguments do not match the callee's parameters")?;
@@ -242,6 +267,9 @@ impl Verifier<'_> {
 
     fn plain(&mut self, data: &InstData) -> Check {
         let chosen = self.types_of(&data.results).next();
+        if data.results.len() == 1 && chosen.is_some() && map_result(self.function, data, chosen) == chosen {
+            return Ok(());
+        }
         let expected = result_types(self.types, self.function, data, chosen).ok_or("the types do not fit the op")?;
         ensure(self.types_of(&data.results).eq(expected), "a result has the wrong type")?;
         match (data.op, &data.imm) {

@@ -47,6 +47,7 @@ pub(crate) struct Editor<'a> {
     pub changed: bool,
     replaced: SecondaryMap<Value, PackedOption<Value>>,
     uses: Option<UseCounts>,
+    spare: Vec<Vec<Inst>>,
 }
 
 /// Hands each function to `edit`, and says whether any changed.
@@ -57,7 +58,8 @@ pub(crate) fn edit_functions(module: &mut Module, context: &Context, mut edit: i
         let (pending, is_entry) = (*precision == Precision::Pending, id == entry.function);
         let env = Env { target, entry, globals, resources, pending, is_entry, context };
         let b = Builder::new(function, types);
-        let mut editor = Editor { b, env, changed: false, replaced: SecondaryMap::new(), uses: None };
+        let mut editor =
+            Editor { b, env, changed: false, replaced: SecondaryMap::new(), uses: None, spare: Vec::new() };
         edit(&mut editor);
         changed |= editor.changed;
     }
@@ -181,7 +183,11 @@ impl Editor<'_> {
     }
 
     fn rewrite_region(&mut self, region: Region, visit: &mut impl FnMut(&mut Self, Inst) -> Edit) {
-        for inst in self.take(region) {
+        // Lists go round between the regions, so that a pass allocates next to nothing.
+        let spare = self.spare.pop().unwrap_or_default();
+        let mut insts = std::mem::replace(&mut self.b.func[region].insts, spare);
+        self.b.func[region].insts.reserve(insts.len());
+        for inst in insts.drain(..) {
             self.resolve_args(inst);
             for index in 0..self.b.func[inst].regions.len() {
                 self.rewrite_region(self.b.func[inst].regions[index], visit);
@@ -201,6 +207,7 @@ impl Editor<'_> {
                 self.b.func[region].insts.push(inst);
             }
         }
+        self.spare.push(insts);
     }
 
     /// From now on, builds control flow that stands where `inst` did but is no rewrite of it.

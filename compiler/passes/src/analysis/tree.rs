@@ -12,6 +12,18 @@ struct Node {
     region: PackedOption<Region>,
     /// Of a construct, the last exit or repeat that names it. Of one of those, the one before it.
     jump: PackedOption<Inst>,
+    /// The innermost loop around it, as an index into [`Tree::loops`].
+    nest: u32,
+}
+
+/// A loop and the loops around it. `skip` is a skew-binary jump pointer, so a search outwards is logarithmic.
+#[derive(Clone, Copy, Default)]
+struct Nest {
+    /// `None` stands for the function's body, which is at index 0.
+    inst: PackedOption<Inst>,
+    depth: u32,
+    parent: u32,
+    skip: u32,
 }
 
 /// A snapshot: it knows nothing of later edits.
@@ -19,6 +31,7 @@ pub(crate) struct Tree {
     nodes: SecondaryMap<Inst, Node>,
     /// Each region's construct, and the time at which it ends.
     regions: SecondaryMap<Region, (PackedOption<Inst>, u32)>,
+    loops: Vec<Nest>,
     /// Every instruction, by time.
     pub order: Vec<Inst>,
 }
@@ -26,27 +39,38 @@ pub(crate) struct Tree {
 impl Tree {
     pub fn new(function: &Function) -> Self {
         let order = Vec::with_capacity(function.inst_bound());
-        let mut tree = Self { nodes: SecondaryMap::new(), regions: SecondaryMap::new(), order };
+        let mut tree =
+            Self { nodes: SecondaryMap::new(), regions: SecondaryMap::new(), loops: vec![Nest::default()], order };
         tree.nodes.resize(function.inst_bound());
-        tree.number(function, function.body);
+        tree.number(function, function.body, 0);
         tree
     }
 
-    fn number(&mut self, function: &Function, region: Region) {
+    fn number(&mut self, function: &Function, region: Region, nest: u32) {
         for &inst in &function[region].insts {
             let data = &function[inst];
             let jump =
                 data.label().and_then(|label| std::mem::replace(&mut self.nodes[label].jump, inst.into()).expand());
             let time = self.order.len() as u32;
-            self.nodes[inst] = Node { time, end: time + 1, region: region.into(), jump: jump.into() };
+            self.nodes[inst] = Node { time, end: time + 1, region: region.into(), jump: jump.into(), nest };
             self.order.push(inst);
             for &nested in &data.regions {
                 self.regions[nested].0 = inst.into();
-                self.number(function, nested);
+                let nest = if data.op == Op::Loop { self.enter_loop(inst, nest) } else { nest };
+                self.number(function, nested, nest);
                 self.nodes[inst].end = self.order.len() as u32;
             }
         }
         self.regions[region].1 = self.order.len() as u32;
+    }
+
+    fn enter_loop(&mut self, inst: Inst, parent: u32) -> u32 {
+        let outer = self.loops[parent as usize];
+        let first = self.loops[outer.skip as usize];
+        let is_even = outer.depth - first.depth == first.depth - self.loops[first.skip as usize].depth;
+        let skip = if is_even { first.skip } else { parent };
+        self.loops.push(Nest { inst: inst.into(), depth: outer.depth + 1, parent, skip });
+        self.loops.len() as u32 - 1
     }
 
     pub fn time(&self, inst: Inst) -> u32 {
@@ -104,9 +128,14 @@ impl Tree {
 
     /// The end of the outermost loop that holds `inst` and starts after `since`, or else the time of `inst`: the
     /// latest instruction that can run between the two.
-    pub fn horizon(&self, function: &Function, inst: Inst, since: u32) -> u32 {
-        let around = self.ancestors(inst).take_while(|&construct| self.time(construct) > since);
-        around.filter(|&construct| function[construct].op == Op::Loop).last().map_or(self.time(inst), |it| self.end(it))
+    pub fn horizon(&self, inst: Inst, since: u32) -> u32 {
+        let later = |index: u32| {
+            let nest = self.loops[index as usize];
+            Some((nest.inst.expand().filter(|&the_loop| self.time(the_loop) > since)?, nest))
+        };
+        let outwards = |(_, nest): &(Inst, Nest)| later(nest.skip).or_else(|| later(nest.parent));
+        let outermost = std::iter::successors(later(self.nodes[inst].nest), outwards).last();
+        outermost.map_or(self.time(inst), |(the_loop, _)| self.end(the_loop))
     }
 }
 

@@ -68,7 +68,7 @@ impl Analyses {
             match (function[user].op, position) {
                 _ if self.tree.time(user) >= block_end && !e.fault(Fault::CopyForwardedPastDominance) => return None,
                 (Op::Access, _) => uses.extend(self.users.of(function.result(user))),
-                (Op::Load, _) | (Op::CopyMemory, 1) => last = last.max(self.tree.horizon(function, user, since) + 1),
+                (Op::Load, _) | (Op::CopyMemory, 1) => last = last.max(self.tree.horizon(user, since) + 1),
                 _ => return None,
             }
         }

@@ -81,7 +81,7 @@ impl Eliminator {
             let then = self.tree.time(load);
             function[load].op == Op::Load
                 && function[load].args[0] == pointer
-                && !self.writes.between(object, then, self.tree.horizon(function, store, then))
+                && !self.writes.between(object, then, self.tree.horizon(store, then))
         };
         !self.reads.between(object, earliest, u32::MAX)
             || function.as_constant(value) == Some(&Constant::Undef)

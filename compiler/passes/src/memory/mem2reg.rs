@@ -81,7 +81,7 @@ impl Promoter {
                 };
                 variable.promoted &= reads || writes;
                 if reads && variable.promoted {
-                    let horizon = self.tree.horizon(e.b.func, inst, self.tree.time(variable.declaration));
+                    let horizon = self.tree.horizon(inst, self.tree.time(variable.declaration));
                     variable.last_read = variable.last_read.max(horizon);
                 }
                 variable.writes.extend(writes.then_some(inst));

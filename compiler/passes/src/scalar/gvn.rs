@@ -86,7 +86,7 @@ impl Numbering {
                 return then < self.lanes_changed || self.tree.region(earlier) != self.tree.region(inst);
             }
             let object = if is_load { self.aliases.mutable(e, data.args[0]) } else { None };
-            object.is_some_and(|object| self.writes.between(object, then, self.tree.horizon(e.b.func, inst, then)))
+            object.is_some_and(|object| self.writes.between(object, then, self.tree.horizon(inst, then)))
         };
         if earlier == inst || now >= slot.until || is_stale() {
             *slot = mine;
