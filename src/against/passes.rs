@@ -19,7 +19,7 @@ pub type ExtraPasses = &'static [&'static dyn Pass];
 pub(crate) const OWN: &str = "wavecheck";
 
 /// How many of 256 programs of a campaign get the passes in a random order.
-const SHUFFLED_IN_256: u8 = 86;
+const SHUFFLED_IN_256: u8 = 150;
 
 pub(crate) struct Passes {
     fault: Option<Fault>,
@@ -123,7 +123,9 @@ impl Subject for Passes {
         // The list is always spelt out, so that it cannot depend on which fault is on.
         case.passes.get_or_insert_with(|| {
             let usual = self.usual(case.shader.options().map_or(3, |options| options.opt_level));
-            let all: Vec<_> = Self::all(self.extra).collect();
+            // A pass that is not usually run gets its only exercise in random orders, so it is drawn more often.
+            let is_unusual = |pass: &&dyn Pass| usual.iter().all(|other| other.name() != pass.name());
+            let all: Vec<_> = Self::all(self.extra).chain(Self::all(self.extra).filter(is_unusual)).collect();
             let list = if bytes[0] < SHUFFLED_IN_256 {
                 pass_order(&mut Unstructured::new(&bytes[1..]), &usual, &all)
             } else {

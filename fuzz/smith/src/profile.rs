@@ -100,6 +100,10 @@ bitflags::bitflags! {
         const DIVERGENT_SAMPLES = 1 << 45;
         /// `precise` on aggregates, and on the native vectors of shader model 6.9.
         const PRECISE_ANYWHERE = 1 << 46;
+        /// Dividing doubles, and converting them to or from integers, which not every device can.
+        const DOUBLE_EXTENSIONS = 1 << 47;
+        /// Append and consume buffers, and the counters of structured buffers.
+        const COUNTERS = 1 << 48;
     }
 }
 
@@ -113,8 +117,8 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::STRICT_MATH, 6),
     (Features::BITS_16, 18),
     (Features::INT_64, 20),
-    (Features::DOUBLES, 10),
-    (Features::MIN_PRECISION, 12),
+    (Features::DOUBLES, 14),
+    (Features::MIN_PRECISION, 15),
     (Features::VECTORS, 65),
     (Features::LONG_VECTORS, 10),
     (Features::MATRICES, 25),
@@ -152,6 +156,8 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::SPIRV_OPTION, 10),
     (Features::DIVERGENT_SAMPLES, 100),
     (Features::PRECISE_ANYWHERE, 100),
+    (Features::DOUBLE_EXTENSIONS, 50),
+    (Features::COUNTERS, 10),
 ];
 
 /// What the compiler under test supports.
@@ -198,6 +204,7 @@ impl Profile {
     /// glslang's HLSL front end, which stops short of HLSL 2021.
     pub const GLSLANG: Self = Self::VULKAN
         .without(Features::MODERN)
+        .without(Features::COUNTERS)
         .without(Features::NEW_MODELS)
         .without(Features::CLASSES)
         .without(Features::NOINLINE)

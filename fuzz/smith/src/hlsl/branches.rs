@@ -236,16 +236,16 @@ impl Generator<'_, '_> {
         self.touch(self.vars.len() - 1, Access::Read);
         let condition = flag.as_expr()?;
         let aggregate = |var: &Var| var.ty.num().is_none();
-        let copied = self.choose.percent(50).then(|| self.pick_var(Access::Read, aggregate)).flatten();
+        let copied = self.choose.percent(70).then(|| self.pick_var(Access::Read, aggregate)).flatten();
         let (ty, grade) = match copied {
-            Some(at) => (self.vars[at].ty.clone(), self.vars[at].grade),
+            Some(at) => (self.aggregate_within(self.vars[at].ty.clone()), self.vars[at].grade),
             None => (self.any_num().into(), Grade::Exact),
         };
         let var = Var { grade, ..Var::mutable(self.fresh("v"), ty) };
         self.line(format!("{};", var.ty.declare(&var.name)));
         let set = |g: &mut Self| g.fill(&var.name, &var.ty, var.grade);
         self.when(&condition, flag.uniform, set);
-        if self.choose.percent(50) {
+        if self.choose.percent(35) {
             self.otherwise(flag.uniform, set);
             self.vars.push(var);
         } else {

@@ -83,7 +83,16 @@ impl Generator<'_, '_> {
         let register = registers.take(if writable { 'u' } else { 't' }, bank.unwrap_or(1));
         let length = bank.map_or(String::new(), |len| format!("[{len}]"));
         self.line(format!("{kind}<{ty}> {name}{length} : {register};"));
-        self.vars.push(Var { home, bank, writable, uniform: !writable, grade: Grade::Raw, ..Var::new(name, ty) });
+        let planar = kind.ends_with("2D");
+        self.vars.push(Var {
+            home,
+            bank,
+            planar,
+            writable,
+            uniform: !writable,
+            grade: Grade::Raw,
+            ..Var::new(name, ty)
+        });
     }
 
     fn declare_inputs(&mut self, registers: &mut Registers) {
@@ -125,12 +134,17 @@ impl Generator<'_, '_> {
         if self.has(Features::BYTE_BUFFERS) {
             self.line(format!("RWByteAddressBuffer Words : {};", registers.take('u', 1)));
         }
+        if self.has(Features::COUNTERS) {
+            self.line(format!("AppendStructuredBuffer<uint> Log : {};", registers.take('u', 1)));
+            self.line(format!("ConsumeStructuredBuffer<uint> Queue : {};", registers.take('u', 1)));
+        }
         let mut owned = |g: &mut Self, kind: &str, name, ty| {
             let home = Home::Owned { space: Space::Device, slots: g.choose.pick(&[1, 2, 2, 4]) };
             let coherent = if g.sometimes(Features::BARRIERS, 30) { "globallycoherent " } else { "" };
             g.buffer(&format!("{coherent}{kind}"), name, ty, home, registers);
         };
-        let kind = if self.sometimes(Features::TEXTURES, 40) { "RWBuffer" } else { "RWStructuredBuffer" };
+        let typed = self.choose.pick(&["RWBuffer", "RWTexture1D", "RWTexture2D"]);
+        let kind = if self.sometimes(Features::TEXTURES, 55) { typed } else { "RWStructuredBuffer" };
         owned(self, kind, "Out", UINT.into());
         if self.choose.percent(40) {
             let ty = self.element_type();

@@ -5,7 +5,7 @@
 
 use super::branches::Frame;
 use super::target::BUFFER_LEN;
-use super::types::{Num, Scalar, Type, UINT};
+use super::types::{BOOL, Num, Scalar, Type, UINT};
 use super::value::Expr;
 use super::variables::{Access, Grade, Home, Space, Var};
 use super::{Effects, Generator};
@@ -143,6 +143,25 @@ impl Generator<'_, '_> {
             self.line(format!("Interlocked{name}({place}, {value}, {old});"));
         }
         self.vars.push(Var::mutable(old, UINT));
+        Some(())
+    }
+
+    /// A use of a buffer's counter. Where its value matters only one thread takes part, so that order does not.
+    pub(super) fn count(&mut self) -> Option<()> {
+        (self.body.has_tid && self.target.stage.has_group()).then_some(())?;
+        self.perform(Effects::SIDE_EFFECT | Effects::VARYING)?;
+        let style = self.choose.below(3);
+        if style == 0 {
+            self.line("Result.IncrementCounter();");
+            return Some(());
+        }
+        self.when(&Expr::loose("tid == 1u".into(), BOOL), false, |g| match style {
+            1 => {
+                let value = g.expr(UINT, 1);
+                g.line(format!("Log.Append({value});"));
+            }
+            _ => g.mix(Expr::atom("Queue.Consume()", UINT)),
+        });
         Some(())
     }
 

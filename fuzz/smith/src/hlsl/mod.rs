@@ -138,9 +138,17 @@ impl<'a, 'data> Generator<'a, 'data> {
     fn new(mut choose: Choices<'a, 'data>, target: Target) -> Self {
         choose.open();
         let statement_weights = statements::draw_weights(&mut choose, target.features);
+        choose.open();
+        let mut scalars = Scalar::palette(target.features);
+        // Where one type prevails, its operations meet without conversions between them.
+        if choose.percent(40) {
+            let mut distinct = scalars.clone();
+            distinct.dedup();
+            scalars.extend(std::iter::repeat_n(choose.pick(&distinct), scalars.len()));
+        }
         Self {
             choose,
-            scalars: Scalar::palette(target.features),
+            scalars,
             target,
             statement_weights,
             structs: Vec::new(),

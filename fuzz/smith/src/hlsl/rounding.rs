@@ -109,7 +109,9 @@ impl Generator<'_, '_> {
     }
 
     fn apply(&mut self, table: &[Operator], ty: Num, mut operand: impl FnMut(&mut Self) -> Expr) -> Expr {
-        let (template, max) = self.attempt(table, |_, op| Some(op)).expect("the table has weights");
+        let may_divide = ty.scalar != Scalar::F64 || self.has(Features::DOUBLE_EXTENSIONS);
+        let usable = |_: &mut Self, op: (&'static str, _)| (may_divide || !op.0.contains('/')).then_some(op);
+        let (template, max) = self.attempt(table, usable).unwrap_or(table[0].1);
         let mut maxima = [0.0; 3];
         let text = fill(template, |name| {
             if name == '1' {
@@ -162,8 +164,9 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn rounded_type(&mut self) -> Type {
-        let scalar = Some(self.any_scalar()).filter(|scalar| matches!(scalar, Scalar::F16 | Scalar::F64));
-        let num = scalar.unwrap_or(Scalar::F32).by(self.any_num().width);
+        let floats: Vec<_> =
+            self.scalars.iter().copied().filter(|scalar| scalar.is_float() && !scalar.is_minimum()).collect();
+        let num = self.choose.any(&floats).unwrap_or(Scalar::F32).by(self.any_num().width);
         let ty = if self.choose.percent(50) { self.type_around(num) } else { num.into() };
         if ty.has_floats() { ty } else { num.into() }
     }

@@ -17,7 +17,9 @@ impl Generator<'_, '_> {
 
     pub(super) fn define_main(&mut self) {
         self.choose.open();
-        let budget = self.choose.between(8, 26);
+        // Most programs are short, since a check costs more for each statement than it finds. A few are long.
+        let longest = self.choose.pick(&[10, 10, 10, 14, 14, 14, 18, 30]);
+        let budget = self.choose.between(longest / 2, longest);
         self.body = Body { checksum: "h", has_tid: true, exit: Exit::Main, budget, repeats: 1, ..Body::default() };
         // Mesh and amplification shaders have calls that every path must reach.
         if matches!(self.target.stage, Stage::Mesh | Stage::Amplification) {
@@ -35,6 +37,9 @@ impl Generator<'_, '_> {
             g.statements(u32::MAX);
             g.choose.open();
             g.call_uncalled();
+            if g.counts_pending && g.choose.percent(50) {
+                g.correlated_branches();
+            }
             g.set_mesh_counts();
             // What is in a buffer is an output already.
             for var in &mut g.vars {

@@ -59,7 +59,7 @@ impl Target {
             features &= Profile::SPIRV_OPT.features | Features::SPIRV_OPTION;
         }
         features -= unavailable(features, stage);
-        if choose.percent(40) && features.intersects(Features::TEXTURES | Features::DERIVATIVES) {
+        if choose.percent(50) && features.intersects(Features::TEXTURES | Features::DERIVATIVES) {
             features |= profile.features & (Features::TEXTURES | Features::ROUNDING);
         }
         if features.intersects(Features::ROUNDING | Features::DERIVATIVES) {

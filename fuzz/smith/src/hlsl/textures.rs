@@ -3,6 +3,7 @@
 use super::operators::fill;
 use super::types::{Num, Scalar};
 use super::value::{Bound, Expr};
+use super::variables::Grade;
 
 use super::{Effects, Generator};
 use crate::Features;
@@ -36,12 +37,14 @@ const METHODS: &[(u32, Method)] = &[
 ];
 
 impl Generator<'_, '_> {
-    /// An exact coordinate that lies on no texel's edge. Some need every bit of a float.
+    /// An exact coordinate that lies on no texel's edge. Some are far out or just short of an edge, and so need most
+    /// bits of a float.
     fn coordinate(&mut self) -> Expr {
         let (whole, max) = (self.expr(Scalar::U32.by(2), 1), self.choose.pick(&[63.0, 63.0, 65535.0]));
         let whole = if max > 63.0 { Expr::loose(format!("{} + 40000u", whole.operand()), whole.ty) } else { whole };
         let steps = self.fit(whole, Bound::whole(max)).cast(COORDINATE);
-        Expr::loose(format!("{steps} * 0.0625f + 0.0234375f"), COORDINATE)
+        let offset = if max <= 63.0 && self.choose.percent(50) { "0.06243896484375f" } else { "0.0234375f" };
+        Expr::loose(format!("{steps} * 0.0625f + {offset}"), COORDINATE)
     }
 
     /// A filtered read of a texture, from 0 to 1.
@@ -49,8 +52,8 @@ impl Generator<'_, '_> {
         (self.has(Features::TEXTURES | Features::ROUNDING) && ty.scalar == Scalar::F32).then_some(())?;
         let earlier = self
             .choose
-            .any(&self.coordinates)
-            .filter(|_| self.choose.percent(70) && self.perform(Effects::VARYING).is_some());
+            .recent(&self.coordinates)
+            .filter(|_| self.choose.percent(80) && self.perform(Effects::VARYING).is_some());
         // Lanes that skip the sample still lend their coordinates, if they computed them.
         let partners = if earlier.is_some() { Effects::empty() } else { Effects::CONVERGED };
         let derivatives = partners | Effects::WAVE | Effects::VARYING;
@@ -79,13 +82,14 @@ impl Generator<'_, '_> {
 
     /// A sample or two, perhaps under a branch, with the coordinate perhaps computed before it.
     pub(super) fn sampling(&mut self) -> Option<()> {
-        if self.sometimes(Features::DIVERGENT_SAMPLES, 50) && self.perform(Effects::CONVERGED).is_some() {
+        if self.sometimes(Features::DIVERGENT_SAMPLES, 65) && self.perform(Effects::CONVERGED).is_some() {
             let (name, value) = (self.fresh("uv"), self.coordinate());
-            self.line(format!("float2 {name} = {value};"));
+            let precise = self.precision(&COORDINATE.into(), Grade::Rounded);
+            self.line(format!("{precise}float2 {name} = {value};"));
             self.coordinates.push(name);
         }
-        for _ in 0..self.choose.between(1, 2) {
-            if self.choose.percent(50) {
+        for _ in 0..self.choose.pick(&[1, 1, 2]) {
+            if self.choose.percent(60) {
                 let (condition, uniform) = self.branch_condition();
                 self.when(&condition, uniform, Self::output_sample);
             } else {

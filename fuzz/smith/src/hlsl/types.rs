@@ -223,6 +223,15 @@ impl Type {
         }
     }
 
+    /// What indexing an array or a matrix gives.
+    pub fn element(&self) -> Type {
+        match self {
+            Type::Array(element, _) => (**element).clone(),
+            Type::Matrix { row, .. } => (*row).into(),
+            other => other.clone(),
+        }
+    }
+
     /// The access path and type of every scalar, vector and matrix row inside, in order.
     pub fn leaves(&self) -> Vec<(String, Num)> {
         let under = |step: String, ty: &Type| -> Vec<_> {
@@ -307,6 +316,19 @@ impl Generator<'_, '_> {
             }
         }
         ty
+    }
+
+    /// An aggregate type, or that of an aggregate inside it.
+    pub(super) fn aggregate_within(&mut self, ty: Type) -> Type {
+        let mut parts = match &ty {
+            Type::Struct(def) => def.fields.iter().map(|field| field.ty.clone()).collect(),
+            _ => vec![ty.element()],
+        };
+        parts.retain(|part| part.num().is_none());
+        match self.choose.any(&parts).filter(|_| self.choose.percent(50)) {
+            Some(part) => self.aggregate_within(part),
+            None => ty,
+        }
     }
 
     /// The qualifier for a member of a struct or constant buffer.

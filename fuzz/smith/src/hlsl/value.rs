@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::Generator;
 use super::types::{Kind, Num, Scalar, UINT};
+use crate::Features;
 
 /// What is known of every component of a value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -152,6 +153,13 @@ fn mask_within(max: f64) -> f64 {
 }
 
 impl Generator<'_, '_> {
+    /// A cast to or from an integer type. Plain support for doubles converts them only to and from floats.
+    pub(super) fn cast_across(&self, value: &Expr, to: Num) -> Expr {
+        let is_extension =
+            [value.ty.scalar, to.scalar].contains(&Scalar::F64) && !self.has(Features::DOUBLE_EXTENSIONS);
+        if is_extension { value.cast(Scalar::F32.by(to.width)).cast(to) } else { value.cast(to) }
+    }
+
     pub(super) fn constant(&mut self, ty: Num) -> Expr {
         self.vector_of(ty, |g| {
             if ty.scalar.is_float() && g.choose.percent(60) {
@@ -177,7 +185,7 @@ impl Generator<'_, '_> {
         if value.bound.fraction_bits > bound.fraction_bits {
             let max = value.bound.max.ceil();
             value = match scalar {
-                Scalar::F64 => value.cast(Scalar::I32.by(ty.width)).cast(ty),
+                Scalar::F64 => self.cast_across(&self.cast_across(&value, Scalar::I32.by(ty.width)), ty),
                 _ => Expr::atom(format!("{}({value})", self.choose.pick(&["floor", "trunc", "ceil", "round"])), ty),
             }
             .at_most(max);
@@ -247,12 +255,12 @@ impl Generator<'_, '_> {
         let (from, target) = (value.ty.scalar, to.scalar);
         match (from.kind(), target.kind()) {
             _ if from == target => value,
-            (Kind::Bool, _) => value.cast(to),
+            (Kind::Bool, _) => self.cast_across(&value, to),
             (_, Kind::Bool) => value.cast(to).at_most(1),
             (Kind::Float, Kind::Float) if value.bound.fits(target) => value.cast(to),
             (Kind::Float, Kind::Float) => self.fit(value, target.small()).cast(to),
             (Kind::Float, _) => {
-                let whole = value.cast(Scalar::I32.by(to.width)).at_most(value.bound.max.floor());
+                let whole = self.cast_across(&value, Scalar::I32.by(to.width)).at_most(value.bound.max.floor());
                 self.convert(whole, to)
             }
             (Kind::Signed, Kind::Unsigned) if !target.wraps() || from.is_minimum() => {
@@ -262,7 +270,8 @@ impl Generator<'_, '_> {
             (Kind::Signed, Kind::Unsigned) => value.cast(to).within(target.resting()),
             _ if !target.wraps() => {
                 let max = target.small().max.min(self.choose.pick(&[7.0, 15.0, 63.0]));
-                self.fit(value, Bound::whole(max)).cast(to)
+                let small = self.fit(value, Bound::whole(max));
+                self.cast_across(&small, to)
             }
             _ if value.bound.fits(target) => value.cast(to),
             _ => value.cast(to).within(target.resting()),

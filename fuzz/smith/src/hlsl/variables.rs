@@ -6,6 +6,8 @@ use super::value::{Bound, Expr};
 use super::{Effects, Generator};
 use crate::Features;
 
+const ROW: u32 = 8;
+
 /// What the floats inside a variable may hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Grade {
@@ -62,6 +64,8 @@ pub(super) struct Var {
     pub nonzero: bool,
     /// The length of the array, if this is an array of resources.
     pub bank: Option<u32>,
+    /// It is a texture, with its elements in rows of [`ROW`].
+    pub planar: bool,
     /// Nothing has read what was last written to it.
     pub unread: bool,
 }
@@ -79,6 +83,7 @@ impl Var {
             max: None,
             nonzero: false,
             bank: None,
+            planar: false,
             unread: false,
         }
     }
@@ -156,19 +161,23 @@ impl Generator<'_, '_> {
 
     /// The variable itself, or one element if it is a buffer.
     pub(super) fn root(&mut self, at: usize, access: Access, depth: u32) -> Place {
-        let Var { mut name, ty, home, bank, .. } = self.vars[at].clone();
+        let Var { mut name, ty, home, bank, planar, .. } = self.vars[at].clone();
         if let Some(len) = bank {
             let (index, effects) = self.tracking(|g| g.index(len, depth));
             let varying = effects.contains(Effects::VARYING);
             name += &if varying { format!("[NonUniformResourceIndex({index})]") } else { format!("[{index}]") };
         }
-        let text = match home {
-            Home::Local | Home::Outer => name,
-            Home::Input => format!("{name}[{}]", self.input_index(depth)),
+        let index = match home {
+            Home::Local | Home::Outer => return Place { text: name, ty, var: at },
+            Home::Input => self.input_index(depth),
             Home::Owned { space, slots } if access == Access::Read && self.perform(space.peek()).is_some() => {
-                format!("{name}[{}]", self.foreign_index(slots, depth))
+                self.foreign_index(slots, depth)
             }
-            Home::Owned { slots, .. } => format!("{name}[{}]", self.own_index(slots, depth)),
+            Home::Owned { slots, .. } => self.own_index(slots, depth),
+        };
+        let text = match planar {
+            true => format!("{name}[uint2(({index}) % {ROW}u, ({index}) / {ROW}u)]"),
+            false => format!("{name}[{index}]"),
         };
         Place { text, ty, var: at }
     }
@@ -305,7 +314,16 @@ impl Generator<'_, '_> {
     pub(super) fn observe(&mut self, at: usize) {
         const MAX_LEAVES: usize = 4;
         self.touch(at, Access::Read);
-        let root = self.root(at, Access::Read, 0);
+        let mut root = self.root(at, Access::Read, 0);
+        // A run-time index keeps the variable in memory, where other passes meet it.
+        let is_indexed = |ty: &Type| ty.len().is_some_and(|len| len > 1);
+        if root.ty.holds(&is_indexed) && self.choose.percent(30) && self.allows(Effects::VARYING) {
+            while !is_indexed(&root.ty) {
+                self.step(&mut root, 0, &is_indexed);
+            }
+            let index = self.small_uint(root.ty.len().unwrap_or(1) - 1, 0);
+            root = Place { text: format!("{}[{index}]", root.text), ty: root.ty.element(), ..root };
+        }
         let mut leaves = root.ty.leaves();
         while leaves.len() > MAX_LEAVES {
             leaves.remove(self.choose.below(leaves.len()));
@@ -325,7 +343,7 @@ impl Generator<'_, '_> {
         let ty = value.ty;
         if ty.scalar.is_float() {
             let scaled = format!("{} * {}", value.operand(), Expr::number(ty.scalar, 4.0));
-            value = Expr::loose(scaled, ty).cast(Scalar::I32.by(ty.width));
+            value = self.cast_across(&Expr::loose(scaled, ty), Scalar::I32.by(ty.width));
         } else if ty.scalar.bits() == 64 {
             value = Expr::loose(format!("{0} ^ ({0} >> 29)", value.operand()), ty);
         }

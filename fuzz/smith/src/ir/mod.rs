@@ -239,9 +239,10 @@ impl Generator<'_, '_> {
     fn define_callee(&mut self) {
         self.choose.open();
         let mut params = vec![Type::I32, Type::I32];
-        for _ in 0..self.choose.between(1, 3) {
+        for _ in 0..self.choose.between(1, 4) {
             let ty = if self.choose.percent(60) { self.local_pointer_type() } else { self.any_number() };
-            params.push(ty);
+            // Only parameters of one type can be given the same argument.
+            params.push(params[2..].last().copied().filter(|_| self.choose.percent(50)).unwrap_or(ty));
         }
         let mut function = Function::new(&format!("f{}", self.callees.len()), &params, &[Type::I32]);
         if self.has(Features::NOINLINE) || self.choose.percent(35) {
@@ -260,7 +261,7 @@ impl Generator<'_, '_> {
 
     fn define_entry(&mut self) {
         self.choose.open();
-        let budget = self.choose.between(20, 60);
+        let budget = self.choose.between(12, 44);
         self.start(self.module.entry.function, budget);
         self.read_inputs();
         self.steps(budget);
