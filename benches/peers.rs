@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Instant;
 
+use regex_lite::Regex;
 use serde_json::Value;
 use wavecheck::Shader;
 
@@ -118,13 +119,17 @@ impl Bench {
         )
     }
 
-    fn checker(&self) {
-        let pipeline = std::fs::read_to_string(self.path("scan.yaml")).unwrap();
-        let one_group = regex_lite::Regex::new(r"DispatchGroupCount:.*")
-            .unwrap()
-            .replace(&pipeline, "DispatchGroupCount: [1, 1, 1]");
-        let unchecked = regex_lite::Regex::new(r"(?m)^Results:\n(?:[ -].*\n)*").unwrap().replace(&one_group, "");
+    /// Writes `one.yaml`: a kernel's pipeline with one group, and so with no results to expect.
+    fn one_group(&self, kernel: &str) {
+        let pipeline = std::fs::read_to_string(self.path(&format!("{kernel}.yaml"))).unwrap();
+        let one_group =
+            Regex::new(r"DispatchGroupCount:.*").unwrap().replace(&pipeline, "DispatchGroupCount: [1, 1, 1]");
+        let unchecked = Regex::new(r"(?m)^Results:\n(?:[ -].*\n)*").unwrap().replace(&one_group, "");
         std::fs::write(self.path("one.yaml"), &*unchecked).unwrap();
+    }
+
+    fn checker(&self) {
+        self.one_group("scan");
         let ours = self.time(WAVECHECK, "check -T cs_6_5 scan.hlsl --pipeline one.yaml --wave-size 8");
 
         self.run(WAVECHECK, &format!("compile {SPIRV} scan.hlsl --passes= -Fo scan.spv"));
@@ -146,18 +151,26 @@ impl Bench {
     }
 
     fn engines(&self, kernels: &[String]) {
-        let help = String::from_utf8(self.run(WAVECHECK, "run --help").stdout).unwrap();
-        for engine in ["interp", "wasm"].into_iter().filter(|engine| help.contains(engine)) {
-            let mut means = [1.0; 2];
-            for name in kernels {
-                self.run(WAVECHECK, &format!("compile {SPIRV} {name}.hlsl -Fo kernel.spv"));
-                self.run(WAVECHECK, &format!("compile -T cs_6_5 {name}.hlsl -Fo kernel.wir"));
-                let time = |shader, engine| fastest(|| self.engine(&format!("{name}.yaml"), shader, engine));
-                let times = [time("kernel.wir", engine), time("kernel.spv", "vulkan")];
-                row(&format!("`{name}` on `{engine}`"), "the device's first dispatch", times[0], times[1]);
-                means = [0, 1].map(|side| means[side] * times[side].powf(1.0 / kernels.len() as f64));
+        let measure = |name: &String| {
+            self.run(WAVECHECK, &format!("compile {SPIRV} {name}.hlsl -Fo kernel.spv"));
+            self.run(WAVECHECK, &format!("compile -T cs_6_5 {name}.hlsl -Fo kernel.wir"));
+            self.one_group(name);
+            let (whole, time) =
+                (format!("{name}.yaml"), |pipeline, shader, engine| fastest(|| self.engine(pipeline, shader, engine)));
+            let first = time(&whole, "kernel.spv", "vulkan");
+            // A first dispatch of one group is all but only compilation.
+            let later = first - time("one.yaml", "kernel.spv", "vulkan");
+            [[time(&whole, "kernel.wir", "interp"), later], [time(&whole, "kernel.wir", "wasm"), first]]
+        };
+        let times: Vec<[[f64; 2]; 2]> = kernels.iter().map(measure).collect();
+        let engines = [("the interpreter", "a dispatch on the device"), ("wasm", "the device's first dispatch")];
+        for (index, (engine, peer)) in engines.into_iter().enumerate() {
+            for (name, times) in kernels.iter().zip(&times) {
+                row(&format!("`{name}` on {engine}"), peer, times[index][0], times[index][1]);
             }
-            row(&format!("Geometric mean on `{engine}`"), "the same", means[0], means[1]);
+            let mean =
+                |side: usize| times.iter().map(|times| times[index][side].powf(1.0 / kernels.len() as f64)).product();
+            row(&format!("Geometric mean on {engine}"), peer, mean(0), mean(1));
         }
     }
 }
