@@ -54,10 +54,10 @@ const SHAPES: &[Shape] = &[
     ("Longer: cases", 100, |n| {
         body(format!("switch (x % {n}u) {{ {} }}", each(n, |i| format!("case {i}: y = y * {i}u + x; break;\n"))))
     }),
-    ("Deeper: branches", 20, |n| {
+    ("Deeper: branches", 15, |n| {
         body(each(n, |i| format!("if (x != {i}u + 1000u) {{ x = x * 3u + y;\n")) + &each(n, |_| "y ^= x; }\n".into()))
     }),
-    ("Deeper: loops", 20, |n| {
+    ("Deeper: loops", 15, |n| {
         let open =
             each(n, |i| format!("for (uint i{i} = 0; i{i} < (In[{}] | 1u) % 2u; i{i}++) {{ x = x * 3u + y;\n", i % 64));
         body(open + &each(n, |_| "y ^= x; }\n".into()))
@@ -68,7 +68,7 @@ const SHAPES: &[Shape] = &[
         });
         Parts(functions, each(n, |i| format!("y += f{i}(x, y);\n")), 1)
     }),
-    ("More functions: in a chain", 20, |n| {
+    ("More functions: in a chain", 15, |n| {
         let chain = each(n, |i| format!("uint f{}(uint a) {{ return f{i}(a * 3u + {i}u) ^ a; }}\n", i + 1));
         Parts(format!("uint f0(uint a) {{ return a; }}\n{chain}"), format!("y += f{n}(x);"), 1)
     }),
