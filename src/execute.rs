@@ -131,6 +131,9 @@ fn interpret(
         records.extend(debug_records(inputs, &run).iter().map(ToString::to_string));
         match &run.ending {
             Ending::Finished => Ok(run),
+            Ending::Unsupported(what) if Ending::names_a_limit(what) => {
+                Err(Stop::Unsupported(format!("{}: {what}", shader.path)))
+            }
             Ending::Unsupported(what) => Err(Stop::Unfinished(format!("{}: {what}", shader.path))),
             Ending::OutOfFuel | Ending::Stopped => Err(Stop::Unfinished(format!(
                 "{} did not finish within the limit of {} steps",

@@ -1,7 +1,7 @@
 //! Reading, finding and writing files.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -48,7 +48,11 @@ pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
         file.persist(path).map(drop).map_err(|failure| failure.error)
     };
     // The full message would name the temporary file.
-    replace().map_err(|error| error.kind()).about(format_args!("cannot write {}", path.display()))
+    let cause = |error: std::io::Error| match error.kind() {
+        ErrorKind::NotFound => "its folder does not exist".into(),
+        kind => kind.to_string(),
+    };
+    replace().map_err(cause).about(format_args!("cannot write {}", path.display()))
 }
 
 /// As [`write`], for a file that has to outlast a power cut too.

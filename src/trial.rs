@@ -67,6 +67,9 @@ impl<'a> Trial<'a> {
             latitude,
         };
         let baseline = Baseline::new(Arc::new(reference), others, &plan).map_err(|error| mismatch(case, error))?;
+        if let Some(why) = baseline.refusal() {
+            bail!("{}: {why}", case.shader.path);
+        }
         let mut wave_sizes: Vec<u32> = baseline.cases().iter().map(|case| case.wave_size).collect();
         wave_sizes.sort_unstable();
         wave_sizes.dedup();

@@ -45,8 +45,6 @@ pub(super) struct Cli {
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    #[command(name = crate::vulkan::host::COMMAND, hide = true)]
-    VulkanHost { folder: PathBuf },
     /// Run shaders before and after each pass, and name the first pass that breaks one
     #[command(after_help = "Examples:
   wavecheck check blur.hlsl -T cs_6_6 -D RADIUS=4

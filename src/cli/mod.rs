@@ -24,7 +24,7 @@ use self::console::Console;
 use crate::against::ExtraPasses;
 use crate::checker::{Checkers, Isolation};
 use crate::error::{About, Error, Result};
-use crate::{guard, parallel, worker};
+use crate::{guard, parallel, vulkan, worker};
 
 static STARTED_AS: OnceLock<String> = OnceLock::new();
 
@@ -85,6 +85,13 @@ pub fn main(extra: ExtraPasses) -> ExitCode {
 
 fn command_line(extra: ExtraPasses) -> Exit {
     STARTED_AS.get_or_init(|| std::env::args_os().next().unwrap_or_default().to_string_lossy().into());
+    // It is no part of the grammar, so that completions do not offer it.
+    if let [_, command, folder] = &std::env::args_os().collect::<Vec<_>>()[..]
+        && command == vulkan::host::COMMAND
+    {
+        return vulkan::host::serve(folder.as_ref())
+            .map_or_else(|error| fail(&Console::new(false), &error), |()| Exit::Clean);
+    }
     let words = std::env::args_os()
         .map(|word| word.into_string().map_err(|word| Error::new(format!("{word:?} is not valid Unicode"))));
     let split = words.collect::<Result<_>>().and_then(args::split);
@@ -131,7 +138,6 @@ fn dispatch(command: &Command, context: &Context) -> Result<Exit> {
         Command::Fuzz(args) => fuzz::fuzz(args, context),
         Command::Reduce(args) => fuzz::reduce(args, context),
         Command::Report(args) => fuzz::report(args, context),
-        Command::VulkanHost { folder } => crate::vulkan::host::serve(folder).map(|()| Exit::Clean),
         Command::Passes => Ok(list::passes(context)),
         Command::Faults(args) if args.hunt.is_some() => hunt::hunt(args, context),
         Command::Faults(_) => Ok(list::faults(context)),

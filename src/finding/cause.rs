@@ -98,7 +98,8 @@ impl Cause {
     /// The cause of a finding against the subject of this name.
     pub fn of(subject: &str, finding: &Finding) -> Self {
         // A precise output with other bits is a wrong value like any other; a mark that was lost is not.
-        let has_other_bits = finding.kind == Kind::Precision && finding.values.is_some();
+        let has_other_bits =
+            finding.kind == Kind::Precision && finding.values.as_ref().is_some_and(|[before, after]| before != after);
         let symptom = if has_other_bits { Kind::Value } else { symptom(finding.kind) };
         let ops = if symptom == Kind::Value { finding.changes.ops.clone() } else { [].into() };
         Self { subject: subject.into(), pass: finding.pass.clone(), symptom, details: finding.details(), ops }

@@ -36,6 +36,7 @@ pub struct Changes {
     /// The changed lines, with some around them.
     pub lines: Vec<Change>,
     /// The ops that were added, removed or moved. Those with effects go by a class, such as `read` or `control`.
+    /// Where no pass is to blame, the features of the language that the shader uses.
     pub ops: BTreeSet<String>,
 }
 

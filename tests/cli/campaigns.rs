@@ -5,9 +5,6 @@ use std::process::Stdio;
 
 use super::*;
 
-/// A fault that many programs show.
-const COMMON_FAULT: &str = "branch-hint-dropped";
-
 #[test]
 fn generated_shaders_repeat_and_check_clean() {
     let sandbox = Sandbox::new(&[]);
@@ -23,7 +20,7 @@ fn generated_shaders_repeat_and_check_clean() {
 fn jobs_shards_and_resuming_change_no_count() {
     let sandbox = Sandbox::new(&[]);
     let whole = sandbox.json(0, "fuzz --seeds 0..24 --jobs 1 --out whole");
-    assert_eq!((&whole["programs"], &whole["findings"]), (&24.into(), &serde_json::json!([])));
+    assert_eq!((&whole["programs"], &whole["findings"]), (&24.into(), &json!([])));
     sandbox.run(0, "fuzz --seeds 8..16 --jobs 3 --out resumed");
     let resumed = sandbox.json(0, "fuzz --seeds 0..24 --jobs 3 --out resumed");
     for key in ["programs", "conclusive", "passes", "median_instructions"] {

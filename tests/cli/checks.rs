@@ -9,7 +9,7 @@ fn a_sound_pipeline_is_equivalent() {
         (&json["verdict"], &json["compared"], &json["coverage"]),
         (&"equivalent".into(), &1.0.into(), &1.0.into())
     );
-    assert_eq!(json["findings"], serde_json::json!([]));
+    assert_eq!(json["findings"], json!([]));
 }
 
 #[test]
@@ -70,6 +70,19 @@ fn diff_shows_the_lanes_and_the_page_keeps_text_as_text() {
     let page = sandbox.read("page.html");
     assert_has(&page, &["a&amp;b.hlsl", "&lt;script&gt;", "class=\"lanes\"", "class=\"changed guilty\""]);
     assert!(!page.contains("<script") && !page.contains("http://") && !page.contains("https://"));
+}
+
+#[test]
+fn a_precise_field_or_out_parameter_fixes_the_bits_of_an_output() {
+    let main = |body: &str| format!("float main(float x : X) : SV_Target {{ {body} }}");
+    for before in [
+        format!("void f(float x, precise out float y) {{ y = x * 7.9 + x; }} {}", main("float y; f(x, y); return y;")),
+        main("struct S { precise float y; } s; s.y = x * 7.9 + x; return s.y;"),
+        main("struct S { float z; precise float y; } s[1] = { 0, x * 7.9 + x }; return s[0].y;"),
+    ] {
+        let sandbox = Sandbox::new(&[("a.hlsl", &before), ("b.hlsl", &main("return x * 8.9;"))]);
+        assert_eq!(sandbox.json(1, "diff a.hlsl b.hlsl")["findings"][0]["kind"], "precision", "{before}");
+    }
 }
 
 #[test]

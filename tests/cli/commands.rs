@@ -11,7 +11,7 @@ fn compiled_ir_runs_and_results_are_checked() {
     assert_has(&sandbox.run(1, "run wrong.yaml scan.hlsl").err, &["Sums"]);
     let json = sandbox.json(0, "run scan.yaml scan.hlsl --wave-size 4,128");
     assert_eq!(json["runs"][1]["wave_size"], 128);
-    assert_eq!(json["runs"][1]["buffers"][0]["bits"][0], serde_json::json!([0, 1, 3, 6]));
+    assert_eq!(json["runs"][1]["buffers"][0]["bits"][0], json!([0, 1, 3, 6]));
 }
 
 #[test]

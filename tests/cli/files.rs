@@ -56,6 +56,17 @@ fn a_closed_pipe_is_quiet() {
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
 
+#[test]
+fn colour_obeys_the_environment() {
+    let sandbox = Sandbox::new(&[("a.hlsl", SCAN)]);
+    let has_colour = |variables: &[&str]| {
+        let mut command = sandbox.command("check a.hlsl");
+        command.env_remove("NO_COLOR").envs(variables.iter().map(|name| (name, "1")));
+        command.output().unwrap().stdout.contains(&b'\x1b')
+    };
+    assert!(has_colour(&["CLICOLOR_FORCE"]) && !has_colour(&["CLICOLOR_FORCE", "NO_COLOR"]) && !has_colour(&[]));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error() {

@@ -3,8 +3,11 @@
 mod campaigns;
 mod checks;
 mod commands;
+mod dxc;
 mod files;
+mod limits;
 mod projects;
+mod reports;
 #[cfg(unix)]
 mod spirv_tools;
 mod templates;
@@ -13,7 +16,7 @@ mod vulkan;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// Four lanes count the lanes below them.
 const SCAN: &str = "RWStructuredBuffer<uint> Out : register(u0);
@@ -35,6 +38,9 @@ DescriptorSets:
   - Resources:
     - { Name: Out, Kind: RWStructuredBuffer, DirectXBinding: { Register: 0, Space: 0 }, VulkanBinding: { Binding: 0 } }
 ";
+
+/// A fault that many programs show.
+const COMMON_FAULT: &str = "branch-hint-dropped";
 
 /// The fault that [`ROUND_DOWN`] shows.
 const FAULT: &str = "int-div-mul-cancelled";
@@ -107,4 +113,13 @@ fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "no `{part}` in:\n{text}");
     }
+}
+
+/// Whether an outside program is there. If it is not, says that the test is skipped.
+fn is_installed(program: &str) -> bool {
+    let found = Command::new(program).arg("--version").output().is_ok();
+    if !found {
+        eprintln!("skipped: {program} is not on PATH");
+    }
+    found
 }

@@ -2,19 +2,11 @@
 
 use std::process::Command;
 
-use super::Sandbox;
+use super::{Sandbox, is_installed};
 
 const SHADER: &str = "RWStructuredBuffer<uint> Out : register(u0);
 uint twice(uint x) { if (x > 5) return x; return 2 * x; }
 [numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) { Out[i] = twice(i) + 77; }";
-
-fn is_installed(program: &str) -> bool {
-    let found = Command::new(program).arg("--version").output().is_ok();
-    if !found {
-        eprintln!("skipped: {program} is not on PATH");
-    }
-    found
-}
 
 #[test]
 fn correct_compilations_are_equivalent() {

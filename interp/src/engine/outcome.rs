@@ -37,6 +37,13 @@ pub enum Ending {
     Unsupported(String),
 }
 
+impl Ending {
+    /// Whether the reason for an [`Ending::Unsupported`] is a launch too large for the model, and not an op.
+    pub fn names_a_limit(reason: &str) -> bool {
+        reason.contains("exceeds the model's limit")
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum EventKind {
     /// Undefined behaviour, other than the next.

@@ -16,11 +16,12 @@ pub(super) fn check(before: &Module, after: &Module) -> Option<Finding> {
         return None;
     }
     NAMES.into_iter().find_map(|(op, name)| {
-        let ((old, _), (new, loc)) = (call_sites(before, op), call_sites(after, op));
+        let ((old, source), (new, loc)) = (call_sites(before, op), call_sites(after, op));
         if new > old.max(1) {
             return Some(
                 Finding::new(Kind::Duplication, format!("{name} has {new} call sites, and may have only one"))
-                    .at(Side::After, loc),
+                    .at(Side::After, loc)
+                    .at(Side::Before, source),
             );
         }
         let breach =

@@ -222,6 +222,18 @@ impl Baseline {
         self.trials[case].run.is_ok()
     }
 
+    /// The stage or the limit for which the model does not even start the module, on any case.
+    pub fn refusal(&self) -> Option<&str> {
+        let limit = |trial| match trial {
+            &Trial { run: Err(ref reason), .. } if Ending::names_a_limit(reason) => Some(reason.as_str()),
+            _ => None,
+        };
+        match &self.program {
+            Err(Unsupported(reason)) => Some(reason),
+            Ok(_) => self.trials.iter().map(limit).reduce(Option::and)?,
+        }
+    }
+
     /// What is wrong with the shader itself.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings

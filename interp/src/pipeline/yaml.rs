@@ -47,6 +47,9 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>> {
     let root = reader.block(0)?;
     match reader.next_column() {
         None => Ok(root),
+        Some(_) if text[reader.line_start..reader.at].contains('\t') => {
+            Err(reader.error("YAML is indented with spaces, not tabs"))
+        }
         Some(_) => Err(reader.error("this line is not indented like any key or list item before it")),
     }
 }

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::Job;
 use super::complaint::Complaint;
 use super::pipeline::{self, Culprit, Showing};
+use super::{Job, features};
 use crate::error::{About, Result};
 use crate::finding::{Changes, gist};
 use crate::process::{Ending, Output, Program};
@@ -136,7 +136,10 @@ impl<'a> Replay<'a> {
         };
         Ok(match culprit {
             Culprit::NotShown => Blame::nobody("it does not show when dxopt runs the same passes, so none is named"),
-            Culprit::Lowering => Blame::on(LOWERING, "no optional pass is to blame, so DXC's front end or lowering is"),
+            Culprit::Lowering => Blame {
+                changes: Some(Changes { lines: Vec::new(), ops: features::of(job.case.shader.text().unwrap_or("")) }),
+                ..Blame::on(LOWERING, "no optional pass is to blame, so DXC's front end or lowering is")
+            },
             Culprit::Pass { name, wrong, cured } => replay.convict(name, &wrong, &cured)?,
         })
     }

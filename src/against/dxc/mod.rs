@@ -2,6 +2,7 @@
 
 mod blame;
 mod complaint;
+mod features;
 mod pipeline;
 
 use std::path::{Path, PathBuf};

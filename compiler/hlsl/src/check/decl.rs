@@ -71,7 +71,16 @@ impl<'a> Checker<'a> {
         let order = self.program.variables.len();
         let id =
             self.program.blocks.push(Block { pos, name, is_texture_buffer, registers, order, members: Vec::new() });
-        self.within(Context { block: id, ..self.here }, |this| this.declarations(block.members))
+        self.within(Context { block: id, ..self.here }, |this| this.declarations(block.members))?;
+        // DXC lets the members of a block in a namespace be seen outside it.
+        let global = Self::global_scope();
+        for member in self.program.blocks[id].members.clone() {
+            let Variable { pos, name, .. } = self.program.variables[member];
+            if self.own(self.here.scope, name).is_some() && self.own(global, name).is_none() {
+                self.in_scope(global, |this| this.declare(pos, name, Entity::Variable(member)))?;
+            }
+        }
+        Ok(())
     }
 
     /// Works out the `[[vk::…]]` attributes of what is declared at `pos`.

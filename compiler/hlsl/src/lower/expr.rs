@@ -337,40 +337,44 @@ impl<'a> Lowerer<'_, 'a> {
 
     /// Stores to the place of `target`.
     pub(super) fn assign(&mut self, target: Node<'a>, place: Place<'a>, value: ir::Value) {
-        if self.is_precise(target) {
-            self.require_precise(value);
-        }
+        let value = if self.is_precise(target) { self.made_precise(value) } else { value };
         self.initialise(place, target.ty, value);
     }
 
     pub(super) fn initialise(&mut self, place: Place<'a>, ty: Type, value: ir::Value) {
-        self.require_precise_fields(value, ty);
+        let value = self.with_precise_fields(value, ty);
         self.store(place, ty, value);
     }
 
-    fn require_precise(&mut self, value: ir::Value) {
-        self.marked(Marks::PRECISE, |this| this.b.op_with(Op::Copy, Imm::None, &[value]));
+    /// A marked copy. It is the copy that goes on, so that an output which gets it is known to be precise.
+    fn made_precise(&mut self, value: ir::Value) -> ir::Value {
+        self.marked(Marks::PRECISE, |this| this.b.op_with(Op::Copy, Imm::None, &[value]))
     }
 
-    fn require_precise_fields(&mut self, value: ir::Value, ty: Type) {
+    fn with_precise_fields(&mut self, mut value: ir::Value, ty: Type) -> ir::Value {
         if !matches!(ty, Type::Struct(_) | Type::Array(_))
             || !self.program.types.contents(ty).precise_fields
             || self.has_failed()
         {
-            return;
+            return value;
         }
         if let Some(array) = self.program.types.as_array(ty) {
-            for at in 0..array.len {
+            let element = |at| {
                 let element = self.b.extract(value, at);
-                self.require_precise_fields(element, array.element);
-            }
+                self.with_precise_fields(element, array.element)
+            };
+            let elements: ir::Args = (0..array.len).map(element).collect();
+            return self.b.typed(Op::Construct, Imm::None, &elements, self.b.ty(value));
         }
         for field in self.program.types.fields(ty) {
             let is_precise = field.ty.mods.contains(Mods::PRECISE);
             if is_precise || self.program.types.contents(field.ty.ty).precise_fields {
                 let member = self.b.extract(value, field.member);
-                if is_precise { self.require_precise(member) } else { self.require_precise_fields(member, field.ty.ty) }
+                let member =
+                    if is_precise { self.made_precise(member) } else { self.with_precise_fields(member, field.ty.ty) };
+                value = self.b.insert(value, field.member, member);
             }
         }
+        value
     }
 }

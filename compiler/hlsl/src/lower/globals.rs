@@ -180,8 +180,9 @@ impl<'a> Lowerer<'_, 'a> {
     fn given_offset(&self, id: VarId) -> Option<u32> {
         let variable = &self.program.variables[id];
         let in_globals = matches!(variable.storage, Storage::Uniform(block) if Slots::of_block(block) == 0);
-        let row =
-            variable.registers.iter().find_map(|register| register.slot.filter(|slot| slot.0 == b'c' && in_globals));
+        // For DXIL, DXC takes any register for the row: also that of a resource in the same struct.
+        let mut slots = variable.registers.iter().filter_map(|register| register.slot);
+        let row = slots.rfind(|slot| slot.0 == b'c' || !self.unit.options.spirv).filter(|_| in_globals);
         let vulkan =
             self.program.vulkan.get(&variable.pos).and_then(|vulkan| vulkan.offset).filter(|_| self.unit.options.spirv);
         vulkan.or(variable.pack_offset).or(row.map(|slot| slot.1.saturating_mul(16)))

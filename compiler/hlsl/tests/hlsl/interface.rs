@@ -49,6 +49,17 @@ fn constant_buffer_layouts() {
 }
 
 #[test]
+fn a_block_in_a_namespace_is_seen_outside_it() {
+    assert_eq!(layout("namespace N { cbuffer C { float a; } } float main() : SV_Target { return a; }", "").0, [0]);
+}
+
+#[test]
+fn the_register_of_a_resource_in_a_global_struct_is_its_row_too() {
+    let source = "struct S { Texture2D t; float a; } s : register(t3); float main() : SV_Target { return s.a; }";
+    assert_eq!([layout(source, "").0, layout(source, "-spirv").0], [[48], [0]]);
+}
+
+#[test]
 fn structured_buffer_layouts() {
     for (element, args, offsets, stride) in [
         ("float3", "", &[0, 4, 8][..], 12),

@@ -32,7 +32,12 @@ fn param_name(source: &Source, param: &Span) -> usize {
 }
 
 pub(super) fn drop_parameters<'a>(source: &Source<'a>) -> Vec<Edit<'a>> {
-    let mut edits = Vec::new();
+    let (mut edits, statements) = (Vec::new(), source.statements());
+    // A statement that starts with the parameter assigns to it, and goes with it.
+    let without_use = |at: usize| match statements.get(statements.partition_point(|each| each.keyword < at)) {
+        Some(user) if user.keyword == at && user.kind == Kind::Simple => (user.span.clone(), Vec::new()),
+        _ => (at..at + 1, Token::all("0")),
+    };
     for function in functions(source) {
         for (index, param) in function.params.iter().enumerate().rev() {
             let without = |&open: &usize| source.item_with_comma(open, index);
@@ -40,7 +45,7 @@ pub(super) fn drop_parameters<'a>(source: &Source<'a>) -> Vec<Edit<'a>> {
                 function.calls.iter().chain([&function.open]).filter_map(without).flat_map(delete).collect();
             let uses =
                 source.mentions(function.definition.children[0].span.clone(), source.text(param_name(source, param)));
-            edits.push(uses.into_iter().map(|at| (at..at + 1, Token::all("0"))).chain(dropped).collect());
+            edits.push(uses.into_iter().map(without_use).chain(dropped).collect());
         }
     }
     edits

@@ -240,7 +240,7 @@ fn inline_variables<'a>(source: &Source<'a>) -> Vec<Edit<'a>> {
     edits
 }
 
-/// Removes qualifiers, attributes, compound operators, and one of several array lengths or items.
+/// Removes qualifiers, attributes, initialiser lists, and one of several array lengths or items.
 fn drop_decorations<'a>(source: &Source<'a>) -> Vec<Edit<'a>> {
     let qualifiers = (0..source.tokens.len()).filter(|&at| QUALIFIERS.contains(&source.text(at))).map(|at| at..at + 1);
     let attributes = source.statements().into_iter().flat_map(|each| source.outermost(each.span.start..each.keyword));
@@ -248,6 +248,9 @@ fn drop_decorations<'a>(source: &Source<'a>) -> Vec<Edit<'a>> {
     for statement in source.statements().into_iter().filter(|statement| statement.kind == Kind::Simple) {
         let commas = source.split(statement.keyword..statement.span.end - 1, ",").into_iter().skip(1);
         edits.extend(commas.map(|part| delete(part.start - 1..part.end)));
+        let list =
+            declared(source, statement).and_then(|(_, value)| value).filter(|value| source.text(value.start) == "{");
+        edits.extend(list.map(|list| delete(list.start - 1..list.end)));
         // An array, or an array of resources, becomes its element.
         if let Some((name, _)) = declared(source, statement).filter(|(name, _)| source.text(name + 1) == "[") {
             let indexed = source.mentions(name..source.tokens.len(), source.text(name)).into_iter();

@@ -1,0 +1,9 @@
+// A subscript of 2 or 3 into a vector of 64-bit numbers in a constant buffer is a segmentation fault.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: crash
+// PASS: dxilgen
+cbuffer Block : register(b0) { uint64_t4 Wide; }
+uint main() : RESULT { return (uint)Wide[3]; }

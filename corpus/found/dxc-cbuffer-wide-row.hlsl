@@ -1,0 +1,9 @@
+// A row of a matrix of 64-bit numbers is read from the wrong place in a constant buffer.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: value
+// PASS: front-end-or-lowering
+cbuffer Block : register(b0) { uint64_t2x3 Table; uint4 Next[2]; }
+uint3 main() : RESULT { return (uint3)Table[0]; }

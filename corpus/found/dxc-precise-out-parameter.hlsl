@@ -1,0 +1,13 @@
+// `precise` on an `out` parameter is ignored, unless it is the entry point's.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: precision
+// PASS: front-end-or-lowering
+void scale(float x, precise out float y) { y = x * 7.9 + x; }
+float main(float x : X) : RESULT {
+  float y;
+  scale(x, y);
+  return y;
+}

@@ -1,0 +1,11 @@
+// A precise `0 - -1 * x` becomes `x`, which is -0 where the source gives +0.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: precision
+// PASS: instcombine
+float main(uint sign : SIGN) : RESULT {
+  precise float zero = 0.0f - -1.0f * asfloat(sign << 31);
+  return zero;
+}

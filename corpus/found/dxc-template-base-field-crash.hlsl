@@ -1,0 +1,12 @@
+// In a template, a field that a `ConstantBuffer` inherits is a segmentation fault.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0 -HV 2021
+// EXPECT: differs
+// KIND: crash
+// PASS: front-end
+struct Base { float4 tint; };
+struct Derived : Base {};
+ConstantBuffer<Derived> Block : register(b0);
+template <uint N> float4 tint() { return Block.tint; }
+float4 main() : RESULT { return tint<0>(); }

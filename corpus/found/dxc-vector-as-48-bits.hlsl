@@ -1,0 +1,18 @@
+// A `uint16_t3` that is indexed at run time is forwarded as an `i48`, which DXIL does not have.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T cs_6_9 -enable-16bit-types
+// EXPECT: differs
+// KIND: invalid
+// PASS: gvn
+RWStructuredBuffer<uint> Out : register(u0);
+[numthreads(1, 1, 1)] void main(uint lane : SV_GroupIndex) {
+  uint at = lane & 1;
+  uint16_t3 v = uint16_t3((uint16_t2)at, 0);
+  uint result = lane;
+  [flatten] if (v[0] != 3) {
+    if (at < 4) v[at] = v[0];
+    result *= 31;
+  }
+  Out[lane] = result;
+}
