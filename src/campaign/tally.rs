@@ -93,6 +93,12 @@ impl Tally {
         }
     }
 
+    /// The counts of the passes, unless all always fired, as with a tool that is judged as a whole.
+    pub fn compared_passes(&self) -> impl Iterator<Item = (&String, &PassCount)> {
+        let is_telling = self.passes.values().any(|count| count.changed < count.given);
+        self.passes.iter().filter(move |_| is_telling)
+    }
+
     pub fn conclusive_share(&self) -> f64 {
         self.conclusive as f64 / self.programs.max(1) as f64
     }

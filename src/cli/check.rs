@@ -16,7 +16,7 @@ use crate::outcome::count;
 use crate::project::Variant;
 use crate::reduce::Budget;
 use crate::report::{self, Status, TestResult};
-use crate::{Finding, Inputs, Known, Outcome, PipelineFile, Verdict, files, parallel};
+use crate::{Finding, Inputs, Known, Outcome, Verdict, files, parallel};
 
 pub(super) fn check(args: &Check, context: &Context) -> Result<Exit> {
     let reduce = args.reduce.then(Budget::default);
@@ -79,17 +79,10 @@ pub(super) fn diff(args: &Diff, context: &Context) -> Result<Exit> {
 }
 
 fn batch(args: &Comparison, setup: Setup, context: &Context) -> Result<Batch> {
-    let pipeline = args.pipeline.as_ref().map(PipelineFile::read).transpose()?;
     Ok(Batch {
         setup,
         args: context.args.clone(),
-        inputs: Inputs {
-            pipeline,
-            seed: context.seed.unwrap_or(0),
-            count: args.inputs,
-            fuel: None,
-            wave_sizes: context.wave_sizes.clone(),
-        },
+        inputs: Inputs { count: args.inputs, ..context.inputs(args.pipeline.as_deref())? },
         passes: None,
         min_compared: args.min_compared,
         known: Known::read(&args.known)?,

@@ -1,4 +1,4 @@
-//! `gen`, `fuzz`, `reduce` and `report`.
+//! `gen` and `fuzz`.
 
 use std::time::{Duration, Instant};
 
@@ -6,20 +6,15 @@ use indicatif::ProgressBar;
 use serde_json::{Value, json};
 use wavecheck_ir::Language;
 
-use super::args::{Fuzz, Gen, Reduce, Report};
-use super::check::finding_json;
+use super::args::{Fuzz, Gen};
 use super::console::Console;
 use super::{Context, Exit, catch_interrupt};
-use crate::batch::Batch;
 use crate::campaign::{Campaign, Event, Generator, Shard, State};
-use crate::document::Document;
-use crate::error::{About, Result, bail};
-use crate::finding::{DIM, EXTENSION, STRONG, printable};
+use crate::error::Result;
+use crate::finding::{DIM, STRONG, printable};
 use crate::outcome::{count, percent};
-use crate::project::Variant;
 use crate::reduce::Budget;
-use crate::report::Campaigns;
-use crate::{Inputs, Known, PipelineFile, Saved, files, process};
+use crate::{Known, files, process};
 
 /// Reasons for inconclusive programs that the summary lists. The report has all.
 const REASONS_SHOWN: usize = 8;
@@ -155,8 +150,7 @@ fn summary(State { tally, entries, .. }: &State, campaign: &Campaign) -> String 
         count(tally.median_instructions() as u64, "instruction")
     )];
     let cells: Vec<String> = tally
-        .passes
-        .iter()
+        .compared_passes()
         .map(|(pass, count)| format!("{:>6} {:<30}", percent(count.share()), printable(pass)))
         .collect();
     lines.extend((!cells.is_empty()).then(|| "Programs that each pass changed:".into()));
@@ -198,66 +192,4 @@ fn campaign_json(State { tally, entries, .. }: &State, campaign: &Campaign) -> V
         "known": listed(true), "passes": tally.passes, "inconclusive": tally.ranked_reasons(),
         "median_instructions": tally.median_instructions(),
     })
-}
-
-pub(super) fn reduce(args: &Reduce, context: &Context) -> Result<Exit> {
-    let (console, name) = (&context.console, args.finding.display());
-    let document = Document::read(&args.finding)?;
-    let given = args.subject.setup();
-    let setup = if given.against.is_some() { given } else { document.replay_setup(&given).about(&name)? };
-    let pipeline = args.pipeline.as_ref().map(PipelineFile::read).transpose()?;
-    let inputs = Inputs {
-        pipeline,
-        seed: context.seed.unwrap_or(0),
-        wave_sizes: context.wave_sizes.clone(),
-        ..Inputs::default()
-    };
-    let batch =
-        Batch { setup, args: context.args.clone(), inputs, passes: args.subject.own.list(), ..Batch::default() };
-    let mut checkers = context.checkers(false);
-    let checker = checkers.get(&batch.setup)?;
-    console.progress(None, "reducing");
-    let mut outcome = checker.check(&batch.configure(&document, &Variant::default())?)?;
-    outcome.findings.sort_by_key(|finding| !document.expected.kinds.contains(&finding.kind));
-    let Some(saved) = Saved::of(&outcome, checker) else {
-        bail!("{name}: the verdict is `{}`, so there is nothing to reduce", outcome.verdict)
-    };
-    let start = Instant::now();
-    let reduced = crate::reduce::reduce(&saved, checker, &Budget { time: args.time, interrupt: catch_interrupt()? })?;
-    let seconds = start.elapsed().as_secs_f64();
-    console.done();
-    let path = args.output.clone().unwrap_or_else(|| args.finding.with_extension(format!("reduced.{EXTENSION}")));
-    reduced.write(&path)?;
-    let (source, replay) = (reduced.case.shader.text().unwrap_or(""), reduced.replay_command(&path));
-    console.say(format_args!("{}\n{}  replay: {}", printable(source), reduced.finding.story(), printable(&replay)));
-    console.say(format_args!(
-        "Reduced from {} to {} in {seconds:.1} s.",
-        saved.lines(),
-        count(reduced.lines() as u64, "line")
-    ));
-    let more = json!({ "file": path.to_string_lossy(), "replay": replay, "lines": reduced.lines(), "seconds": seconds, "source": source });
-    console.document(|| finding_json(&reduced.finding, more));
-    Ok(Exit::Clean)
-}
-
-pub(super) fn report(args: &Report, context: &Context) -> Result<Exit> {
-    let all = Campaigns::gather(&args.paths)?;
-    let folder = args.paths.iter().find(|path| path.is_dir()).cloned().unwrap_or_default();
-    let path = args.html.clone().unwrap_or_else(|| folder.join("report.html"));
-    files::write(&path, all.render())?;
-    let (findings, programs) = (count(all.bugs.len() as u64, "distinct finding"), count(all.tally.programs, "program"));
-    context.console.say(format_args!("{findings} in {programs}: {}", printable(path.display())));
-    context.console.document(|| {
-        let findings = all.bugs.iter().map(|bug| {
-            finding_json(
-                &bug.finding,
-                json!({ "file": bug.path.to_string_lossy(), "cause": bug.cause, "hits": bug.hits, "known": bug.known }),
-            )
-        });
-        json!({
-            "report": path.to_string_lossy(), "campaigns": all.folders, "programs": all.tally.programs,
-            "conclusive": all.tally.conclusive, "seconds": all.tally.seconds, "findings": findings.collect::<Vec<_>>(),
-        })
-    });
-    Ok(Exit::Clean)
 }

@@ -4,13 +4,16 @@ mod args;
 mod check;
 mod compile;
 mod console;
+mod dxc_options;
 mod fuzz;
 mod hunt;
 mod list;
+mod reduce;
+mod report;
 mod run;
 mod test;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
@@ -24,7 +27,7 @@ use self::console::Console;
 use crate::against::ExtraPasses;
 use crate::checker::{Checkers, Isolation};
 use crate::error::{About, Error, Result};
-use crate::{guard, parallel, vulkan, worker};
+use crate::{Inputs, PipelineFile, guard, parallel, vulkan, worker};
 
 static STARTED_AS: OnceLock<String> = OnceLock::new();
 
@@ -69,6 +72,11 @@ struct Context {
 }
 
 impl Context {
+    fn inputs(&self, pipeline: Option<&Path>) -> Result<Inputs> {
+        let (pipeline, wave_sizes) = (pipeline.map(PipelineFile::read).transpose()?, self.wave_sizes.clone());
+        Ok(Inputs { pipeline, seed: self.seed.unwrap_or(0), wave_sizes, ..Inputs::default() })
+    }
+
     fn checkers(&self, in_process: bool) -> Checkers {
         Checkers::new(self.extra, if in_process { Isolation::InProcess } else { Isolation::Worker })
     }
@@ -94,7 +102,7 @@ fn command_line(extra: ExtraPasses) -> Exit {
     }
     let words = std::env::args_os()
         .map(|word| word.into_string().map_err(|word| Error::new(format!("{word:?} is not valid Unicode"))));
-    let split = words.collect::<Result<_>>().and_then(args::split);
+    let split = words.collect::<Result<_>>().and_then(dxc_options::split);
     let console = Console::new(std::env::args_os().any(|word| word == "--json"));
     let (mut options, cli) = match split.map(|(options, rest)| (options, Cli::try_parse_from(rest))) {
         Ok((options, Ok(cli))) => (options, cli),
@@ -136,8 +144,8 @@ fn dispatch(command: &Command, context: &Context) -> Result<Exit> {
         Command::Test(args) => test::test(args, context),
         Command::Gen(args) => fuzz::generate(args, context),
         Command::Fuzz(args) => fuzz::fuzz(args, context),
-        Command::Reduce(args) => fuzz::reduce(args, context),
-        Command::Report(args) => fuzz::report(args, context),
+        Command::Reduce(args) => reduce::reduce(args, context),
+        Command::Report(args) => report::report(args, context),
         Command::Passes => Ok(list::passes(context)),
         Command::Faults(args) if args.hunt.is_some() => hunt::hunt(args, context),
         Command::Faults(_) => Ok(list::faults(context)),

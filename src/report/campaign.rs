@@ -116,7 +116,7 @@ impl Campaigns {
                     pre { (bug.cause) }
                 }
             }
-            @if !tally.passes.is_empty() { section { (passes(tally)) } }
+            @if tally.compared_passes().next().is_some() { section { (passes(tally)) } }
             @if !tally.reasons.is_empty() { section { (reasons(tally)) } }
         };
         page(&title, body)
@@ -191,7 +191,7 @@ fn passes(tally: &Tally) -> Markup {
         h2 { "How often each pass fired" }
         table.list {
             tr { th { "Pass" } th.number { "Given" } th.number { "Changed" } th.number { "Share" } th {} }
-            @for (pass, count) in &tally.passes {
+            @for (pass, count) in tally.compared_passes() {
                 tr {
                     td { (pass) } td.number { (count.given) } td.number { (count.changed) } td.number { (percent(count.share())) }
                     td.bar { div style=(format!("width: {}", percent(count.share()))) {} }

@@ -220,6 +220,7 @@ fn character(text: &str) -> Option<Number> {
 
 fn number(text: &str) -> Option<Number> {
     let (radix, digits) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] if text.contains(['p', 'P']) => return hexadecimal_float(&text[2..]),
         [b'0', b'x' | b'X', ..] => (16, &text[2..]),
         [b'0', b'b' | b'B', ..] => (2, &text[2..]),
         _ if text.contains(['.', 'e', 'E', 'f', 'F', 'h', 'H']) => return float(text),
@@ -231,6 +232,17 @@ fn number(text: &str) -> Option<Number> {
     let value = u64::from_str_radix(digits, radix).ok()?;
     let valid = longs <= 2 && suffix.len() <= longs + 1;
     valid.then_some(Number::Int { value, decimal: radix == 10, unsigned: suffix.len() > longs, longs: longs as u8 })
+}
+
+/// `1.8p-3f`, after the `0x`.
+fn hexadecimal_float(text: &str) -> Option<Number> {
+    let (digits, rest) = text.split_once(['p', 'P'])?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let exponent = rest.strip_suffix(['f', 'F', 'h', 'H', 'l', 'L']).unwrap_or(rest);
+    let suffix = rest.as_bytes().get(exponent.len()).map_or(0, u8::to_ascii_lowercase);
+    let mantissa = u128::from_str_radix(&[whole, fraction].concat(), 16).ok()? as f64;
+    let scale = f64::from(exponent.parse::<i32>().ok()?) - 4.0 * fraction.len() as f64;
+    Some(Number::Float { value: mantissa * scale.exp2(), suffix })
 }
 
 fn float(text: &str) -> Option<Number> {

@@ -149,6 +149,9 @@ impl<'a> Checker<'a> {
         if contents.objects || contents.unsized_arrays || contents.weight == 0 {
             bail!(pos, "`{}` has no size", self.show(ty));
         }
-        Ok(self.scalar_constant(pos, Value::int(Scalar::U32, self.size_and_alignment(ty).0 as i64)))
+        // DXC counts two bytes for minimum precision, though not within a vector, a matrix or a struct.
+        let is_halved = matches!(self.program.types.innermost(ty), Type::Num(scalar, crate::types::Shape::Scalar) if scalar.is_min_precision());
+        let size = self.size_and_alignment(ty).0 >> u32::from(is_halved);
+        Ok(self.scalar_constant(pos, Value::int(Scalar::U32, size as i64)))
     }
 }

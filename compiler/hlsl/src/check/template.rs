@@ -165,12 +165,16 @@ impl<'a> Checker<'a> {
                 && old.params.len() == syntax.params.len()
                 && self.templates[id].params.len() == params.len()
         };
-        let Some((id, _)) =
+        let Some((id, first)) =
             self.function_templates(scope, name).into_iter().find(awaits_body).filter(|_| syntax.body.is_some())
         else {
             let id = self.new_template(name, params, Pattern::Function(syntax), scope);
             return self.add_overload(pos, name, Callable::Template(id));
         };
+        // Outside its struct, the definition of a method does not repeat `static`.
+        let mut definition = *syntax;
+        definition.result.spec.mods |= first.result.spec.mods & Mods::STATIC;
+        let syntax = &self.slice(&[definition])[0];
         (self.templates[id].params, self.templates[id].pattern) = (params, Pattern::Function(syntax));
         for (args, function) in self.templates[id].functions.clone() {
             if self.sources[function].syntax.body.is_none() {

@@ -2,6 +2,7 @@
 
 mod decl;
 mod expr;
+mod library;
 mod stmt;
 mod types;
 
@@ -15,9 +16,10 @@ use crate::lex::{Kind, Token};
 use crate::limits;
 
 pub(crate) fn parse<'a>(arena: &'a Bump, tokens: &[Token<'a>]) -> Res<&'a [Decl<'a>]> {
+    let tokens = library::before(tokens)?;
     let mut parser = Parser {
         arena,
-        tokens,
+        tokens: &tokens,
         at: 0,
         depth: 0,
         in_template_args: false,

@@ -64,7 +64,7 @@ impl<'a> Parser<'a, '_> {
 
     /// Whether a keyword here can only begin a type.
     pub(super) fn at_type_keyword(&self) -> bool {
-        matches!(self.peek(), "struct" | "class" | "interface" | "enum" | "decltype")
+        matches!(self.peek(), "struct" | "class" | "interface" | "enum" | "decltype" | "__decltype")
             || self.next_modifier(true).is_some()
     }
 

@@ -29,4 +29,6 @@ MAIN {
   CHECK(-5 % 3 == -2);
   CHECK((yes ? 1 : 2) / 2 == 0);
   CHECK(max(1, 2) / 4 == 0);
+  CHECK(0x1.8p-1f == 0.75 && 0xAp2 == 40);
+  CHECK(sizeof(min16float) == 2 && sizeof(min16float2) == 8);
 }

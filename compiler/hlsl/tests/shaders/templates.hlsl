@@ -1,6 +1,9 @@
 // -HV 2021
 #include "check.hlsli"
 
+struct Maths { template <typename T> static T twice(T x); };
+template <typename T> T Maths::twice(T x) { return x + x; }
+
 template <typename T> struct Kind { static const int value = 0; };
 template <> struct Kind<float> { static const int value = 1; };
 template <typename T, int N> struct Kind<vector<T, N> > { static const int value = 10 * N + Kind<T>::value; };
@@ -50,4 +53,7 @@ MAIN {
   Stack<Stack<int> > nested = {1, 2, 3, 4};
   CHECK(nested.top().top() == 4);
   CHECK(of_float<Kind>() == 1);
+  __decltype(parts[0]) two = Maths::twice(parts[0]);
+  CHECK(two == 2);
+  CHECK((std::is_same<__decltype(two), float>::value && !std::is_same<int, uint>::value));
 }

@@ -1,10 +1,11 @@
-//! The resources that a shader declares, and the Direct3D registers and Vulkan bindings of those that it uses.
+//! The resources that a shader declares, and which of them it uses. Those get a register and a binding.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod registers;
+mod vulkan;
 
 use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavecheck_ir::{self as ir, Binding, Coherence, EntityRef, PrimaryMap, RegisterClass, ResourceId, VulkanBinding};
+use wavecheck_ir::{self as ir, Binding, Coherence, EntityRef, PrimaryMap, RegisterClass, ResourceId};
 
 use super::signature::Tree;
 use crate::Options;
@@ -227,20 +228,6 @@ impl<'a> Slots<'a> {
         used.0
     }
 
-    /// Puts each resource in use that has no register where another compiler put the next one of its name.
-    fn follow(&mut self, chosen: &[(String, ir::Register)]) {
-        let mut by_name = FxHashMap::<_, Vec<_>>::default();
-        for (name, register) in chosen.iter().rev() {
-            by_name.entry((unqualified(name).to_owned(), register.class)).or_default().push(register);
-        }
-        for slot in self.slots.iter_mut().filter(|slot| slot.used.is_some()) {
-            let register = by_name.get_mut(&(slot.name.clone(), slot.class)).and_then(Vec::pop);
-            if let (Some(register), None) = (register, slot.index) {
-                (slot.index, slot.space) = (Some(register.index), slot.space.or(Some(register.space)));
-            }
-        }
-    }
-
     pub fn bind(mut self, program: &Program, options: &Options) -> Res<PrimaryMap<ResourceId, ir::Resource>> {
         self.follow(&options.chosen_registers);
         let (registers, bindings) = (self.registers(options)?, self.vulkan_bindings(program, options));
@@ -263,99 +250,6 @@ impl<'a> Slots<'a> {
         };
         Ok(self.used.iter().filter_map(resource).collect())
     }
-
-    /// As in DXC: only resources in use take registers, the bound ones first, then the rest in the first gap that fits.
-    fn registers(&self, options: &Options) -> Res<Vec<Option<ir::Register>>> {
-        let default_space = number(options, "auto-binding-space", 0).unwrap_or(0);
-        let reserves = options.has("flegacy-resource-reservation");
-        let wanted = |slot: &Slot| !slot.is_push_constants && (slot.used.is_some() || reserves && slot.index.is_some());
-        let mut order: Vec<usize> = (0..self.slots.len()).filter(|&at| wanted(&self.slots[at])).collect();
-        order.sort_by_key(|&at| (self.slots[at].index.is_none(), at > 0, self.slots[at].order));
-        let mut taken = FxHashMap::<(RegisterClass, u32), Ranges>::default();
-        let mut registers = vec![None; self.slots.len()];
-        for at in order {
-            let slot = &self.slots[at];
-            let space = slot.space.unwrap_or(if slot.index.is_some() { 0 } else { default_space });
-            let ranges = taken.entry((slot.class, space)).or_default();
-            let index = slot.index.or_else(|| ranges.first_gap(slot.count));
-            let index = index.ok_or_else(|| {
-                slot.pos.invalid(format_args!("no registers are left for `{}` in space {space}", slot.name))
-            });
-            // SPIR-V has no use for registers, so running out of them is no error there.
-            let Some(index) = index.map(Some).or_else(|problem| if options.spirv { Ok(None) } else { Err(problem) })?
-            else {
-                continue;
-            };
-            ranges.take(index, slot.count);
-            registers[at] = Some(ir::Register { class: slot.class, index, space });
-        }
-        Ok(registers)
-    }
-
-    /// The binding that an attribute, an option or a register gives to a slot.
-    fn given_binding(&self, at: usize, program: &Program, options: &Options, default_set: u32) -> Option<(u32, u32)> {
-        let slot = &self.slots[at];
-        if at == 0 {
-            return number(options, "fvk-bind-globals", 1).zip(number(options, "fvk-bind-globals", 0));
-        }
-        if let Some((binding, set)) = program.vulkan.get(&slot.pos).and_then(|vulkan| vulkan.binding) {
-            return Some((set.unwrap_or(default_set), binding.saturating_add(slot.sibling)));
-        }
-        let (index, set) = (slot.index?, slot.space.unwrap_or(default_set));
-        let name = format!("{}{index}", char::from(letter(slot.class)));
-        let mut mappings = options.values("fvk-bind-register").chain(options.values("vkbr"));
-        match mappings.find(|words| words[0] == name && words[1].parse() == Ok(set)) {
-            Some(words) => words[3].parse().ok().zip(words[2].parse().ok()),
-            None => Some((set, index.saturating_add(shift(options, slot.class, set)))),
-        }
-    }
-
-    /// As in DXC: every declared resource takes a binding, the given ones first, then the lowest free in order.
-    fn vulkan_bindings(&self, program: &Program, options: &Options) -> Vec<Option<VulkanBinding>> {
-        let default_set = number(options, "auto-binding-space", 0).unwrap_or(0);
-        let mut order: Vec<usize> = (0..self.slots.len())
-            .filter(|&at| {
-                self.slots[at].order != usize::MAX && !self.slots[at].is_push_constants && !self.slots[at].is_combined
-            })
-            .collect();
-        order.sort_by_key(|&at| self.slots[at].order);
-        let (mut taken, mut bindings) = (BTreeSet::new(), vec![None; self.slots.len()]);
-        let counter_of = |slot: &Slot| program.vulkan.get(&slot.pos).and_then(|vulkan| vulkan.counter_binding);
-        for &at in &order {
-            let given = self.given_binding(at, program, options, default_set);
-            bindings[at] = given.map(|(set, binding)| VulkanBinding { set, binding, counter: None });
-            let set = given.map_or(self.slots[at].space.unwrap_or(default_set), |given| given.0);
-            taken.extend(given.into_iter().chain(counter_of(&self.slots[at]).map(|counter| (set, counter))));
-        }
-        let mut searched = FxHashMap::default();
-        let mut lowest_free = |set: u32, from: u32| {
-            let next: &mut u32 = searched.entry((set, from)).or_insert(from);
-            while !taken.insert((set, *next)) {
-                *next = next.wrapping_add(1);
-            }
-            *next
-        };
-        // An append or consume buffer has its counter from the start. Any other gets one when it is first used.
-        for early in [true, false] {
-            for &at in &order {
-                let slot = &self.slots[at];
-                let set = slot.space.unwrap_or(default_set);
-                let from = if options.has("fvk-auto-shift-bindings") { shift(options, slot.class, set) } else { 0 };
-                let found = bindings[at].get_or_insert_with(|| VulkanBinding {
-                    set,
-                    binding: lowest_free(set, from),
-                    counter: None,
-                });
-                let is_counted = slot.used.is_some_and(|(id, ty)| {
-                    self.counted.contains(&(Some(id), ty)) || self.counted.contains(&(None, ty))
-                });
-                if if early { slot.is_queue } else { is_counted && !slot.is_queue } {
-                    found.counter = Some(counter_of(slot).unwrap_or_else(|| lowest_free(found.set, from)));
-                }
-            }
-        }
-        bindings
-    }
 }
 
 /// A name without its namespaces, which DXC gives for some resources only.
@@ -365,36 +259,4 @@ fn unqualified(name: &str) -> &str {
 
 fn number(options: &Options, name: &str, at: usize) -> Option<u32> {
     options.values(name).last()?[at].parse().ok()
-}
-
-fn shift(options: &Options, class: RegisterClass, set: u32) -> u32 {
-    let name = ["fvk-b-shift", "fvk-t-shift", "fvk-u-shift", "fvk-s-shift"][class as usize];
-    let applies = options.values(name).filter(|words| words[1] == "all" || words[1].parse() == Ok(set)).last();
-    applies.and_then(|words| words[0].parse().ok()).unwrap_or(0)
-}
-
-/// The registers taken in one class and space: each run's start, and its end.
-#[derive(Default)]
-struct Ranges(BTreeMap<u64, u64>);
-
-const REGISTERS: u64 = 1 << 32;
-
-impl Ranges {
-    fn take(&mut self, index: u32, count: Option<u32>) {
-        let (index, end) = (u64::from(index), count.map_or(REGISTERS, |count| u64::from(index) + u64::from(count)));
-        let start = self.0.range(..=index).next_back().filter(|run| *run.1 >= index).map_or(index, |run| *run.0);
-        let run = self.0.entry(start).or_insert(end);
-        *run = end.max(*run);
-    }
-
-    fn first_gap(&self, count: Option<u32>) -> Option<u32> {
-        let mut next = 0;
-        for (&start, &end) in &self.0 {
-            if count.is_some_and(|count| next + u64::from(count) <= start) {
-                break;
-            }
-            next = end.max(next);
-        }
-        u32::try_from(next).ok()
-    }
 }

@@ -1,14 +1,17 @@
 //! A shader in any of the languages that wavecheck reads, and how it becomes IR.
 
-use std::num::ParseIntError;
+mod includes;
+mod spirv;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use wavecheck_hlsl::{EntryPoint, Includes, Options, Profile, SourceFile};
-use wavecheck_ir::{Binding, Language, Loc, Module, ShaderFlags, VulkanBinding};
-use wavecheck_spirv::ImportOptions;
+use wavecheck_hlsl::{EntryPoint, Includes, Options, Profile};
+use wavecheck_ir::{Binding, Language, Loc, Module, ShaderFlags};
 
+use self::includes::Finder;
+pub(crate) use self::spirv::bytes_of;
 use crate::error::{About, Error, Result, bail};
 use crate::{Place, files};
 
@@ -43,10 +46,6 @@ pub(crate) fn parse_options(args: &[String]) -> Result<Options> {
         Some(word) => bail!("`{word}` is not one of DXC's options"),
         None => Ok(options),
     }
-}
-
-pub(crate) fn bytes_of(words: Vec<u32>) -> Vec<u8> {
-    words.into_iter().flat_map(u32::to_le_bytes).collect()
 }
 
 fn language_of(text: &str) -> Language {
@@ -185,15 +184,6 @@ impl Shader {
         Ok(module)
     }
 
-    fn import_spirv(&self, bytes: &[u8]) -> Result<Module> {
-        // `-E` is DXC's name for the entry point, which another compiler's output need not share.
-        let import = |entry| wavecheck_spirv::import_with(bytes, ImportOptions { entry, path: &self.path });
-        match self.options()?.entry.as_deref().map(|entry| import(Some(entry))) {
-            Some(Ok(module)) => Ok(module),
-            _ => import(None).about(&self.path),
-        }
-    }
-
     fn import_dxil(&self, text: &str) -> Result<Module> {
         let mut module = wavecheck_dxil::import(text).about(&self.path)?;
         module.files.iter_mut().take(1).for_each(|own| own.clone_from(&self.path));
@@ -237,50 +227,9 @@ impl Shader {
         }
     }
 
-    /// The shader as a SPIR-V binary: as it is if it is SPIR-V, and otherwise emitted before any pass.
-    pub(crate) fn to_spirv(&self) -> Result<Self> {
-        let bytes = match (&self.content, self.language()) {
-            (Content::Binary(_), Language::Spirv) => return Ok(self.clone()),
-            (Content::Text(text), Language::Spirv) => bytes_of(wavecheck_spirv::assemble(text).about(&self.path)?),
-            _ => self.emit_spirv(&self.for_spirv().load()?)?,
-        };
-        Self::from_bytes(&self.path, bytes)
-    }
-
     /// Its bytes, if it is binary.
     pub(crate) fn binary(&self) -> Option<&[u8]> {
         if let Content::Binary(bytes) = &self.content { Some(bytes) } else { None }
-    }
-
-    /// The same shader, with HLSL read as DXC's `-spirv` means it.
-    pub(crate) fn for_spirv(&self) -> Self {
-        Self { args: [&self.args[..], &["-spirv".into()]].concat(), ..self.clone() }
-    }
-
-    /// A module that was loaded from this shader, as a SPIR-V binary under its options.
-    pub(crate) fn emit_spirv(&self, module: &Module) -> Result<Vec<u8>> {
-        self.emit_spirv_with(module, self.spirv_options()?)
-    }
-
-    pub(crate) fn emit_spirv_with(&self, module: &Module, options: wavecheck_spirv::Options) -> Result<Vec<u8>> {
-        wavecheck_spirv::emit(module, &options).map(bytes_of).about(&self.path)
-    }
-
-    pub(crate) fn spirv_options(&self) -> Result<wavecheck_spirv::Options> {
-        let options = self.options()?;
-        let heap = |name| {
-            let binding = |values: &[String]| {
-                Ok(VulkanBinding { binding: values[0].parse()?, set: values[1].parse()?, counter: None })
-            };
-            options.values(name).last().map(binding).transpose().map_err(|error: ParseIntError| error).about(name)
-        };
-        let target = options.values("fspv-target-env=").last().map(|values| values[0].parse());
-        Ok(wavecheck_spirv::Options {
-            target: target.transpose().about("-fspv-target-env")?.unwrap_or_default(),
-            debug_lines: options.has("Zi") || options.has("fspv-debug="),
-            heaps: [heap("fvk-bind-resource-heap")?, heap("fvk-bind-sampler-heap")?],
-            ..Default::default()
-        })
     }
 
     /// Writes the shader, in a form that needs no other file, into a tool's folder.
@@ -306,30 +255,6 @@ impl Shader {
 
     fn finder(&self) -> Finder<'_> {
         Finder { embedded: &self.includes, used: false }
-    }
-}
-
-/// Finds `#include`d files as DXC on Windows does.
-struct Finder<'a> {
-    embedded: &'a [(String, String)],
-    used: bool,
-}
-
-impl Includes for Finder<'_> {
-    fn read(&mut self, path: &str) -> Option<SourceFile> {
-        let wanted = files::normalise(path);
-        let found = match self.embedded.iter().find(|(path, _)| files::normalise(path).eq_ignore_ascii_case(&wanted)) {
-            Some((path, text)) => SourceFile { path: path.clone(), text: text.clone() },
-            None => {
-                let found = files::find_ignoring_case(path)?;
-                // One spelling for each file, so that `#pragma once` knows it again.
-                let short = files::normalise(&found.to_string_lossy());
-                let path = if Path::new(&short).is_file() { short } else { found.to_string_lossy().into() };
-                SourceFile { text: files::read_text(&found).ok()?, path }
-            }
-        };
-        self.used = true;
-        Some(found)
     }
 }
 
