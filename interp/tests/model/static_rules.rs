@@ -32,6 +32,9 @@ const EDITS: &[(&str, &str, Option<Kind>)] = &[
     ("  %p:", "  %d: f64 = fconvert %x\n  %p:", Some(Kind::Contract)),
     ("global", "shader_flags ()\nglobal", None),
     ("global", "shader_flags (wave_ops)\nglobal", Some(Kind::Contract)),
+    ("global", "shader_flags (view_id)\nglobal", Some(Kind::Contract)),
+    ("global", "shader_flags (mesh_derivatives)\nglobal", Some(Kind::Contract)),
+    ("global", "shader_flags (rovs)\nglobal", Some(Kind::Contract)),
     ("threads=(4", "threads=(2", Some(Kind::Contract)),
 ];
 
@@ -45,4 +48,13 @@ fn rules_that_no_output_shows_are_held_to() {
         let (judgement, _) = baseline.judge(Arc::new(after), Rules { is_own_pass: true, ..Rules::default() }).unwrap();
         assert_eq!(judgement.findings.first().map(|finding| finding.kind), kind, "{old} -> {new}");
     }
+}
+
+#[test]
+fn a_float_conversion_does_not_excuse_a_new_double_extension() {
+    let doubles = MESH.replace("  %p:", "  %d: f64 = fconvert %x\n  %e: f64 = mad %d, %d, %d\n  %p:");
+    let baseline = Baseline::new(Arc::new(parse(&doubles).unwrap()), &[], &Plan::default()).unwrap();
+    let after = Arc::new(parse(&doubles.replace("mad", "fma")).unwrap());
+    let (judgement, _) = baseline.judge(after, Rules { is_own_pass: true, ..Rules::default() }).unwrap();
+    assert!(judgement.findings[0].message.ends_with("double_extensions"), "{:?}", judgement.findings);
 }
