@@ -104,6 +104,8 @@ bitflags::bitflags! {
         const DOUBLE_EXTENSIONS = 1 << 47;
         /// Append and consume buffers, and the counters of structured buffers.
         const COUNTERS = 1 << 48;
+        /// The system values that not every device has.
+        const OPTIONAL_SEMANTICS = 1 << 49;
     }
 }
 
@@ -158,6 +160,7 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::PRECISE_ANYWHERE, 100),
     (Features::DOUBLE_EXTENSIONS, 50),
     (Features::COUNTERS, 10),
+    (Features::OPTIONAL_SEMANTICS, 40),
 ];
 
 /// What the compiler under test supports.
@@ -190,6 +193,7 @@ impl Profile {
         .without(Features::PARTITIONS)
         .without(Features::DEMOTION)
         .without(Features::DIVERGENT_SAMPLES)
+        .without(Features::OPTIONAL_SEMANTICS)
         .without(Features::HEAP);
 
     /// A Vulkan driver, running compute pipelines on buffers.

@@ -43,6 +43,15 @@ impl Generator<'_, '_> {
         ty
     }
 
+    /// The same, but `chance` times in a hundred a `uint`, and often 64 bits where atomics could use them.
+    fn word_or_element_type(&mut self, chance: u32) -> Type {
+        match () {
+            () if self.sometimes(Features::ATOMICS | Features::INT_64, 50) => Scalar::U64.by(1).into(),
+            () if self.choose.percent(chance) => UINT.into(),
+            () => self.element_type(),
+        }
+    }
+
     fn declare_constants(&mut self, registers: &mut Registers) {
         let constant =
             |name: String, ty| Var { home: Home::Outer, grade: Grade::Raw, uniform: true, ..Var::new(name, ty) };
@@ -145,13 +154,14 @@ impl Generator<'_, '_> {
         };
         let typed = self.choose.pick(&["RWBuffer", "RWTexture1D", "RWTexture2D"]);
         let kind = if self.sometimes(Features::TEXTURES, 55) { typed } else { "RWStructuredBuffer" };
-        owned(self, kind, "Out", UINT.into());
+        let is_wide = kind == typed && self.sometimes(Features::VECTORS, 30);
+        owned(self, kind, "Out", if is_wide { Scalar::U32.by(4) } else { UINT }.into());
         if self.choose.percent(40) {
-            let ty = self.element_type();
+            let ty = self.word_or_element_type(0);
             owned(self, "RWStructuredBuffer", "Records", ty);
         }
         if self.has(Features::GROUPSHARED) {
-            let ty = if self.choose.percent(55) { UINT.into() } else { self.element_type() };
+            let ty = self.word_or_element_type(55);
             let slots = self.choose.pick(&[1, 1, 2]);
             self.line(format!("groupshared {ty} Shared[{}];", slots * self.target.threads));
             self.vars.push(Var { home: Home::Owned { space: Space::Group, slots }, ..Var::mutable("Shared", ty) });

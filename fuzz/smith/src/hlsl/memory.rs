@@ -128,21 +128,24 @@ impl Generator<'_, '_> {
 
     /// An atomic on a word that no other thread touches, so that the old value is certain.
     fn own_atomic(&mut self) -> Option<()> {
-        let at = self.pick_var(Access::Write, |var| matches!(var.home, Home::Owned { .. }) && var.ty == UINT.into())?;
-        let (place, value) = (self.root(at, Access::Write, 1).text, self.expr(UINT, 1));
+        let has_wide_atomics = self.target.model >= 6;
+        let is_word = |ty: &Type| *ty == UINT.into() || has_wide_atomics && *ty == Scalar::U64.by(1).into();
+        let at = self.pick_var(Access::Write, |var| matches!(var.home, Home::Owned { .. }) && is_word(&var.ty))?;
+        let ty = self.vars[at].ty.num()?;
+        let (place, value) = (self.root(at, Access::Write, 1).text, self.expr(ty, 1));
         let (name, old) = (self.choose.pick(&OWN_ATOMICS), self.fresh("v"));
         if name != "Exchange" && self.choose.percent(40) {
             self.line(format!("Interlocked{name}({place}, {value});"));
             return Some(());
         }
-        self.line(format!("uint {old};"));
+        self.line(format!("{ty} {old};"));
         if self.choose.percent(20) {
-            let expected = if self.choose.percent(50) { place.clone() } else { self.expr(UINT, 0).text };
+            let expected = if self.choose.percent(50) { place.clone() } else { self.expr(ty, 0).text };
             self.line(format!("InterlockedCompareExchange({place}, {expected}, {value}, {old});"));
         } else {
             self.line(format!("Interlocked{name}({place}, {value}, {old});"));
         }
-        self.vars.push(Var::mutable(old, UINT));
+        self.vars.push(Var::mutable(old, ty));
         Some(())
     }
 

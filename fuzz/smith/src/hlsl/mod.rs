@@ -128,6 +128,8 @@ struct Generator<'a, 'data> {
     body: Body,
     /// The mesh shader has yet to set its output counts.
     counts_pending: bool,
+    /// The entry point's further parameters.
+    semantics: Vec<stages::Semantic>,
     float_slots_used: u32,
     names: u32,
     depth: usize,
@@ -160,6 +162,7 @@ impl<'a, 'data> Generator<'a, 'data> {
             banned: Effects::GROUP_PEEK | Effects::DEVICE_PEEK,
             body: Body::default(),
             counts_pending: false,
+            semantics: Vec::new(),
             float_slots_used: 0,
             names: 0,
             depth: 0,

@@ -10,6 +10,34 @@ use super::variables::{Grade, Home, Space, Var};
 use super::{Body, Effects, Generator};
 use crate::Features;
 
+/// A system value that a stage may have as a further parameter.
+#[derive(Clone, Copy)]
+pub(super) struct Semantic {
+    stage: Stage,
+    model: u32,
+    is_output: bool,
+    name: &'static str,
+    variable: &'static str,
+}
+
+const fn semantic(stage: Stage, model: u32, is_output: bool, name: &'static str, variable: &'static str) -> Semantic {
+    Semantic { stage, model, is_output, name, variable }
+}
+
+const SEMANTICS: &[Semantic] = &[
+    semantic(Stage::Vertex, 1, false, "SV_ViewID", "viewIndex"),
+    semantic(Stage::Vertex, 8, false, "SV_StartInstanceLocation", "firstInstance"),
+    semantic(Stage::Vertex, 0, true, "SV_RenderTargetArrayIndex", "layer"),
+    semantic(Stage::Vertex, 0, true, "SV_ViewportArrayIndex", "viewport"),
+    semantic(Stage::Vertex, 4, true, "SV_ShadingRate", "rate"),
+    semantic(Stage::Pixel, 1, false, "SV_ViewID", "viewIndex"),
+    semantic(Stage::Pixel, 0, false, "SV_InnerCoverage", "covered"),
+    semantic(Stage::Pixel, 0, false, "SV_RenderTargetArrayIndex", "layer"),
+    semantic(Stage::Pixel, 4, false, "SV_ShadingRate", "rate"),
+    semantic(Stage::Pixel, 0, true, "SV_StencilRef", "stencil"),
+    semantic(Stage::Mesh, 5, false, "SV_ViewID", "viewIndex"),
+];
+
 impl Generator<'_, '_> {
     pub(super) fn thread_index(&self) -> Var {
         Var { max: Some(self.target.threads - 1), ..Var::new("tid", UINT) }
@@ -58,7 +86,7 @@ impl Generator<'_, '_> {
             let slots = 0..if self.has(Features::ROUNDING) { FLOAT_SLOTS } else { 0 };
             slots.map(|slot| format!(", out float4 shade{slot} : {semantic}{}", slot + 1)).collect::<String>()
         };
-        let params = match stage {
+        let mut params = match stage {
             Stage::Vertex => format!(
                 "uint id : SV_VertexID, uint4 data : DATA, out float4 position : SV_Position, \
                  out nointerpolation uint result : RESULT{}",
@@ -93,6 +121,14 @@ impl Generator<'_, '_> {
                 format!("[numthreads({threads}, 1, 1)]")
             });
         }
+
+        for &semantic in SEMANTICS.iter().filter(|semantic| semantic.stage == stage) {
+            if self.sometimes(Features::OPTIONAL_SEMANTICS, 35) && semantic.model <= self.target.model {
+                let mode = if semantic.is_output { "out " } else { "" };
+                params += &format!(", {mode}uint {} : {}", semantic.variable, semantic.name);
+                self.semantics.push(semantic);
+            }
+        }
         format!("void main({params})")
     }
 
@@ -110,6 +146,9 @@ impl Generator<'_, '_> {
         }
         if !self.target.stage.has_group() {
             self.vars.push(Var { grade: Grade::Raw, ..Var::new("data", Scalar::U32.by(4)) });
+        }
+        for input in self.semantics.clone().iter().filter(|semantic| !semantic.is_output) {
+            self.vars.push(Var { unread: self.choose.percent(70), ..Var::new(input.variable, UINT) });
         }
         self.vars.push(self.thread_index());
         self.declare(Var::mutable("h", UINT), "tid");
@@ -141,6 +180,9 @@ impl Generator<'_, '_> {
             for slot in 0..if self.has(Features::ROUNDING) { FLOAT_SLOTS } else { 0 } {
                 self.line(format!("shade{slot} = Floats[{slot}];"));
             }
+        }
+        for output in self.semantics.clone().iter().filter(|semantic| semantic.is_output) {
+            self.line(format!("{} = h & 1u;", output.variable));
         }
         let position = "float4((float)(h & 3u), (float)(tid & 3u), 0.0f, 1.0f)";
         match stage {

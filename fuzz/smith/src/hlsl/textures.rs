@@ -25,6 +25,7 @@ const fn method(weight: u32, call: &'static str, width: u32, takes_derivatives: 
 #[rustfmt::skip]
 const METHODS: &[(u32, Method)] = &[
     method(12, "Image.Sample(Sampler, #c#o)", 4, true, 0),
+        method(2, "Image.Sample(Sampler, #c, int2(0, 1), #l)", 4, true, 0),
     method(3, "Image.SampleBias(Sampler, #c, #l#o)", 4, true, 0),
     method(3, "Depth.SampleCmp(Comparer, #c, #r#o)", 1, true, 0),
     method(3, "Depth.SampleCmpBias(Comparer, #c, #r, #l#o)", 1, true, 8),
