@@ -46,15 +46,19 @@ pub(super) fn fill(
             _ => binder.table(wanted, ty, module.target.api, inputs)?,
         };
     }
-    // Last, because it describes the other tables. One block serves every set.
-    let mut state = None;
-    for (id, _) in
-        module.resources.iter().filter(|(_, wanted)| matches!(wanted.binding, Binding::DescriptorState { .. }))
-    {
-        state =
-            state.or_else(|| Some(add_buffer(inputs, "the descriptor state", instrumentation::state(module, inputs))));
-        inputs.tables[id] = vec![state];
+    let is_state = |(_, wanted): &(_, &ir::Resource)| matches!(wanted.binding, Binding::DescriptorState { .. });
+    if !module.resources.iter().any(|entry| is_state(&entry)) {
+        return Ok(());
     }
+    // The check of an access stays when the access itself is optimised away, and must still find the descriptor.
+    for (id, wanted) in module.resources.iter().filter(|(id, _)| !used.contains(id)) {
+        if let (Some(ty), Binding::Descriptor { .. }) = (module.types.as_handle(wanted.ty), wanted.binding) {
+            inputs.tables[id] = binder.table(wanted, ty, module.target.api, inputs).unwrap_or_default();
+        }
+    }
+    // Last, because it describes the other tables. One block serves every set.
+    let state = add_buffer(inputs, "the descriptor state", instrumentation::state(module, inputs));
+    module.resources.iter().filter(is_state).for_each(|(id, _)| inputs.tables[id] = vec![Some(state)]);
     Ok(())
 }
 
