@@ -1,9 +1,9 @@
 use wavecheck_interp::bind::bind;
-use wavecheck_interp::engine::{Ending, Program, Settings};
+use wavecheck_interp::engine::{Ending, EventKind, Program, Settings};
 use wavecheck_interp::invent::invent;
 use wavecheck_ir::{Module, parse};
 
-use crate::shader;
+use crate::{shader, shader_of};
 
 fn run(module: &Module, wave_size: u32) -> (Ending, Vec<u32>) {
     let inputs = bind(&invent(&[module], 0), module).unwrap();
@@ -30,6 +30,9 @@ const EXPECTATIONS: &[Expectation] = &[
     ("Out[i] = (0xfffffff0 + i / 4) / (i + 1) + (0xfffffff0 + i / 4) % (i + 7);", |i, _| ((0xffff_fff0 + i / 4) / (i + 1)).wrapping_add((0xffff_fff0 + i / 4) % (i + 7))),
     ("Out[i] = uint((uint64_t(i) << 40 | 5) * 3 >> 38);", |i, _| i * 12),
     ("Out[i] = asuint(float(i) / 3 + 0.1);", |i, _| (i as f32 / 3.0 + 0.1).to_bits()),
+        ("Out[i] = WavePrefixSum(i) + 1000 * WaveActiveSum(i & 1);", |i, w| (i / w * w..i).sum::<u32>() + 500 * w.min(32)),
+    ("uint64_t t[3] = { 1, 2, 3 }; t[i / 12] += uint64_t(i) << 32; Out[i] = uint(t[i / 12] >> 32) * 10 + uint(t[i / 12]);", |i, _| i * 10 + i / 12 + 1),
+    ("tile[i] = i * 3; GroupMemoryBarrierWithGroupSync(); Out[i] = tile[5] * 100 + tile[i / 16];", |i, _| 1500 + i / 16 * 3),
     // What hardware does where the result is undefined.
     ("Out[i] = 7 / (i & 1) + uint(-1.0 - i);", |i, _| if i & 1 == 1 { 7 } else { u32::MAX }),
     ("Out[i] = asuint(asfloat(i) * 1.5);", |_, _| 0),
@@ -50,4 +53,33 @@ fn each_thread_computes_what_the_model_says() {
 fn an_opaque_op_ends_the_run_by_name() {
     let module = parse("wir 1\nentry @main\nfunc @main() {\nopaque TraceRay (writes) ()\nreturn\n}\n").unwrap();
     assert_eq!(run(&module, 32).0, Ending::Unsupported("the model cannot run TraceRay".into()));
+}
+
+/// Loads that many threads make of one word take a short cut, which must leave the same record.
+#[test]
+fn a_write_races_with_reads_that_threads_share() {
+    for (index, writer, races) in
+        [("3", 0, true), ("3", 99, true), ("i % 16", 3, true), ("i % 16", 115, true), ("4", 0, false)]
+    {
+        let body = format!(
+            "if (i < 32) tile[i] = i; GroupMemoryBarrierWithGroupSync(); Out[i] = tile[{index}]; if (i == {writer}) tile[3] = 77;"
+        );
+        let module = shader_of(128, &body);
+        let run =
+            Program::new(&module).unwrap().run(&bind(&invent(&[&module], 0), &module).unwrap(), &Settings::new(32));
+        assert_eq!(run.events.iter().any(|event| event.kind == EventKind::Race), races, "{body}");
+    }
+}
+
+#[test]
+fn a_variable_stays_undefined_in_the_lanes_that_never_set_it() {
+    for (threads, condition, undefined) in
+        [(12, "i < 12", false), (12, "i < 11", true), (40, "i != 39", true), (40, "i < 40", false)]
+    {
+        let module =
+            shader_of(threads, &format!("uint v; if (i & 1) {{ if ({condition}) v = 1; }} else v = 2; Out[i] = v;"));
+        let run =
+            Program::new(&module).unwrap().run(&bind(&invent(&[&module], 0), &module).unwrap(), &Settings::new(4));
+        assert_eq!(run.events.iter().any(|event| event.kind == EventKind::UndefinedValue), undefined, "{condition}");
+    }
 }

@@ -19,13 +19,18 @@ groupshared uint tile[32];
 
 /// A compute shader of 32 threads around `body`, or a pixel shader if it returns something.
 fn shader(body: &str) -> Module {
+    shader_of(32, body)
+}
+
+fn shader_of(threads: u32, body: &str) -> Module {
     let (profile, head) = if body.contains("return float4") {
-        ("ps_6_6", "float4 main(float4 pos : SV_Position, float2 uv : UV) : SV_Target { bool odd = (uint)pos.x & 1;")
-    } else {
         (
-            "cs_6_6",
-            "[numthreads(32, 1, 1)] void main(uint i : SV_GroupIndex) { uint u = U[i]; float a = F[i], b = F[i + 32], c = F[i + 64];",
+            "ps_6_6",
+            "float4 main(float4 pos : SV_Position, float2 uv : UV) : SV_Target { bool odd = (uint)pos.x & 1;".into(),
         )
+    } else {
+        let inputs = "uint u = U[i]; float a = F[i], b = F[i + 32], c = F[i + 64];";
+        ("cs_6_6", format!("[numthreads({threads}, 1, 1)] void main(uint i : SV_GroupIndex) {{ {inputs}"))
     };
     let (options, _) = Options::parse(&["-T".into(), profile.into()]).unwrap();
     compile(&format!("{PRELUDE}{head}\n{body}\n}}"), "test.hlsl", &options, &mut NoIncludes)
