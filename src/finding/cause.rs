@@ -38,6 +38,14 @@ const CLASSES: [(Props, &str); 4] = [
     (Props::READS, "read"),
 ];
 
+/// Ops that a compiler tends to treat in one piece of code.
+const FAMILIES: [&[&str]; 3] =
+    [&["sdiv", "udiv", "srem", "urem"], &["smin", "smax", "umin", "umax"], &["iadd", "isub"]];
+
+fn family(op: &str) -> &str {
+    FAMILIES.iter().find(|family| family.contains(&op)).map_or(op, |family| family[0])
+}
+
 /// The ops that were added, removed, or moved into or out of a loop or a branch.
 pub(super) fn touched(before: &Module, after: &Module) -> BTreeSet<String> {
     /// How many of each op stand at each depth of loops and of branches.
@@ -117,7 +125,11 @@ impl Cause {
         // Where a pass moved effects or control flow, the arithmetic that went along is incidental.
         let same_ops = match classes.peek() {
             Some(_) => other.ops.is_empty() || classes.any(|class| other.ops.contains(class.1)),
-            None => 2 * self.ops.intersection(&other.ops).count() >= self.ops.len().min(other.ops.len()),
+            None => {
+                let [own, others] =
+                    [self, other].map(|cause| BTreeSet::from_iter(cause.ops.iter().map(|op| family(op))));
+                2 * own.intersection(&others).count() >= own.len().min(others.len())
+            }
         };
         (&self.subject, &self.pass, self.symptom) == (&other.subject, &other.pass, other.symptom) && same_ops
     }
@@ -227,6 +239,7 @@ mod tests {
         assert!(!cause("wavecheck fold value detail=a").explains(&cause("wavecheck fold value detail=b")));
         let (broad, narrow) = (cause("wavecheck fold value"), cause("wavecheck fold value detail=b ops=shl"));
         assert!(!broad.explains(&narrow) && Known(vec![broad]).covers(&narrow));
+        assert!(cause("spirv-opt licm value ops=sdiv").explains(&cause("spirv-opt licm undefined ops=urem")));
         let hoisted_load = cause("wavecheck licm value ops=access,extract,read");
         assert!(hoisted_load.explains(&cause("wavecheck licm convergence ops=handle,imul,read,udiv")));
         assert!(!hoisted_load.explains(&cause("wavecheck licm convergence ops=access,convergent,extract")));
