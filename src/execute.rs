@@ -3,9 +3,12 @@
 use std::time::Instant;
 
 use wavecheck_interp::bind::debug_records;
-use wavecheck_interp::engine::{Ending, Event, Program, Settings};
+use wavecheck_interp::engine::{Ending, Event, Program, Run, Settings, Unsupported};
 use wavecheck_interp::execute::execute;
+use wavecheck_interp::inputs::Inputs;
 use wavecheck_interp::pipeline::{Pipeline, PipelineError};
+#[cfg(feature = "wasm")]
+use wavecheck_interp::wasm;
 use wavecheck_ir::Module;
 
 use crate::error::{Result, bail};
@@ -20,6 +23,9 @@ pub(crate) enum Device {
     /// The interpreter, which also warns of undefined behaviour and races
     #[default]
     Interp,
+    /// WebAssembly on wasmtime, for large dispatches
+    #[cfg(feature = "wasm")]
+    Wasm,
     /// A Vulkan device, for compute pipelines
     Vulkan,
 }
@@ -28,8 +34,8 @@ impl Device {
     /// The platforms that it can play in a test's conditions, the preferred first.
     pub fn apis(self) -> &'static [&'static str] {
         match self {
-            Self::Interp => &["DirectX", "Vulkan"],
             Self::Vulkan => &["Vulkan"],
+            _ => &["DirectX", "Vulkan"],
         }
     }
 }
@@ -92,10 +98,9 @@ pub(crate) fn run(
         records: Vec::new(),
     };
     let ended = match device {
-        Device::Interp => {
-            let start = Instant::now();
-            interpret(&mut ran, shaders).map(|()| ran.seconds = start.elapsed().as_secs_f64())
-        }
+        Device::Interp => run_on::<Program>(&mut ran, shaders),
+        #[cfg(feature = "wasm")]
+        Device::Wasm => run_on::<wasm::Program>(&mut ran, shaders),
         Device::Vulkan => {
             // Unless it matters, the device keeps its own wave size.
             let matters = asked.is_some() || shaders.iter().any(|(_, module)| module.entry.wave_sizes.is_some());
@@ -112,18 +117,58 @@ pub(crate) fn run(
     Ok(ran)
 }
 
-fn interpret(
-    Ran { pipeline, wave_size, warnings, records, .. }: &mut Ran,
+/// One of our own engines, with a shader made ready for it.
+trait Engine: Sized {
+    fn prepare(module: &Module) -> Result<Self, Unsupported>;
+
+    fn launch(&self, inputs: &Inputs, wave_size: u32) -> Run;
+
+    /// Its fuel, in words.
+    fn limit() -> String;
+}
+
+impl Engine for Program {
+    fn prepare(module: &Module) -> Result<Self, Unsupported> {
+        Self::new(module)
+    }
+
+    fn launch(&self, inputs: &Inputs, wave_size: u32) -> Run {
+        self.run(inputs, &Settings::new(wave_size))
+    }
+
+    fn limit() -> String {
+        format!("{} steps", Settings::DEFAULT_FUEL)
+    }
+}
+
+#[cfg(feature = "wasm")]
+impl Engine for wasm::Program {
+    fn prepare(module: &Module) -> Result<Self, Unsupported> {
+        Self::new(module)
+    }
+
+    fn launch(&self, inputs: &Inputs, wave_size: u32) -> Run {
+        self.run(inputs, &wasm::Settings { threads: crate::parallel::all_cores(), ..wasm::Settings::new(wave_size) })
+    }
+
+    fn limit() -> String {
+        format!("{} WebAssembly instructions for a group", wasm::Settings::DEFAULT_FUEL)
+    }
+}
+
+fn run_on<E: Engine>(
+    Ran { pipeline, wave_size, seconds, warnings, records, .. }: &mut Ran,
     shaders: &[(Shader, Module)],
 ) -> Result<(), Stop> {
+    let start = Instant::now();
     let modules: Vec<&Module> = shaders.iter().map(|(_, module)| module).collect();
     let prepare = |(shader, module): &(Shader, Module)| {
-        Program::new(module).map_err(|why| Stop::Unsupported(format!("{}: {why}", shader.path)))
+        E::prepare(module).map_err(|why| Stop::Unsupported(format!("{}: {why}", shader.path)))
     };
     let programs = shaders.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
     execute(pipeline, &modules, &mut |module, inputs| {
         let at = modules.iter().position(|given| std::ptr::eq(*given, module)).unwrap_or(0);
-        let (shader, run) = (&shaders[at].0, programs[at].run(inputs, &Settings::new(*wave_size)));
+        let (shader, run) = (&shaders[at].0, programs[at].launch(inputs, *wave_size));
         for Event { message, loc, .. } in &run.events {
             let warning = Warning { message: (*message).into(), place: shader.place(module, *loc), undefined: true };
             warnings.extend((!warnings.contains(&warning)).then_some(warning));
@@ -135,11 +180,11 @@ fn interpret(
                 Err(Stop::Unsupported(format!("{}: {what}", shader.path)))
             }
             Ending::Unsupported(what) => Err(Stop::Unfinished(format!("{}: {what}", shader.path))),
-            Ending::OutOfFuel | Ending::Stopped => Err(Stop::Unfinished(format!(
-                "{} did not finish within the limit of {} steps",
-                shader.path,
-                Settings::DEFAULT_FUEL
-            ))),
+            Ending::OutOfFuel | Ending::Stopped => {
+                Err(Stop::Unfinished(format!("{} did not finish within the limit of {}", shader.path, E::limit())))
+            }
         }
-    })
+    })?;
+    *seconds = start.elapsed().as_secs_f64();
+    Ok(())
 }

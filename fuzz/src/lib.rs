@@ -8,8 +8,8 @@ mod programs;
 
 pub use arbitrary::{Arbitrary, Unstructured};
 pub use parsers::{parse_dxil, parse_hlsl, parse_ir, parse_pipeline, parse_spirv, parse_spirv_assembly};
-pub use passes::{Session, hlsl_passes, ir_passes, ir_round_trip};
-pub use programs::{HlslProgram, IrProgram};
+pub use passes::{Session, engines, hlsl_passes, ir_passes, ir_round_trip};
+pub use programs::{AnyProgram, HlslProgram, IrProgram};
 
 /// What a target says of one input: nothing, or the story of a finding.
 pub type Verdict = Result<(), String>;

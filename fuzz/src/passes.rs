@@ -1,14 +1,15 @@
-//! The targets that run generated programs through the passes.
+//! The targets that run generated programs through the passes, or on both engines.
 
 use std::cell::RefCell;
 use std::env;
 use std::path::PathBuf;
+use std::thread::LocalKey;
 
 use wavecheck::{Case, Cause, Checker, Known, Saved, Setup, Store};
 use wavecheck_ir::{Module, parse};
 use wavecheck_passes::Context;
 
-use crate::{HlslProgram, IrProgram, Verdict};
+use crate::{AnyProgram, HlslProgram, IrProgram, Verdict};
 
 /// Where findings go when no folder is named.
 const ARTIFACTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/artifacts/findings");
@@ -27,16 +28,21 @@ pub struct Session {
 impl Session {
     /// A session that saves findings in `folder`. Unless it `stops`, it carries on after each.
     pub fn new(fault: Option<String>, known: Known, folder: PathBuf, stops: bool) -> wavecheck::Result<Self> {
-        let checker = Checker::new(&Setup { fault, ..Setup::default() }, &[])?;
-        Ok(Self { checker, known, folder, stops, recorded: Vec::new() })
+        Self::with_setup(&Setup { fault, ..Setup::default() }, known, folder, stops)
     }
 
-    fn from_environment() -> wavecheck::Result<Self> {
+    fn with_setup(setup: &Setup, known: Known, folder: PathBuf, stops: bool) -> wavecheck::Result<Self> {
+        Ok(Self { checker: Checker::new(setup, &[])?, known, folder, stops, recorded: Vec::new() })
+    }
+
+    /// Without `against`, the subject is our passes.
+    fn from_environment(against: Option<&str>) -> wavecheck::Result<Self> {
         let setting = |name| env::var_os(name).filter(|value| !value.is_empty());
         let fault = setting("WAVECHECK_FAULT").map(|name| name.to_string_lossy().into());
         let known = Known::read(&Vec::from_iter(setting("WAVECHECK_KNOWN")))?;
         let folder = setting("WAVECHECK_OUT");
-        Self::new(fault, known, folder.clone().map_or(ARTIFACTS.into(), PathBuf::from), folder.is_none())
+        let setup = Setup { fault, against: against.map(Into::into), ..Setup::default() };
+        Self::with_setup(&setup, known, folder.clone().map_or(ARTIFACTS.into(), PathBuf::from), folder.is_none())
     }
 
     /// Checks every pass on `case`. A generated program that cannot be checked is a failure too.
@@ -68,21 +74,32 @@ impl Session {
     }
 }
 
-fn check(case: &Case) -> Verdict {
-    thread_local! {
-        static SESSION: RefCell<wavecheck::Result<Session>> = RefCell::new(Session::from_environment());
-    }
-    SESSION.with_borrow_mut(|session| session.as_mut().map_err(|error| error.to_string())?.check(case))
+type Shared = RefCell<wavecheck::Result<Session>>;
+
+thread_local! {
+    static PASSES: Shared = RefCell::new(Session::from_environment(None));
+    static ENGINES: Shared = RefCell::new(Session::from_environment(Some("wasm")));
+}
+
+fn check(session: &'static LocalKey<Shared>, case: &Case) -> Verdict {
+    session.with_borrow_mut(|session| session.as_mut().map_err(|error| error.to_string())?.check(case))
 }
 
 /// Checks every pass on a generated HLSL shader, with the settings in the environment.
 pub fn hlsl_passes(program: HlslProgram) -> Verdict {
-    check(&program.case())
+    check(&PASSES, &program.case())
 }
 
 /// Checks every pass on a generated module, with the settings in the environment.
 pub fn ir_passes(program: IrProgram) -> Verdict {
-    check(&program.case())
+    check(&PASSES, &program.case())
+}
+
+/// Checks that the interpreter and the wasm engine agree on a generated program, with the settings in the environment.
+pub fn engines(program: AnyProgram) -> Verdict {
+    let mut case = program.case();
+    case.passes = None;
+    check(&ENGINES, &case)
 }
 
 /// Checks that a generated module parses back from its text, and again once optimised.

@@ -91,3 +91,35 @@ impl fmt::Debug for IrProgram {
         write!(f, "{}", self.module)
     }
 }
+
+/// A generated module for odd seeds, and a generated HLSL shader for even ones.
+pub enum AnyProgram {
+    Hlsl(HlslProgram),
+    Ir(Box<IrProgram>),
+}
+
+impl AnyProgram {
+    /// The program, its inputs and its passes.
+    pub fn case(&self) -> Case {
+        match self {
+            Self::Hlsl(program) => program.case(),
+            Self::Ir(program) => program.case(),
+        }
+    }
+}
+
+impl Arbitrary<'_> for AnyProgram {
+    fn arbitrary(input: &mut Unstructured) -> arbitrary::Result<Self> {
+        let is_odd = input.peek_bytes(1).is_some_and(|lowest| lowest[0] % 2 == 1);
+        if is_odd { input.arbitrary().map(Self::Ir) } else { input.arbitrary().map(Self::Hlsl) }
+    }
+}
+
+impl fmt::Debug for AnyProgram {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Hlsl(program) => program.fmt(f),
+            Self::Ir(program) => program.fmt(f),
+        }
+    }
+}

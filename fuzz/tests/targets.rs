@@ -42,6 +42,11 @@ fn generated_programs_are_well_defined_conclusive_and_survive_the_passes() {
 }
 
 #[test]
+fn the_engines_agree_on_generated_programs() {
+    (0..100).try_for_each(|seed| engines(input(seed))).unwrap();
+}
+
+#[test]
 fn generated_ir_parses_back() {
     (0..60).try_for_each(|seed| ir_round_trip(input(seed))).unwrap();
 }

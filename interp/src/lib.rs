@@ -9,3 +9,5 @@ pub mod invent;
 pub mod oracle;
 pub mod pipeline;
 mod raster;
+#[cfg(feature = "wasm")]
+pub mod wasm;

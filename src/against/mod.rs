@@ -10,6 +10,8 @@ mod spirv_opt;
 mod spirv_tools;
 mod template;
 mod vulkan;
+#[cfg(feature = "wasm")]
+mod wasm;
 
 use std::path::Path;
 
@@ -68,6 +70,8 @@ const TOOLS: &[(&str, Open)] = &[
     (glslang::NAME, glslang::Glslang::open),
     (dxc::NAME, dxc::open),
     ("vulkan", vulkan::open),
+    #[cfg(feature = "wasm")]
+    (wasm::NAME, wasm::open),
 ];
 
 /// Which subject to check, and how.

@@ -118,10 +118,7 @@ impl Vulkan {
                     Err(failure) => return Ok(Err(failure)),
                 }
             }
-            let Judgement { findings, written, compared, reasons } = baseline.judge_buffers(index, buffers);
-            whole =
-                Judgement { findings, written: whole.written + written, compared: whole.compared + compared, ..whole };
-            whole.reasons.extend(reasons);
+            whole.extend(baseline.judge_buffers(index, buffers));
             if !whole.findings.is_empty() {
                 break;
             }

@@ -12,6 +12,8 @@ mod reports;
 mod spirv_tools;
 mod templates;
 mod vulkan;
+#[cfg(feature = "wasm")]
+mod wasm;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -5,7 +5,7 @@ use std::io::Write;
 use super::*;
 
 /// Every kind of descriptor, and a loop whose lanes leave at different times.
-const DESCRIPTORS: &str = "cbuffer Constants : register(b0) { uint Rounds; float Scale; };
+pub(super) const DESCRIPTORS: &str = "cbuffer Constants : register(b0) { uint Rounds; float Scale; };
 StructuredBuffer<uint2> Pairs[2] : register(t0);
 ByteAddressBuffer Raw : register(t2);
 Buffer<float4> Typed : register(t3);

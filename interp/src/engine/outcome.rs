@@ -27,8 +27,9 @@ pub struct GroupOutput {
     pub payload: Vec<(Scalar, Cell)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Ending {
+    #[default]
     Finished,
     /// Stopped at undefined behaviour, as the settings asked.
     Stopped,
@@ -85,7 +86,7 @@ pub(crate) struct Digest {
     pub rounded: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Run {
     pub ending: Ending,
     pub events: Vec<Event>,

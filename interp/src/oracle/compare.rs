@@ -169,6 +169,20 @@ impl<'a> Comparison<'a> {
         self.report(&tally, before, judgement);
     }
 
+    /// Another engine evaluates every op as written, so no error bound excuses it.
+    pub fn judge_exactly(&self, before: &Run, after: &Run, judgement: &mut Judgement) {
+        let mut tally = Tally::default();
+        let mut add = |mut pair| {
+            let Pair { cells, .. } = &mut pair;
+            cells[0].shadow.error = 0.0;
+            tally.add(pair, Leeway::default());
+        };
+        pair_memories([&before.memories, &after.memories], self.before.program.has_barriers, &mut add);
+        pair_stage([self.before.module; 2], [before, after], &mut add);
+        tally.add_to(judgement);
+        self.report(&tally, before, judgement);
+    }
+
     /// What differs first between two runs of `before`, the line that wrote it, and its thread.
     pub fn first_difference(&self, one: &Run, other: &Run) -> Option<(String, Loc, Option<u32>)> {
         let (_, pair) = self.tally(one, other).differences.into_iter().next()?;

@@ -128,6 +128,14 @@ impl Judgement {
         if self.written == 0 { 1.0 } else { self.compared as f64 / self.written as f64 }
     }
 
+    /// Takes in the judgement of another case.
+    pub fn extend(&mut self, other: Self) {
+        other.findings.into_iter().for_each(|finding| self.add(finding));
+        self.written += other.written;
+        self.compared += other.compared;
+        self.reasons.extend(other.reasons);
+    }
+
     fn add(&mut self, finding: Finding) {
         if self.findings.iter().all(|earlier| earlier.kind != finding.kind) {
             self.findings.push(finding);
@@ -309,29 +317,50 @@ impl Baseline {
 
     /// Judges the buffers that a device or another engine left after one case, in the order of [`bind`]'s.
     pub fn judge_buffers(&self, case: usize, buffers: Vec<Vec<u8>>) -> Judgement {
-        let (trial, mut judgement) = (&self.trials[case], Judgement::default());
-        match (&trial.run, &self.program) {
-            (Ok(run), Ok(program)) => {
-                let observed = |(buffer, bytes): (&crate::inputs::Buffer, _)| {
-                    Memory::observed(buffer.name.clone(), &buffer.bytes, bytes)
-                };
-                let memories = trial.inputs.buffers.iter().zip(buffers).map(observed).collect();
-                let subject = compare::Subject { module: &self.module, program, inputs: &trial.inputs };
-                let (rules, model) = (Rules::default(), self.model);
-                let comparison = compare::Comparison {
-                    before: subject,
-                    after: subject,
-                    rules,
-                    case: &self.cases[case],
-                    index: case,
-                    model,
-                };
-                comparison.judge_memories(run, memories, &mut judgement);
-            }
-            (Err(reason), _) | (_, Err(Unsupported(reason))) => judgement.skip(1, reason.clone()),
+        let mut judgement = Judgement::default();
+        if let Some((comparison, run)) = self.with_itself(case, &mut judgement) {
+            comparison.judge_memories(run, observed(comparison.before.inputs, buffers), &mut judgement);
         }
         judgement
     }
+
+    /// Has another engine run one case, if that proves anything, and judges its buffers and stage outputs bit for bit.
+    /// Fails if it does not finish.
+    pub fn judge_engine(&self, case: usize, engine: impl FnOnce(&Inputs) -> Run) -> Result<Judgement, Ending> {
+        let mut judgement = Judgement::default();
+        if let Some((comparison, run)) = self.with_itself(case, &mut judgement) {
+            let mut other = engine(comparison.before.inputs);
+            if other.ending != Ending::Finished {
+                return Err(other.ending);
+            }
+            let buffers = other.memories.iter().map(|memory| memory.bytes().to_vec()).collect();
+            other.memories = observed(comparison.before.inputs, buffers);
+            comparison.judge_exactly(run, &other, &mut judgement);
+        }
+        Ok(judgement)
+    }
+
+    /// One case with this module on both sides, and its run. If there is none, the judgement is told why.
+    fn with_itself(&self, index: usize, judgement: &mut Judgement) -> Option<(compare::Comparison<'_>, &Run)> {
+        let (trial, case) = (&self.trials[index], &self.cases[index]);
+        match (&trial.run, &self.program) {
+            (Ok(run), Ok(program)) => {
+                let subject = compare::Subject { module: &self.module, program, inputs: &trial.inputs };
+                let (rules, model) = (Rules::default(), self.model);
+                Some((compare::Comparison { before: subject, after: subject, rules, case, index, model }, run))
+            }
+            (Err(reason), _) | (_, Err(Unsupported(reason))) => {
+                judgement.skip(1, reason.clone());
+                None
+            }
+        }
+    }
+}
+
+/// The memories of a run that started from `inputs` and left these bytes.
+fn observed(inputs: &Inputs, buffers: Vec<Vec<u8>>) -> Vec<Memory> {
+    let both = inputs.buffers.iter().zip(buffers);
+    both.map(|(buffer, bytes)| Memory::observed(buffer.name.clone(), &buffer.bytes, bytes)).collect()
 }
 
 /// Whether what was bound for a module also serves what a pass made of it.

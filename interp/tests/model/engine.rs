@@ -1,5 +1,6 @@
 use wavecheck_interp::bind::bind;
-use wavecheck_interp::engine::{Ending, EventKind, Program, Settings};
+use wavecheck_interp::engine::{Ending, EventKind, Program, Run, Settings};
+use wavecheck_interp::inputs::Inputs;
 use wavecheck_interp::invent::invent;
 use wavecheck_ir::{Module, parse};
 
@@ -8,16 +9,20 @@ use crate::{shader, shader_of};
 fn run(module: &Module, wave_size: u32) -> (Ending, Vec<u32>) {
     let inputs = bind(&invent(&[module], 0), module).unwrap();
     let run = Program::new(module).unwrap().run(&inputs, &Settings::new(wave_size));
+    (run.ending.clone(), words_of_out(&inputs, &run))
+}
+
+pub fn words_of_out(inputs: &Inputs, run: &Run) -> Vec<u32> {
     let out = inputs.buffers.iter().position(|buffer| buffer.name == "Out");
     let words = out.map_or(&[][..], |out| run.memories[out].bytes()).as_chunks().0;
-    (run.ending.clone(), words.iter().take(32).map(|&word| u32::from_le_bytes(word)).collect())
+    words.iter().take(32).map(|&word| u32::from_le_bytes(word)).collect()
 }
 
 /// A body, and what thread `i` must leave in `Out[i]` at wave size `w` (of which at most 32 lanes are filled).
 type Expectation = (&'static str, fn(u32, u32) -> u32);
 
 #[rustfmt::skip]
-const EXPECTATIONS: &[Expectation] = &[
+pub const EXPECTATIONS: &[Expectation] = &[
     ("Out[i] = WaveGetLaneIndex() + 1000 * WaveGetLaneCount();", |i, w| i % w + 1000 * w),
     ("Out[i] = WavePrefixSum(3);", |i, w| i % w * 3),
     ("Out[i] = i & 1 ? WaveActiveCountBits(true) : WaveReadLaneFirst(i);", |i, w| if i & 1 == 1 { w.min(32) / 2 } else { i / w * w }),

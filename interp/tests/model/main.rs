@@ -1,6 +1,8 @@
 mod engine;
 mod oracle;
 mod static_rules;
+#[cfg(feature = "wasm")]
+mod wasm;
 
 use wavecheck_hlsl::{NoIncludes, Options, compile};
 use wavecheck_ir::Module;
@@ -32,7 +34,10 @@ fn shader_of(threads: u32, body: &str) -> Module {
         let inputs = "uint u = U[i]; float a = F[i], b = F[i + 32], c = F[i + 64];";
         ("cs_6_6", format!("[numthreads({threads}, 1, 1)] void main(uint i : SV_GroupIndex) {{ {inputs}"))
     };
+    compiled(profile, &format!("{PRELUDE}{head}\n{body}\n}}"))
+}
+
+fn compiled(profile: &str, source: &str) -> Module {
     let (options, _) = Options::parse(&["-T".into(), profile.into()]).unwrap();
-    compile(&format!("{PRELUDE}{head}\n{body}\n}}"), "test.hlsl", &options, &mut NoIncludes)
-        .unwrap_or_else(|error| panic!("{error}"))
+    compile(source, "test.hlsl", &options, &mut NoIncludes).unwrap_or_else(|error| panic!("{error}"))
 }
