@@ -96,6 +96,8 @@ pub(crate) enum Action {
     },
     /// Each lane of a quad reads the lane given for it.
     Swizzle([u8; 4]),
+    /// Unsigned, by way of doubles. Dividing by zero gives anything.
+    Divide,
     /// Makes a 32-bit denormal a zero of its sign.
     Flush,
     /// Loads from an address in each lane. Memory is shared if other threads can write it.
@@ -209,6 +211,8 @@ pub(crate) struct Code {
     pub uniforms: Vec<Uniform>,
     uniform_ids: FxHashMap<Uniform, u32>,
     facts: Vec<Facts>,
+    /// What each result of [`Code::not`] is the inverse of.
+    inverses: FxHashMap<Word, Word>,
     /// The number of statements and operands, for the limit on them.
     pub size: usize,
 }
@@ -337,6 +341,8 @@ impl Code {
             (Mul, other, Const(factor)) | (Mul, Const(factor), other) if factor.is_power_of_two() => {
                 self.shift(Shift::Left, other, Const(factor.ilog2()))
             }
+            (And, ..) if let Some(&inverse) = self.inverses.get(&b) => self.binary(AndNot, a, inverse),
+            (AndNot, ..) if let Some(&inverse) = self.inverses.get(&b) => self.binary(And, a, inverse),
             _ => self.compute(Action::Simd(simd), &[a, b]),
         }
     }
@@ -350,13 +356,16 @@ impl Code {
     }
 
     pub fn not(&mut self, a: Word) -> Word {
-        self.binary(Simd::Xor, a, TRUE)
+        let inverse = self.binary(Simd::Xor, a, TRUE);
+        self.inverses.insert(inverse, a);
+        inverse
     }
 
     pub fn select(&mut self, condition: Word, then: Word, otherwise: Word) -> Word {
         match condition {
             TRUE => then,
             ZERO => otherwise,
+            _ if let Some(&inverse) = self.inverses.get(&condition) => self.select(inverse, otherwise, then),
             _ => self.compute(Action::Simd(Simd::Select), &[then, otherwise, condition]),
         }
     }
@@ -376,6 +385,10 @@ impl Code {
     pub fn shift(&mut self, shift: Shift, value: Word, count: Word) -> Word {
         let is_uniform = self.has(count, Facts::UNIFORM);
         if count == ZERO { value } else { self.compute(Action::Shift { shift, is_uniform }, &[value, count]) }
+    }
+
+    pub fn divide(&mut self, dividend: Word, divisor: Word) -> Word {
+        self.compute(Action::Divide, &[dividend, divisor])
     }
 
     pub fn swizzle(&mut self, value: Word, lanes: [u8; 4]) -> Word {

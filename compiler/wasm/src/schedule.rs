@@ -172,7 +172,7 @@ fn prune(body: Vec<Stmt>, liveness: &Liveness, items: &mut Vec<Item>) -> Summary
             }
             Stmt::Call(call) if !liveness.has(Word::Address(call.planes)) => continue,
             Stmt::Compute { action: Action::Gather { is_shared: true, .. }, .. } => (8, Contact::Loads),
-            Stmt::Compute { action: Action::Gather { .. }, .. } => (8, Contact::None),
+            Stmt::Compute { action: Action::Gather { .. } | Action::Divide, .. } => (8, Contact::None),
             Stmt::Compute { action: Action::Lanewise(_), .. } => (WORTH_SKIPPING, Contact::None),
             Stmt::Compute { .. } => (1, Contact::None),
             Stmt::Scatter { ref puts, is_shared } => {

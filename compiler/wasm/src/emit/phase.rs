@@ -12,6 +12,11 @@ const QUAD: u32 = 0;
 const COUNTER: u32 = 1;
 const SPARE: [u32; 2] = [2, 3];
 
+/// The check for fuel at the head of a loop may make a call, so it costs every vector its register. A short loop is
+/// therefore unrolled, up to this many statements.
+const UNROLLED_LENGTH: usize = 192;
+const MAX_COPIES: usize = 6;
+
 struct Phase<'e, 'a> {
     emitter: &'e mut Emitter<'a>,
     body: Vec<u8>,
@@ -146,10 +151,14 @@ impl Phase<'_, '_> {
         for &(_, plane, local) in &kept {
             self.sink().local_get(QUAD).v128_load(at(plane)).local_set(local);
         }
-        self.sink().loop_(BlockType::Empty);
-        self.stmts(body);
-        self.push(Word::Reg(mask));
-        self.sink().v128_any_true().br_if(0).end();
+        self.sink().block(BlockType::Empty).loop_(BlockType::Empty);
+        let is_flat = body.iter().all(|stmt| !matches!(stmt, Stmt::Nested { .. }));
+        for _ in 0..if is_flat { (UNROLLED_LENGTH / body.len().max(1)).clamp(1, MAX_COPIES) } else { 1 } {
+            self.stmts(body);
+            self.push(Word::Reg(mask));
+            self.sink().v128_any_true().i32_eqz().br_if(1);
+        }
+        self.sink().br(0).end().end();
         for (reg, plane, local) in kept {
             self.sink().local_get(QUAD).local_get(local).v128_store(at(plane));
             self.locals.remove(&reg);
@@ -171,6 +180,7 @@ impl Phase<'_, '_> {
                     (self.in_local(args[0], SPARE[0]), std::array::from_fn(|at| 4 * lanes[at / 4] + at as u8 % 4));
                 self.sink().local_get(value).local_get(value).i8x16_shuffle(bytes);
             }
+            Action::Divide => self.divide(args[0], args[1]),
             Action::Flush => {
                 let (value, mut sink) = (self.in_local(args[0], SPARE[0]), self.sink());
                 sink.local_get(value).local_get(value).v128_const(splat(f32::INFINITY.to_bits())).v128_and();
@@ -210,6 +220,25 @@ impl Phase<'_, '_> {
             }
             .i32x4_replace_lane(lane);
         }
+    }
+
+    fn divide(&mut self, dividend: Word, divisor: Word) {
+        const SWAP_HALVES: [u8; 16] = [8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7];
+        const LOW_HALVES: [u8; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23];
+        let operands = [self.in_local(dividend, SPARE[0]), self.in_local(divisor, SPARE[1])];
+        let mut sink = self.sink();
+        for is_high in [false, true] {
+            for operand in operands {
+                if is_high {
+                    sink.local_get(operand).local_get(operand).i8x16_shuffle(SWAP_HALVES);
+                } else {
+                    sink.local_get(operand);
+                }
+                sink.f64x2_convert_low_i32x4_u();
+            }
+            sink.f64x2_div().i32x4_trunc_sat_f64x2_u_zero();
+        }
+        sink.i8x16_shuffle(LOW_HALVES);
     }
 
     fn gather(&mut self, address: Word, bytes: u32, is_uniform: bool) {

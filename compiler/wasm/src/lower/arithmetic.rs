@@ -124,7 +124,7 @@ impl Lowerer<'_> {
 
     /// An op on integers of up to 32 bits.
     fn narrow_int(&mut self, op: Op, scalar: Scalar, mut a: Word, mut b: Word) -> Option<Word> {
-        if matches!(op, Op::SMin | Op::SMax | Op::SLt | Op::SLe | Op::IAbs | Op::AShr) {
+        if matches!(op, Op::SMin | Op::SMax | Op::SLt | Op::SLe | Op::IAbs | Op::AShr | Op::SDiv | Op::SRem) {
             (a, b) = (self.signed(a, scalar), if op == Op::AShr { b } else { self.signed(b, scalar) });
         }
         if matches!(op, Op::Shl | Op::LShr | Op::AShr) {
@@ -148,6 +148,7 @@ impl Lowerer<'_> {
                 code.shift(Shift::Logical, a, Word::Const(by.ilog2()))
             }
             (Op::URem, Word::Const(by)) if by.is_power_of_two() => code.and(a, Word::Const(by - 1)),
+            (Op::UDiv | Op::URem | Op::SDiv | Op::SRem, _) => self.divided(op, a, b),
             (Op::SLt, _) => return Some(code.binary(Simd::SLt, a, b)),
             (Op::SLe, _) => return Some(code.binary(Simd::SLe, a, b)),
             (Op::ULt, _) => return Some(code.binary(Simd::ULt, a, b)),
@@ -155,6 +156,25 @@ impl Lowerer<'_> {
             _ => return None,
         };
         Some(self.wrap(word, scalar))
+    }
+
+    /// Dividing by zero gives all ones, as on Direct3D hardware.
+    fn divided(&mut self, op: Op, a: Word, b: Word) -> Word {
+        let code = &mut self.code;
+        let mut result = if matches!(op, Op::SDiv | Op::SRem) {
+            let ([x, y], signs) = ([a, b].map(|word| code.unary(Simd::Abs, word)), code.binary(Simd::Xor, a, b));
+            let (size, is_negative) = (code.divide(x, y), code.shift(Shift::Arithmetic, signs, Word::Const(31)));
+            let flipped = code.binary(Simd::Xor, size, is_negative);
+            code.binary(Simd::Sub, flipped, is_negative)
+        } else {
+            code.divide(a, b)
+        };
+        if matches!(op, Op::URem | Op::SRem) {
+            let multiple = code.binary(Simd::Mul, result, b);
+            result = code.binary(Simd::Sub, a, multiple);
+        }
+        let by_zero = code.binary(Simd::Eq, b, ZERO);
+        code.binary(Simd::Or, result, by_zero)
     }
 
     fn flushed(&mut self, word: Word) -> Word {
@@ -207,7 +227,7 @@ impl Lowerer<'_> {
             Op::FLe => code.binary(Simd::FLe, a, b),
             Op::FNe => {
                 let same = code.binary(Simd::FEq, a, b);
-                code.binary(Simd::Xor, same, TRUE)
+                code.not(same)
             }
             Op::FOrderedNe => {
                 let either = [code.binary(Simd::FLt, a, b), code.binary(Simd::FLt, b, a)];

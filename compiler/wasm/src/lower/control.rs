@@ -216,6 +216,10 @@ impl Lowerer<'_> {
         let is_first = !std::mem::replace(&mut landing.is_reached, true) && landing.loops == self.flow.loops;
         let among = if is_first { TRUE } else { self.mask };
         landing.values.clone().zip(values).for_each(|(reg, word)| self.code.write(reg, word, among));
-        self.code.include(landing.lanes, self.mask);
+        if is_first {
+            self.code.write(landing.lanes, self.mask, TRUE);
+        } else {
+            self.code.include(landing.lanes, self.mask);
+        }
     }
 }

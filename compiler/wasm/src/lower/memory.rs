@@ -48,6 +48,8 @@ pub(super) struct Contents {
     generation: u32,
     /// The lanes that were active where each variable was made. No other lane can ever read it.
     owners: FxHashMap<VariableId, Word>,
+    /// Without casts, a pointer whose indices are in range lies within its variable.
+    pub has_casts: bool,
 }
 
 impl Contents {
@@ -245,7 +247,8 @@ impl Lowerer<'_> {
     /// Outside buffers: the address of each word, and the lanes for which they exist.
     fn addresses(&mut self, Reference { pointer, ty }: Reference) -> (Words, Word) {
         let count = self.word_count(ty.pointee);
-        let fits = self.fits(pointer, 4 * count);
+        let is_safe = !self.contents.has_casts && !matches!(pointer.start, Word::Reg(_));
+        let fits = if is_safe { TRUE } else { self.fits(pointer, 4 * count) };
         let (mut offset, mut stride) = (pointer.offset, 4);
         if !self.is_per_group(ty.space) {
             stride = self.interface.plane_stride;

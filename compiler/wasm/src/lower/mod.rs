@@ -132,7 +132,10 @@ impl Lowerer<'_> {
         }
         let mut discards = false;
         for function in module.functions.values() {
-            function.walk(function.body, &mut |inst| discards |= matches!(function[inst].op, Op::Discard | Op::Kill));
+            function.walk(function.body, &mut |inst| {
+                discards |= matches!(function[inst].op, Op::Discard | Op::Kill);
+                self.contents.has_casts |= function[inst].op == Op::PointerCast;
+            });
         }
         if discards || !module.entry.stage.has_groups() {
             let variable = self.varying_variable(Varying::Helper);
