@@ -28,7 +28,8 @@ fn format(scalar: Scalar, quirks: Quirks) -> Format {
 
 fn flushed(arith: Arith, scalar: Scalar, value: f64) -> f64 {
     let flush = arith.quirks.contains(Quirks::FLUSH_DENORMALS) && scalar == Scalar::F32;
-    if flush && value.abs() < f32::MIN_POSITIVE.into() { 0f64.copysign(value) } else { value }
+    // What rounds up to the least normal number is not flushed.
+    if flush && (value as f32).abs() < f32::MIN_POSITIVE { 0f64.copysign(value) } else { value }
 }
 
 #[inline(always)]
@@ -113,7 +114,7 @@ fn value(op: Op, a: f64, b: f64, c: f64) -> f64 {
         Op::Frac => a - a.floor(),
         Op::Modf => if a.is_infinite() { 0.0 } else { a.fract() }.copysign(a),
         Op::Frexp if a == 0.0 || !a.is_finite() => a,
-        Op::Frexp => a / a.binade().max(f64::MIN_POSITIVE) / 2.0,
+        Op::Frexp => normalised(a).0 / normalised(a).0.binade() / 2.0,
         Op::Sqrt => a.sqrt(),
         Op::Rsqrt => a.sqrt().recip(),
         Op::Exp2 => a.exp2(),
@@ -335,8 +336,16 @@ fn to_half_bits(arith: Arith, arg: Cell) -> Cell {
     Cell { bits, shadow: finish(HALF, freedom, effect, result) }
 }
 
+/// A denormal double times the power of two that makes it normal, and that power.
+fn normalised(value: f64) -> (f64, i32) {
+    if value.is_subnormal() { (value * 2f64.powi(52), 52) } else { (value, 0) }
+}
+
 fn exponent(a: Bounded) -> Cell {
-    let of = |value: f64| if value == 0.0 { 0 } else { value.binade().max(f64::MIN_POSITIVE).log2() as i32 + 1 };
+    let of = |value: f64| match normalised(value) {
+        (0.0, _) => 0,
+        (normal, shift) => (normal.binade().log2() as i32).saturating_add(1 - shift),
+    };
     let straddles = a.error > 0.0 && (a.value.abs() <= a.error || of(a.value - a.error) != of(a.value + a.error));
     let bits = if a.value.is_finite() { of(a.value) as u32 } else { 0 };
     decided(bits.into(), a.tags | Tags::UNDECIDED.when(straddles) | Tags::UNDEFINED.when(!a.value.is_finite()))

@@ -74,7 +74,7 @@ fn threads_leave_what_the_interpreter_leaves() {
         "Out.InterlockedAdd64(0, uint64_t(i) << 29); Out.InterlockedMin64(8, -int64_t(i % 41) << 33);",
         // These depend on the order of groups, so they need one thread.
         "uint old; Out.InterlockedAdd(0, 1, old); Out.Store(4 + 4 * i, old);",
-        "uint old; Out.InterlockedExchange(0, i % 59, old);",
+        "uint old; Out.InterlockedExchange(0, i % 50, old);",
         "if (i < 30) Out.InterlockedMax(0, i); else Out.InterlockedAdd(0, i);",
     ];
     let inputs = inputs(vec![0; 4], 512, 10);

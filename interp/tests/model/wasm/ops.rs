@@ -27,7 +27,7 @@ fn edges(scalar: Scalar) -> Vec<u64> {
     let least_normal = infinity & infinity.wrapping_neg();
     let patterns = [0, 1, least_normal - 1, least_normal, one - 1, one, one + 1, infinity - 1, infinity, all >> 1];
     let powers = [-25, -14, 7, 15, 31, 32, 63, 64].map(|exponent| 2f64.powi(exponent));
-    let values = [0.1, 0.5, 1.5, 2.5, 3.0, 255.9, 2049.0, 65519.9, 65520.0, 1.000_488_281_26, 1e-40];
+    let values = [0.1, 0.5, 1.5, 2.5, 3.0, 255.9, 2049.0, 65519.9, 65520.0, 1.000_488_281_26, 1e-40, 1.175_494_33e-38];
     let sizes = patterns.into_iter().chain(powers.into_iter().chain(values).map(|value| scalar.float_bits(value)));
     sizes.flat_map(|size| [size, size | sign]).collect()
 }
