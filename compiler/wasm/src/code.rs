@@ -180,6 +180,12 @@ pub(crate) enum Stmt {
     },
 }
 
+impl Stmt {
+    pub fn is_flat(&self) -> bool {
+        !matches!(self, Self::Nested { .. })
+    }
+}
+
 /// Consecutive registers.
 #[derive(Clone, Debug)]
 pub(crate) struct Variable {

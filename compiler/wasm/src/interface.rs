@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use wavecheck_ir::{AtomicOp, GlobalId, ImageOperands, Op, ResourceId, Scalar, Shape};
 
-/// Runs one group. Like every function of the module it has the type `(i32) -> i32`; its operand must be 0.
+/// Runs one group. Like every function of the module it has the type `(i32) -> i32`, and it ignores its operand.
 pub const ENTRY: &str = "group";
 pub const MEMORY: &str = "memory";
 /// The module and name of the only import, whose operand is an index into [`Interface::requests`].

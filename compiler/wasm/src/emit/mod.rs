@@ -13,7 +13,7 @@ use wasm_encoder::{
 };
 use wavecheck_ir::Op;
 
-use crate::code::{Call, Callee, Code, Kernel, Reg, ScalarOp, VariableId};
+use crate::code::{Call, Callee, Code, Kernel, Reg, ScalarOp, Stmt, VariableId};
 use crate::interface::{ENTRY, HOST, Interface, MEMORY, Request, Uniform};
 use crate::lower::Lowered;
 use crate::schedule::{Schedule, Step};
@@ -22,6 +22,8 @@ use crate::{Compiled, Unsupported};
 const PAGE: u32 = 1 << 16;
 /// The most memory for the variables and values of a group.
 const MAX_BYTES: u32 = 1 << 30;
+/// Each function takes time to compile, so phases without branches go inside the entry until it is this long.
+const INLINE_BYTES: usize = 1 << 15;
 /// The index of the imported function. Those of the module follow.
 const HOST_FUNCTION: u32 = 0;
 
@@ -52,16 +54,18 @@ struct Emitter<'a> {
     homes: Vec<Home>,
     functions: CodeSection,
     helpers: FxHashMap<Helper, u32>,
+    /// How many vectors the phases inside the entry function need.
+    entry_vectors: u32,
 }
 
 pub(crate) fn emit(lowered: Lowered, schedule: &Schedule) -> Result<Compiled, Unsupported> {
     let Lowered { code, interface, outputs_are_planes, flush } = lowered;
-    let (homes, functions, helpers) = Default::default();
-    let mut emitter = Emitter { code: &code, schedule, flush, interface, homes, functions, helpers };
+    let (homes, functions, helpers, entry_vectors) = Default::default();
+    let mut emitter = Emitter { code: &code, schedule, flush, interface, homes, functions, helpers, entry_vectors };
     emitter.lay_out(outputs_are_planes)?;
     let mut body = Vec::new();
     emitter.steps(&schedule.steps, &mut body);
-    let entry = emitter.add_function(&[], body);
+    let entry = emitter.add_function(&phase::locals(emitter.entry_vectors), body);
     let Emitter { interface, functions, .. } = emitter;
     Ok(Compiled { bytes: assemble(&functions, entry, interface.size), interface })
 }
@@ -188,7 +192,15 @@ impl Emitter<'_> {
     fn steps(&mut self, steps: &[Step], body: &mut Vec<u8>) {
         for step in steps {
             let (operand, function) = match step {
-                Step::Phase(stmts) => (0, phase::emit(self, stmts)),
+                Step::Phase(stmts) => {
+                    let (code, vectors) = phase::emit(self, stmts);
+                    if body.len() + code.len() < INLINE_BYTES && stmts.iter().all(Stmt::is_flat) {
+                        self.entry_vectors = self.entry_vectors.max(vectors);
+                        body.extend(code);
+                        continue;
+                    }
+                    (0, self.add_function(&phase::locals(vectors), code))
+                }
                 Step::Call(call) => self.call(*call),
                 Step::Nested { mask, repeats, body: steps } => {
                     self.nested(*mask, *repeats, steps, body);

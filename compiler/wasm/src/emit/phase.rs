@@ -1,4 +1,4 @@
-//! Emits a phase: a function that loops over the quads of the group, with one SIMD vector for each register.
+//! Emits a phase: a loop over the quads of the group, with one SIMD vector for each register.
 
 use rustc_hash::FxHashMap;
 use wasm_encoder::{BlockType, InstructionSink, ValType};
@@ -26,16 +26,20 @@ struct Phase<'e, 'a> {
     in_loop: bool,
 }
 
-/// Gives the index of the function.
-pub(super) fn emit(emitter: &mut Emitter<'_>, stmts: &[Stmt]) -> u32 {
+/// The locals of a function whose phases need at most so many vectors.
+pub(super) fn locals(vectors: u32) -> [(u32, ValType); 2] {
+    [(1, ValType::I32), (vectors, ValType::V128)]
+}
+
+/// Gives the code, and the number of vectors that it needs.
+pub(super) fn emit(emitter: &mut Emitter<'_>, stmts: &[Stmt]) -> (Vec<u8>, u32) {
     let end = 4 * emitter.interface.lanes as i32;
     let mut phase =
         Phase { emitter, body: Vec::new(), locals: FxHashMap::default(), next_local: SPARE[1] + 1, in_loop: false };
-    phase.sink().loop_(BlockType::Empty);
+    phase.sink().i32_const(0).local_set(QUAD).loop_(BlockType::Empty);
     phase.stmts(stmts);
     phase.sink().local_get(QUAD).i32_const(16).i32_add().local_tee(QUAD).i32_const(end).i32_ne().br_if(0).end();
-    let Phase { body, next_local, .. } = phase;
-    emitter.add_function(&[(1, ValType::I32), (next_local - SPARE[0], ValType::V128)], body)
+    (phase.body, phase.next_local - SPARE[0])
 }
 
 fn splat(bits: u32) -> i128 {
@@ -152,7 +156,7 @@ impl Phase<'_, '_> {
             self.sink().local_get(QUAD).v128_load(at(plane)).local_set(local);
         }
         self.sink().block(BlockType::Empty).loop_(BlockType::Empty);
-        let is_flat = body.iter().all(|stmt| !matches!(stmt, Stmt::Nested { .. }));
+        let is_flat = body.iter().all(Stmt::is_flat);
         for _ in 0..if is_flat { (UNROLLED_LENGTH / body.len().max(1)).clamp(1, MAX_COPIES) } else { 1 } {
             self.stmts(body);
             self.push(Word::Reg(mask));
