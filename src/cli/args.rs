@@ -182,7 +182,7 @@ pub(super) struct OwnPasses {
 #[derive(Args)]
 #[command(next_help_heading = "What to check")]
 pub(super) struct Subject {
-    /// spirv-opt, glslang, dxc or vulkan; NAME=PATH; or a command with {hlsl} or {spirv}, and {out}
+    /// spirv-opt, glslang, dxc, vulkan or wasm; NAME=PATH; or a command with {hlsl} or {spirv}, and {out}
     #[arg(long, value_name = "TOOL")]
     against: Option<String>,
     /// A pass or a tool that takes longer has hung
