@@ -106,6 +106,12 @@ bitflags::bitflags! {
         const COUNTERS = 1 << 48;
         /// The system values that not every device has.
         const OPTIONAL_SEMANTICS = 1 << 49;
+        /// Assigning an array or a struct to itself.
+        const SELF_COPIES = 1 << 50;
+        /// `modf` and `frexp` of vectors.
+        const SPLIT_VECTORS = 1 << 51;
+        /// Extra tries at `SetMeshOutputCounts` between two tests of one condition.
+        const COUNTS_BETWEEN_TESTS = 1 << 52;
     }
 }
 
@@ -161,6 +167,9 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::DOUBLE_EXTENSIONS, 50),
     (Features::COUNTERS, 10),
     (Features::OPTIONAL_SEMANTICS, 40),
+    (Features::SELF_COPIES, 100),
+    (Features::SPLIT_VECTORS, 100),
+    (Features::COUNTS_BETWEEN_TESTS, 100),
 ];
 
 /// What the compiler under test supports.
@@ -176,8 +185,13 @@ impl Profile {
     /// wavecheck's own compiler: everything.
     pub const OURS: Self = Self { features: Features::all(), rare: Features::empty() };
 
+    const BREAKS_DXC: Features = Features::PRECISE_ANYWHERE
+        .union(Features::SELF_COPIES)
+        .union(Features::SPLIT_VECTORS)
+        .union(Features::COUNTS_BETWEEN_TESTS);
+
     /// DXC, compiling to DXIL.
-    pub const DXC: Self = Self { rare: Features::PRECISE_ANYWHERE, ..Self::OURS }
+    pub const DXC: Self = Self { rare: Self::BREAKS_DXC, ..Self::OURS }
         .without(Features::SPIRV_OPTION)
         .without(Features::SIGNED_OVERFLOW)
         .without(Features::WAVES_IN_SWITCH)

@@ -229,7 +229,7 @@ impl Generator<'_, '_> {
     /// Gives the whole of `place` its first value.
     pub(super) fn fill(&mut self, place: &str, ty: &Type, grade: Grade) {
         let value = self.value(ty, grade, 1).unwrap_or_else(|| self.declare_new(ty.clone(), grade));
-        self.line(format!("{place} = {value};"));
+        self.store(place, ty, &value);
     }
 
     fn write_ending(&mut self) {

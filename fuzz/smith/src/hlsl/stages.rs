@@ -65,7 +65,7 @@ impl Generator<'_, '_> {
             g.statements(u32::MAX);
             g.choose.open();
             g.call_uncalled();
-            if g.counts_pending && g.choose.percent(50) {
+            if g.counts_pending && g.sometimes(Features::COUNTS_BETWEEN_TESTS, 50) {
                 g.correlated_branches();
             }
             g.set_mesh_counts();

@@ -203,8 +203,14 @@ impl Generator<'_, '_> {
         let place = self.any_part(at, Access::Write);
         let depth = self.any_depth();
         let value = self.value(&place.ty, self.vars[at].grade, depth)?;
-        self.line(format!("{} = {value};", place.text));
+        self.store(&place.text, &place.ty, &value);
         Some(())
+    }
+
+    pub(super) fn store(&mut self, place: &str, ty: &Type, value: &str) {
+        if value != place || ty.num().is_some() || self.has(F::SELF_COPIES) {
+            self.line(format!("{place} = {value};"));
+        }
     }
 
     pub(super) fn assign_where(&mut self, test: impl Fn(&Var) -> bool) -> Option<()> {
@@ -337,7 +343,7 @@ impl Generator<'_, '_> {
 
     /// The intrinsics that return a second result through a parameter.
     fn split_float(&mut self) -> Option<()> {
-        let ty = Scalar::F32.by(self.short_width());
+        let ty = Scalar::F32.by(if self.has(F::SPLIT_VECTORS) { self.short_width() } else { 1 });
         let value = self.storable(ty, Grade::Exact, 1);
         let (first, second) = (self.fresh("v"), self.fresh("v"));
         self.line(format!("{ty} {second};"));
