@@ -110,6 +110,8 @@ pub struct Run {
     pub(crate) reached: Vec<bool>,
     /// Threads whose path or addresses hung on a value that is undefined or could not be pinned down.
     pub(crate) unsure_threads: FxHashSet<u32>,
+    /// The first place and thread at which a wave used several resources through an index that was not marked so.
+    pub(crate) unmarked_divergence: Option<(Loc, u32)>,
     /// For each of the program's float sites, a digest of its results.
     pub(crate) digests: Vec<Digest>,
 }

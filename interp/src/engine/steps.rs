@@ -134,11 +134,13 @@ pub(super) enum Step {
         to: Slot,
         resource: ResourceId,
         index: Slot,
+        is_non_uniform: bool,
     },
     HeapHandle {
         to: Slot,
         index: Slot,
         wanted: Box<HandleType>,
+        is_non_uniform: bool,
     },
     BufferSize {
         to: Slot,

@@ -6,7 +6,7 @@ use wavecheck_ir::{Loc, Marks, Module};
 
 use super::cell::{self, Leeway, Verdict};
 use super::outputs::{Pair, Spot, pair_memories, pair_stage};
-use super::{Case, Finding, Judgement, Kind, Rules, Side, defect, has_mark, precision};
+use super::{Case, Finding, Judgement, Kind, Rules, Side, UNMARKED_DIVERGENCE, defect, has_mark, precision};
 use crate::engine::{Ending, Event, EventKind, Memory, Model, Program, Run, Settings, Tags};
 use crate::inputs::Inputs;
 
@@ -141,6 +141,12 @@ impl<'a> Comparison<'a> {
         }
         if let Some(finding) = precision::lost_mark([self.before, self.after], [before, &after]) {
             judgement.add(Finding { case: Some(self.index), ..finding });
+        }
+        if let (None, Some((loc, thread))) = (before.unmarked_divergence, after.unmarked_divergence)
+            && !before.unsure_threads.contains(&thread)
+        {
+            let finding = Finding::new(Kind::Contract, UNMARKED_DIVERGENCE).at(Side::After, loc);
+            judgement.add(Finding { case: Some(self.index), thread: Some(thread), ..finding });
         }
         Ok(Arc::new(after))
     }

@@ -192,6 +192,7 @@ pub struct Baseline {
 }
 
 const OUT_OF_FUEL: &str = "the shader does not finish within its fuel";
+const UNMARKED_DIVERGENCE: &str = "lanes of one wave use different resources without NonUniformResourceIndex";
 
 /// Why a run proves nothing, if it does not.
 fn defect(run: &Run) -> Option<String> {

@@ -45,6 +45,10 @@ impl Warnings {
                 undefined: true,
             });
         }
+        if let Some((loc, thread)) = run.unmarked_divergence {
+            let message = super::UNMARKED_DIVERGENCE.into();
+            self.add(Warning { message, loc, wave_size, thread: Some(thread), undefined: true });
+        }
         if run.ending == Ending::OutOfFuel {
             let message = super::OUT_OF_FUEL.into();
             self.add(Warning { message, loc: run.last_place, wave_size, thread: None, undefined: true });

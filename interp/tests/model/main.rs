@@ -16,7 +16,7 @@ SamplerState Smp : register(s0);
 RWStructuredBuffer<uint> Out : register(u0);
 RWStructuredBuffer<float> Real : register(u1);
 RWStructuredBuffer<uint> Sum : register(u2);
-groupshared uint tile[32];
+StructuredBuffer<uint> Bank[2] : register(t4); groupshared uint tile[32];
 ";
 
 /// A compute shader of 32 threads around `body`, or a pixel shader if it returns something.

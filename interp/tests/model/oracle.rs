@@ -14,6 +14,11 @@ const PAIRS: &[(&str, &str, &str)] = &[
     ("value", "if (i < 9) Out[i] = u;", "Out[i] = u;"),
     ("same", "uint x = 1, y = u; for (uint k = 0; k < i; ++k) { uint t = x; x = y; y = t; } Out[i] = x;", "Out[i] = i & 1 ? u : 1;"),
     ("termination", "uint k = 0; while (k < i) ++k; Out[i] = k;", "uint k = 0; while (k != i) k += 2; Out[i] = k;"),
+        // Resources that differ between lanes.
+    ("contract", "Out[i] = Bank[NonUniformResourceIndex(i & 1)][0];", "Out[i] = Bank[i & 1][0];"),
+    ("contract", "if (i & 1) Out[i] = Bank[1][0]; else Out[i] = Bank[0][0];", "Out[i] = Bank[i & 1][0];"),
+    ("same", "Out[i] = Bank[NonUniformResourceIndex(i >> 8)][0];", "Out[i] = Bank[i >> 8][0];"),
+    ("same", "if (i & 1) Out[i] = Bank[1][0];", "StructuredBuffer<uint> one = Bank[i & 1]; if (i & 1) Out[i] = one[0];"),
     // Fast math.
     ("same", "Real[i] = (a + b) + c;", "Real[i] = a + (b + c);"),
     ("same", "Real[i] = a * b + a * c;", "Real[i] = a * (b + c);"),
@@ -132,6 +137,7 @@ fn a_shader_is_warned_about_on_the_line_at_fault() {
         ("uint t[2] = { 1, 2 }; Out[i] = t[i];", "out of range"),
         ("uint x; Out[i] = x;", "undefined value"),
         ("Out[0] = i;", "data race"),
+        ("Out[i] = Bank[i & 1][0];", "NonUniformResourceIndex"),
         ("if (i & 1) GroupMemoryBarrierWithGroupSync();", "barrier"),
         ("Out[i] = WaveGetLaneCount();", "differs between wave sizes"),
         ("while (i < 99) Out[i] = 1;", "does not finish"),

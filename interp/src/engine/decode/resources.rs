@@ -18,9 +18,12 @@ impl Decoder<'_> {
         if matches!(data.op, Op::Handle | Op::HeapHandle) {
             let (index, to) = (self.slot(frame, data.args[0]), self.allocate(1));
             let wanted = self.module.types.as_handle(frame.function.ty(data.results[0]))?;
+            let is_non_uniform = data.marks.contains(Marks::NON_UNIFORM);
             let (step, target) = match data.imm {
-                Imm::Resource(resource) => (Step::Handle { to, resource, index }, Target::Resource(resource)),
-                _ => (Step::HeapHandle { to, index, wanted: Box::new(wanted) }, Target::Unknown),
+                Imm::Resource(resource) => {
+                    (Step::Handle { to, resource, index, is_non_uniform }, Target::Resource(resource))
+                }
+                _ => (Step::HeapHandle { to, index, wanted: Box::new(wanted), is_non_uniform }, Target::Unknown),
             };
             self.emit(step);
             frame.define(data.results[0], Val { target, ..Val::of([to]) });

@@ -1,10 +1,11 @@
-//! Handles, loads, stores and atomics.
+//! Loads, stores and atomics.
 
 use std::ops::Range;
 
-use wavecheck_ir::{AtomicOp, Coherence, HandleType, Op, ResourceId, Scalar};
+use wavecheck_ir::{AtomicOp, Coherence, Op, Scalar};
 
 use super::Machine;
+use super::handle::{COUNTER, DESCRIPTOR};
 use super::words::Words;
 use crate::engine::arith::{self, Arith};
 use crate::engine::memory::{Accessor, Memory};
@@ -12,12 +13,8 @@ use crate::engine::registers::{Slot, has_lane, lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::{Access, Action, Leaf, Place, View};
 use crate::engine::{EventKind, Mask};
-use crate::image;
-use crate::inputs::Descriptor;
 
-/// A handle is the index of its descriptor, with this bit set if it stands for the descriptor's counter.
-const COUNTER: u32 = 1 << 31;
-const UNBOUND: u32 = COUNTER - 1;
+use crate::inputs::Descriptor;
 
 /// The memory that one lane reaches.
 #[derive(Clone, Copy)]
@@ -27,23 +24,6 @@ pub(super) struct Reach {
     pub by: Accessor,
     /// Whether reads must be recorded.
     pub watched: bool,
-}
-
-fn suits(descriptor: &Descriptor, wanted: &HandleType) -> bool {
-    let shape = wanted.shape;
-    match descriptor {
-        Descriptor::Sampler(_) => shape.is_sampler(),
-        Descriptor::Buffer { .. } => shape.is_buffer(),
-        Descriptor::Image { desc, .. } => match desc.shape {
-            image::Shape::Buffer => shape == wavecheck_ir::Shape::TypedBuffer,
-            image::Shape::Cube => shape.is_cube(),
-            flat => {
-                usize::from(shape.dimensions()) == flat.axes()
-                    && !shape.is_cube()
-                    && shape != wavecheck_ir::Shape::TypedBuffer
-            }
-        },
-    }
 }
 
 fn combined(op: Option<AtomicOp>, scalar: Scalar, old: Cell, expected: Cell, value: Cell) -> Cell {
@@ -63,66 +43,7 @@ fn combined(op: Option<AtomicOp>, scalar: Scalar, old: Cell, expected: Cell, val
     }
 }
 
-impl<'a> Machine<'a> {
-    /// Gives each lane the handle that `find` has for its index.
-    #[inline(always)]
-    fn look_up(&mut self, to: Slot, index: Slot, find: impl Fn(u32) -> Option<u32>) {
-        let (registers, active) = (&mut self.batch.registers, self.batch.active);
-        let Some(first) = lanes(active).next().map(|lane| registers.word(index, lane)) else { return };
-        registers.fill(to, find(first).unwrap_or(UNBOUND), Tags::empty());
-        for lane in lanes(active & registers.lanes_where(index, |word| word != first) | registers.tagged(index, active))
-        {
-            let index = registers.cell(index, lane);
-            registers.set_cell(
-                to,
-                lane,
-                Cell::tagged(find(index.bits as u32).unwrap_or(UNBOUND).into(), index.as_choice()),
-            );
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn handle(&mut self, to: Slot, resource: ResourceId, index: Slot) {
-        let table = &self.inputs.tables[resource];
-        self.look_up(to, index, |index| *table.get(index as usize)?);
-    }
-
-    pub(super) fn heap_handle(&mut self, to: Slot, index: Slot, wanted: &HandleType) {
-        let inputs = self.inputs;
-        let fits = |descriptor: &u32| suits(&inputs.descriptors[*descriptor as usize], wanted);
-        self.look_up(to, index, |index| inputs.heap.get(index as usize)?.iter().copied().find(fits));
-    }
-
-    pub(super) fn counter(&mut self, to: Slot, handle: Slot) {
-        self.look_up(to, handle, |handle| Some(handle | COUNTER));
-    }
-
-    /// A lane's descriptor, and why it might have been another.
-    pub(super) fn descriptor(&mut self, handle: Slot, lane: usize) -> (Option<&'a Descriptor>, Tags) {
-        let handle = self.batch.registers.cell(handle, lane);
-        let descriptor = self.inputs.descriptors.get((handle.bits as u32 & !COUNTER) as usize);
-        if descriptor.is_none() {
-            self.undefined(
-                "a resource is used that has no descriptor, or whose index is out of range",
-                lane,
-                handle.as_choice(),
-            );
-        }
-        (descriptor, handle.as_choice())
-    }
-
-    pub(super) fn buffer_size(&mut self, to: Slot, handle: Slot, stride: u32) {
-        for lane in lanes(self.batch.active) {
-            let (descriptor, choice) = self.descriptor(handle, lane);
-            let bytes = if let Some(Descriptor::Buffer { buffer, .. }) = descriptor {
-                self.inputs.buffers[*buffer].bytes.len()
-            } else {
-                0
-            };
-            self.batch.registers.set_cell(to, lane, Cell::tagged(bytes as u64 / u64::from(stride), choice));
-        }
-    }
-
+impl Machine<'_> {
     #[inline(always)]
     pub(super) fn memory(&mut self, reach: Reach) -> &mut Memory {
         match reach.buffer {
@@ -157,7 +78,7 @@ impl<'a> Machine<'a> {
             self.undefined("a buffer's counter is used, but it has none", lane, choice);
         }
         let (epoch, group_epoch, coherence) =
-            (self.clock.buffers, self.clock.group, self.coherence[(word & !COUNTER) as usize]);
+            (self.clock.buffers, self.clock.group, self.coherence[(word & DESCRIPTOR) as usize]);
         let by = Accessor { thread: self.thread(lane), epoch, group_epoch, coherence, marked, ordered: view.ordered };
         Some(Reach { buffer, by, watched: view.writable || !self.run.memories[buffer?].is_pristine() })
     }
@@ -172,6 +93,7 @@ impl<'a> Machine<'a> {
             Place::Thread(ref cells) => self.own_accesses(access, cells),
             Place::Group => self.shared_accesses(access, Some(self.group_reach(0)), rest),
             Place::Buffer { handle, view } => {
+                self.check_uniformity(handle);
                 while let Some(first) = lanes(rest).next() {
                     let word = self.batch.registers.word(handle, first);
                     let together = rest & self.batch.registers.lanes_where(handle, |other| other == word);

@@ -187,6 +187,8 @@ impl Operands<'_, '_> {
 
 impl Machine<'_> {
     pub(super) fn image(&mut self, step: &ImageStep) {
+        self.check_uniformity(step.image);
+        self.check_uniformity(step.sampler);
         // A filtered sample costs as much as many plain steps.
         self.run.fuel_used += u64::from(self.batch.active.count_ones());
         for lane in lanes(self.batch.active) {

@@ -67,6 +67,7 @@ impl<'a> Machine<'a> {
             batches: 0,
             reached: vec![false; program.segments],
             unsure_threads: Default::default(),
+            unmarked_divergence: None,
             digests: vec![Digest::default(); program.sites.len()],
         };
         let (batch, clock, reported) = Default::default();

@@ -2,6 +2,7 @@
 
 mod access;
 mod control;
+mod handle;
 mod image;
 mod kernels;
 mod launch;
@@ -261,8 +262,10 @@ impl Machine<'_> {
                 #[inline(always)]
                 || self.access(access),
             ),
-            Step::Handle { to, resource, index } => self.handle(to, resource, index),
-            Step::HeapHandle { to, index, ref wanted } => self.heap_handle(to, index, wanted),
+            Step::Handle { to, resource, index, is_non_uniform } => self.handle(to, resource, index, is_non_uniform),
+            Step::HeapHandle { to, index, ref wanted, is_non_uniform } => {
+                self.heap_handle(to, index, wanted, is_non_uniform)
+            }
             Step::BufferSize { to, handle, stride } => self.buffer_size(to, handle, stride),
             Step::Counter { to, handle } => self.counter(to, handle),
             Step::Image(ref image) => self.image(image),

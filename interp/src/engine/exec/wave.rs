@@ -95,7 +95,7 @@ fn equal(scalar: Scalar, a: Cell, b: Cell) -> Cell {
 
 impl Machine<'_> {
     /// The first lane and all the lanes of each wave that has an active one.
-    fn waves(&self) -> impl Iterator<Item = (usize, Mask)> + use<> {
+    pub(super) fn waves(&self) -> impl Iterator<Item = (usize, Mask)> + use<> {
         let (size, mut rest) = (self.settings.wave_size as usize, self.batch.active);
         std::iter::from_fn(move || {
             let base = lanes(rest).next()? / size * size;
