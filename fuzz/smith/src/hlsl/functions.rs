@@ -99,7 +99,7 @@ impl Function {
 
 impl Generator<'_, '_> {
     pub(super) fn define_functions(&mut self) {
-        for _ in 0..if self.has(Features::FUNCTIONS) { self.choose.pick(&[1, 1, 1, 2, 2, 3]) } else { 0 } {
+        for _ in 0..if self.has(Features::FUNCTIONS) { self.choose.pick(&[1, 1, 1, 1, 1, 2, 2, 3]) } else { 0 } {
             self.choose.open();
             let function = self.scoped(Self::define_function);
             self.functions.push(Rc::new(function));
@@ -165,7 +165,7 @@ impl Generator<'_, '_> {
             effects: Effects::empty(),
             cost: 0,
         };
-        let budget = if formula { 0 } else { self.choose.between(2, 5) };
+        let budget = if formula { 0 } else { self.choose.pick(&[2, 2, 3, 3, 4, 6]) };
         let checksum = if shared { "Checksum" } else { "h" };
         self.body = Body { checksum, has_tid, exit, budget, repeats: 1, cost: 1, ..Body::default() };
         let ((), mut effects) = self.tracking(|g| g.write_function(&function, formula));

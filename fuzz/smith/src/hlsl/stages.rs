@@ -45,8 +45,8 @@ impl Generator<'_, '_> {
 
     pub(super) fn define_main(&mut self) {
         self.choose.open();
-        // Most programs are short, since a check costs more for each statement than it finds. A few are long.
-        let longest = self.choose.pick(&[10, 10, 10, 14, 14, 14, 18, 30]);
+        // Most programs are short, and so quick to check and to reduce. A few are long, for bugs that need room.
+        let longest = self.choose.pick(&[7, 7, 7, 7, 10, 10, 14, 26]);
         let budget = self.choose.between(longest / 2, longest);
         self.body = Body { checksum: "h", has_tid: true, exit: Exit::Main, budget, repeats: 1, ..Body::default() };
         // Mesh and amplification shaders have calls that every path must reach.

@@ -261,7 +261,7 @@ impl Generator<'_, '_> {
 
     fn define_entry(&mut self) {
         self.choose.open();
-        let budget = self.choose.between(12, 44);
+        let budget = self.choose.between(10, 36);
         self.start(self.module.entry.function, budget);
         self.read_inputs();
         self.steps(budget);
