@@ -1,0 +1,18 @@
+// An `in` struct is not copied when it is also the object of the method, so it sees the method's write.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: value
+// PASS: front-end-or-lowering
+struct Counter {
+  uint count;
+  uint replace(Counter old, uint next) {
+    count = next;
+    return old.count;
+  }
+};
+uint main(uint next : NEXT) : RESULT {
+  Counter counter = { 0 };
+  return counter.replace(counter, next);
+}

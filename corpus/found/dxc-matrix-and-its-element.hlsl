@@ -1,0 +1,12 @@
+// Passing a matrix as `out` and one of its elements as `inout` gives bitcode that is not valid.
+// AGAINST: dxc
+// VERSION: 1.9.2607
+// ARGS: -T vs_6_0
+// EXPECT: differs
+// KIND: invalid
+// PASS: front-end-or-lowering
+void put(out float3x2 whole, inout float element, uint row) { whole[row].x = element; }
+void main(uint row : ROW) {
+  float3x2 m = 0;
+  put(m, m[0].y, row);
+}
