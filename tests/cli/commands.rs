@@ -22,6 +22,13 @@ fn opt_runs_only_the_named_passes() {
 }
 
 #[test]
+fn a_constant_expression_is_a_texel_offset_before_any_pass() {
+    let source = "Texture2D T; SamplerState S; static const int K = 2;
+                  float4 main(float2 uv : UV) : SV_Target { return T.Sample(S, uv, K * 2 - 1) + T.Load(0, int2(1, -2)); }";
+    Sandbox::new(&[("a.hlsl", source)]).run(0, "compile a.hlsl -HV 202x -spirv --passes inline -Fo a.spv");
+}
+
+#[test]
 fn flags_name_their_lines() {
     let json = Sandbox::new(&[("scan.hlsl", SCAN)]).json(0, "flags scan.hlsl -T cs_6_0");
     assert_eq!((&json["raw"], &json["features"], &json["global"]), (&0x80010.into(), &0x4000.into(), &0x10.into()));

@@ -275,6 +275,16 @@ impl<'a> Checker<'a> {
                 _ => self.argument(expr, formal, passing)?,
             });
         }
+        // A texel offset has to be a constant before any pass has run.
+        if intrinsic.params.iter().any(|param| param.operand == ImageOperands::OFFSET) {
+            for arg in
+                args.iter_mut().filter(|arg| arg.passing == Passing::In && arg.formal.scalar() == Some(Scalar::I32))
+            {
+                if let Some(values) = self.evaluate(arg.expr) {
+                    arg.expr = self.constant(arg.expr.pos, arg.formal, values);
+                }
+            }
+        }
         match intrinsic.action {
             Action::Refused(feature) => return Err(site.pos.unsupported(format_args!("`{}` ({feature})", site.name))),
             Action::Effect(Op::DispatchMesh) => self.mesh_dispatchers.extend(self.here.function),
