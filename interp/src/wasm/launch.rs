@@ -179,9 +179,10 @@ impl<'a> Launch<'a> {
         let [width, height, _] = self.program.entry.threads;
         match varying {
             Varying::Present => truth(threads.contains(&thread)),
-            Varying::Helper => truth(
-                matches!(&self.inputs.launch, inputs::Launch::Threads { helpers } if helpers.get(thread) != Some(&false)),
-            ),
+            Varying::Helper => match &self.inputs.launch {
+                inputs::Launch::Threads { helpers } => truth(helpers.get(thread) != Some(&false)),
+                inputs::Launch::Groups { .. } => 0,
+            },
             Varying::GroupThreadId(axis) => self.thread_id(lane)[axis],
             Varying::GroupIndex => {
                 let [x, y, z] = self.thread_id(lane);

@@ -1,7 +1,8 @@
 //! The second engine: compiles a module to WebAssembly, and runs that on wasmtime.
 //!
-//! It computes bits only, so it knows nothing of undefined values, races or error bounds. With the interpreter it shares
-//! the inputs, image sampling, and the standard library's transcendental functions and `fma`, so each checks the other.
+//! It computes bits only, so it knows nothing of undefined values, races or error bounds. With the interpreter it
+//! shares only the inputs, image sampling, and the standard library's transcendental functions and `fma`, so each
+//! checks the other.
 
 mod host;
 mod image;

@@ -1,7 +1,8 @@
 //! Spreads the groups of a launch over threads.
 //!
-//! Each thread runs consecutive groups on its own copy of the buffers, and the copies are merged in order. Groups that do
-//! not race write different bytes, or meet only in atomics whose results they ignore, so the outcome is that of one thread.
+//! Each thread runs consecutive groups on its own copy of the buffers, and the copies are merged in order. Groups that
+//! do not race write different bytes, or meet only in atomics whose results they ignore, so the outcome is that of one
+//! thread.
 
 use std::ops::Range;
 use std::thread;

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use wavecheck_ir::{EntryFlags, FuncId, Imm, Inst, InstData, MAX_NESTING, Op, Props, Reduction, Region, Type, Value};
+use wavecheck_ir::{
+    EntryFlags, FuncId, Imm, Inst, InstData, MAX_NESTING, Op, Props, Reduction, Region, Scalar, Type, Value,
+};
 
 use super::{Frame, Lowerer, Lowering, constant};
 use crate::Unsupported;
-use crate::code::{Reg, Simd, TRUE, Word, Words, ZERO};
+use crate::code::{Reg, Simd, Stmt, TRUE, Word, Words, ZERO};
 
 /// How often one region tests whether any lane is left. Each test nests the rest of the region in it.
 const MAX_GUARDS: usize = 8;
@@ -90,7 +92,7 @@ impl Lowerer<'_> {
     }
 
     /// Starts code that may be skipped if no lane is active.
-    fn guard(&mut self) -> Option<(Vec<crate::code::Stmt>, Reg)> {
+    fn guard(&mut self) -> Option<(Vec<Stmt>, Reg)> {
         let Word::Reg(mask) = self.mask else { return None };
         Some((self.code.open(), mask))
     }
@@ -181,7 +183,7 @@ impl Lowerer<'_> {
     fn stop_idle_quads(&mut self) {
         let may_stop = self.flow.discards && !self.module.entry.flags.contains(EntryFlags::WAVE_OPS_INCLUDE_HELPERS);
         let Some(helpers) = self.helpers.filter(|_| may_stop) else { return };
-        let idle = self.across_quad(Reduction::And, wavecheck_ir::Scalar::Bool, &[Word::Reg(helpers)])[0];
+        let idle = self.across_quad(Reduction::And, Scalar::Bool, &[Word::Reg(helpers)])[0];
         self.mask = self.code.binary(Simd::AndNot, self.mask, idle);
         self.lose_lanes();
     }

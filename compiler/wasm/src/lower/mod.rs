@@ -17,7 +17,7 @@ use wavecheck_ir::{
 };
 
 use crate::Unsupported;
-use crate::code::{Code, Reg, TRUE, VariableId, Word, Words, ZERO};
+use crate::code::{Code, Reg, Simd, TRUE, VariableId, Word, Words, ZERO};
 use crate::interface::{GROUP_MEMORY, Interface, Port, Uniform, Varying, words_in};
 
 /// The most statements and words, once calls are expanded.
@@ -194,7 +194,7 @@ impl Lowerer<'_> {
     /// The active lanes that are not helpers.
     fn real_lanes(&mut self) -> Word {
         let helpers = self.helpers.map_or(ZERO, Word::Reg);
-        self.code.binary(crate::code::Simd::AndNot, self.mask, helpers)
+        self.code.binary(Simd::AndNot, self.mask, helpers)
     }
 
     fn word_count(&mut self, ty: Type) -> u32 {

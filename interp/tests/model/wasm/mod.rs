@@ -69,7 +69,8 @@ fn each_thread_computes_what_the_model_says() {
 fn threads_leave_what_the_interpreter_leaves() {
     let bodies = [
         "Out.Store(4 * i, i * i);",
-        "Out.InterlockedAdd(0, i); Out.InterlockedXor(4, i * 77); Out.InterlockedOr(8, 1 << i % 31); Out.Store(64 + 4 * i, i);",
+        "Out.InterlockedAdd(0, i); Out.InterlockedXor(4, i * 77); Out.InterlockedOr(8, 1 << i % 31);
+         Out.Store(64 + 4 * i, i);",
         "Out.InterlockedMin(0, -int(i * 7 % 50)); Out.InterlockedMax(4, i * 7 % 50); Out.InterlockedAnd(8, i);",
         "Out.InterlockedAdd64(0, uint64_t(i) << 29); Out.InterlockedMin64(8, -int64_t(i % 41) << 33);",
         // These depend on the order of groups, so they need one thread.
