@@ -1,6 +1,6 @@
 //! Benchmarks on generated shaders and on the corpus: `cargo bench`, or `cargo bench -- passes/fold` for a part.
 //!
-//! Throughput is in IR instructions for the compiler, in steps for the engine, and in programs for whole checks.
+//! Throughput is in steps for the interpreter, in programs for whole checks, and otherwise in IR instructions.
 
 use std::collections::BTreeMap;
 use std::hint::black_box;
@@ -15,6 +15,8 @@ use wavecheck_ir::Module;
 use wavecheck_passes::Context;
 
 const PROGRAMS: u64 = 100;
+/// Cranelift is slow to compile.
+const WASM_PROGRAMS: usize = 10;
 
 fn checker() -> Checker {
     Checker::new(&Setup::default(), &[]).unwrap()
@@ -123,6 +125,20 @@ fn interpreter(criterion: &mut Criterion) {
     }
 }
 
+/// From IR to results, compilation included, since that is most of a small run.
+fn wasm(criterion: &mut Criterion) {
+    use wavecheck_interp::wasm::{Program, Settings, Tier};
+    let modules = &optimised()[..WASM_PROGRAMS];
+    let inputs: Vec<_> = modules.iter().map(|module| bind(&invent(&[module], 0), module).unwrap()).collect();
+    let mut group = criterion.benchmark_group("wasm");
+    group.throughput(instructions(modules));
+    for (name, tier) in [("baseline", Tier::Baseline), ("optimised", Tier::Optimised)] {
+        let settings = Settings { tier: Some(tier), ..Settings::new(32) };
+        let run = |(module, inputs)| Program::new(module).unwrap().run(inputs, &settings).ending;
+        group.bench_function(name, |bencher| bencher.iter(|| modules.iter().zip(&inputs).map(run).collect::<Vec<_>>()));
+    }
+}
+
 /// Whole checks, with every pass judged.
 fn checks(criterion: &mut Criterion) {
     let (mut checker, mut group) = (checker(), criterion.benchmark_group("check"));
@@ -143,6 +159,6 @@ fn checks(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
-    targets = reading_and_writing, passes, interpreter, checks
+    targets = reading_and_writing, passes, interpreter, wasm, checks
 }
 criterion_main!(benches);
