@@ -112,6 +112,8 @@ bitflags::bitflags! {
         const SPLIT_VECTORS = 1 << 51;
         /// Extra tries at `SetMeshOutputCounts` between two tests of one condition.
         const COUNTS_BETWEEN_TESTS = 1 << 52;
+        /// Wave ops in pixel shaders. In SPIR-V these cannot both leave out helper lanes and have maximal reconvergence.
+        const WAVES_IN_PIXELS = 1 << 53;
     }
 }
 
@@ -170,6 +172,7 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::SELF_COPIES, 100),
     (Features::SPLIT_VECTORS, 100),
     (Features::COUNTS_BETWEEN_TESTS, 100),
+    (Features::WAVES_IN_PIXELS, 100),
 ];
 
 /// What the compiler under test supports.
@@ -208,6 +211,7 @@ impl Profile {
         .without(Features::DEMOTION)
         .without(Features::DIVERGENT_SAMPLES)
         .without(Features::OPTIONAL_SEMANTICS)
+        .without(Features::WAVES_IN_PIXELS)
         .without(Features::HEAP);
 
     /// A Vulkan driver, running compute pipelines on buffers.

@@ -127,6 +127,7 @@ fn unavailable(features: Features, stage: Stage) -> Features {
         (!pixel, F::DISCARD),
         // A wave op's result is undefined in a helper lane, which a quad op could then read.
         (pixel && features.intersects(quads), F::WAVES),
+        (pixel && !features.contains(F::WAVES_IN_PIXELS), F::WAVES),
         (pixel && features.contains(F::DISCARD) && !features.contains(F::DEMOTION), quads),
         (features.contains(F::BITS_16), F::MIN_PRECISION),
         // DXIL cannot mark a minimum-precision value as precise.
