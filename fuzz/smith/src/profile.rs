@@ -110,10 +110,8 @@ bitflags::bitflags! {
         const SELF_COPIES = 1 << 50;
         /// `modf` and `frexp` of vectors.
         const SPLIT_VECTORS = 1 << 51;
-        /// Extra tries at `SetMeshOutputCounts` between two tests of one condition.
-        const COUNTS_BETWEEN_TESTS = 1 << 52;
         /// Wave ops in pixel shaders. In SPIR-V these cannot both leave out helper lanes and have maximal reconvergence.
-        const WAVES_IN_PIXELS = 1 << 53;
+        const WAVES_IN_PIXELS = 1 << 52;
     }
 }
 
@@ -160,7 +158,7 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::RESOURCE_ARRAYS, 15),
     (Features::HEAP, 6),
     (Features::GRAPHICS_STAGES, 16),
-    (Features::MESH_STAGES, 14),
+    (Features::MESH_STAGES, 20),
     (Features::AMD_OPS, 50),
     (Features::MEMORY_MODEL, 20),
     (Features::SPIRV_OPTION, 10),
@@ -171,7 +169,6 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::OPTIONAL_SEMANTICS, 40),
     (Features::SELF_COPIES, 100),
     (Features::SPLIT_VECTORS, 100),
-    (Features::COUNTS_BETWEEN_TESTS, 100),
     (Features::WAVES_IN_PIXELS, 100),
 ];
 
@@ -188,10 +185,7 @@ impl Profile {
     /// wavecheck's own compiler: everything.
     pub const OURS: Self = Self { features: Features::all(), rare: Features::empty() };
 
-    const BREAKS_DXC: Features = Features::PRECISE_ANYWHERE
-        .union(Features::SELF_COPIES)
-        .union(Features::SPLIT_VECTORS)
-        .union(Features::COUNTS_BETWEEN_TESTS);
+    const BREAKS_DXC: Features = Features::PRECISE_ANYWHERE.union(Features::SELF_COPIES).union(Features::SPLIT_VECTORS);
 
     /// DXC, compiling to DXIL.
     pub const DXC: Self = Self { rare: Self::BREAKS_DXC, ..Self::OURS }

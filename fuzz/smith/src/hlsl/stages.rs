@@ -65,9 +65,7 @@ impl Generator<'_, '_> {
             g.statements(u32::MAX);
             g.choose.open();
             g.call_uncalled();
-            if g.counts_pending && g.sometimes(Features::COUNTS_BETWEEN_TESTS, 50) {
-                g.correlated_branches();
-            }
+
             g.set_mesh_counts();
             // What is in a buffer is an output already.
             for var in &mut g.vars {
