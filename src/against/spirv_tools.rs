@@ -105,9 +105,19 @@ impl<'a> Log<'a> {
                 open = (!std::mem::replace(&mut is_repeat, is_last)).then_some(at);
             }
         }
-        log.modules.extend(open.map(|start| &text[start..]));
+        log.modules.extend(open.map(|start| without_last_words(&text[start..])));
         (!log.modules.is_empty()).then_some(log)
     }
+}
+
+/// A log's last module, less whatever the tool printed as it crashed.
+fn without_last_words(module: &str) -> &str {
+    let Some(end) = module.rfind("OpFunctionEnd") else { return module };
+    let is_assembly = |line: &&str| {
+        line.trim().is_empty() || ["%", ";", "Op"].iter().any(|start| line.trim_start().starts_with(start))
+    };
+    let kept: usize = module[end..].split_inclusive('\n').take_while(is_assembly).map(str::len).sum();
+    &module[..end + kept]
 }
 
 #[cfg(test)]
@@ -116,7 +126,8 @@ mod tests {
 
     #[test]
     fn a_log_is_cut_at_its_banners() {
-        let cases: [(&str, &[&str], &[&str]); 3] = [
+        let cases: [(&str, &[&str], &[&str]); 4] = [
+            ("; IR before pass a\nOpFunctionEnd\nfree(): invalid pointer\n", &["a"], &["OpFunctionEnd\n"]),
             (
                 "; IR before pass a\nA\n; IR before pass b\nB\n; IR after last pass\nC\n",
                 &["a", "b"],
