@@ -4,7 +4,6 @@
 // ARGS: -T cs_6_0
 // EXPECT: differs
 // KIND: crash
-// PASS: loop-rotate
 [numthreads(1, 1, 1)] void main() {
   uint at = 0;
   bool isRead = false;
