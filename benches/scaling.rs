@@ -125,7 +125,7 @@ fn measure(parts: &Parts) -> Costs {
     std::fs::write(folder.path().join("a.hlsl"), source(parts)).unwrap();
     std::fs::write(folder.path().join("a.yaml"), pipeline(parts)).unwrap();
     let mut case = Case::new(Shader::from_text("a.hlsl", source(parts), vec!["-T".into(), "cs_6_6".into()]));
-    case.inputs.pipeline = Some(PipelineFile::read(&folder.path().join("a.yaml")).unwrap());
+    case.inputs.pipeline = Some(PipelineFile::read(folder.path().join("a.yaml")).unwrap());
     case.inputs.wave_sizes = vec![32];
     let mut checker = Checker::new(&Setup::default(), &[]).unwrap();
     let mut costs = Costs { check: f64::INFINITY, memory: peak_memory(folder.path()), passes: BTreeMap::new() };

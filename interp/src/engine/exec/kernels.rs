@@ -101,8 +101,8 @@ fn is_exceptional(op: Op, second: u32) -> bool {
 fn any_lane(registers: &Registers, slot: Slot, test: impl Fn(u32) -> bool) -> bool {
     let mut passed = [0; CHUNK];
     for chunk in &registers.bits[registers.base(slot)..registers.base(slot) + registers.chunks] {
-        for lane in 0..CHUNK {
-            passed[lane] |= u32::from(test(chunk.0[lane])).wrapping_neg();
+        for (passed, &word) in passed.iter_mut().zip(&chunk.0) {
+            *passed |= u32::from(test(word)).wrapping_neg();
         }
     }
     passed != [0; CHUNK]
