@@ -1,7 +1,8 @@
 //! wavecheck beside its peers, measured in one run: `taskset -c 0 cargo bench --bench peers -- FOLDER`.
 //!
 //! FOLDER holds `large.hlsl` and kernels as offload-test-suite `.test` files, one of them `scan.test`. `glslang`,
-//! `spirv-opt` and a Vulkan driver must be at hand. Each figure is the fastest of several runs.
+//! `spirv-opt` and a Vulkan driver must be at hand. Each figure is the fastest of several runs, taken in turn with
+//! those that it is compared with.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -12,16 +13,22 @@ use serde_json::Value;
 use wavecheck::Shader;
 
 const WAVECHECK: &str = env!("CARGO_BIN_EXE_wavecheck");
-const RUNS: usize = 5;
+const RUNS: usize = 7;
+/// For work that takes a few milliseconds.
+const SHORT_RUNS: usize = 30;
 const GLSLANG: &str = "-D -V -e main -S comp --target-env vulkan1.3";
 const SPIRV: &str = "-T cs_6_5 -spirv -fspv-target-env=vulkan1.3";
-const FUZZ_PROGRAMS: u32 = 1000;
+/// A campaign is timed in parts, between runs of its peer.
+const FUZZ_PARTS: u32 = 10;
+const PROGRAMS_IN_PART: u32 = 200;
 
 /// A scratch folder, in which commands run.
 struct Bench(tempfile::TempDir);
 
-fn fastest(measure: impl FnMut() -> f64) -> f64 {
-    std::iter::repeat_with(measure).take(RUNS).fold(f64::INFINITY, f64::min)
+/// The least of each of the times that `measure` gives. Taking them together lets a slow spell fall on all.
+fn fastest<const N: usize>(runs: usize, measure: impl FnMut() -> [f64; N]) -> [f64; N] {
+    let least = |least: [f64; N], times: [f64; N]| std::array::from_fn(|i| least[i].min(times[i]));
+    std::iter::repeat_with(measure).take(runs).fold([f64::INFINITY; N], least)
 }
 
 fn timed(work: impl FnOnce()) -> f64 {
@@ -30,7 +37,7 @@ fn timed(work: impl FnOnce()) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-fn row(work: &str, peer: &str, ours: f64, theirs: f64) {
+fn row(work: &str, peer: &str, [ours, theirs]: [f64; 2]) {
     let ratio = if ours <= theirs {
         format!("{:.1}× faster", theirs / ours)
     } else {
@@ -54,7 +61,7 @@ impl Bench {
     }
 
     fn time(&self, program: &str, line: &str) -> f64 {
-        fastest(|| timed(|| drop(self.run(program, line))))
+        timed(|| drop(self.run(program, line)))
     }
 
     /// Peak memory in MiB, where GNU time is installed.
@@ -86,28 +93,20 @@ impl Bench {
     fn compiler(&self) -> String {
         let (ours, theirs) =
             (format!("compile {SPIRV} large.hlsl -Fo ours.spv"), format!("{GLSLANG} large.hlsl -o theirs.spv"));
-        row(
-            "`compile -spirv`, whole process",
-            "glslang with its optimiser",
-            self.time(WAVECHECK, &ours),
-            self.time("glslang", &theirs),
-        );
+        let times = fastest(SHORT_RUNS, || [self.time(WAVECHECK, &ours), self.time("glslang", &theirs)]);
+        row("`compile -spirv`, whole process", "glslang with its optimiser", times);
         let memory = self.memory(WAVECHECK, &ours).zip(self.memory("glslang", &theirs));
 
         let mut shader = Shader::read(self.path("large.hlsl")).unwrap();
         shader.args = SPIRV.split(' ').map(Into::into).collect();
         let (module, passes) = (shader.load().unwrap(), wavecheck_passes::pipeline(3));
-        let passes = fastest(|| {
+        let ours = || {
             let mut module = module.clone();
             timed(|| _ = wavecheck_passes::run(&passes, &mut module, &Default::default()).unwrap())
-        });
+        };
         self.run("glslang", &format!("{GLSLANG} -Od large.hlsl -o plain.spv"));
-        row(
-            "The `-O3` passes",
-            "`spirv-opt -O`",
-            passes,
-            self.time("spirv-opt", "-O --skip-validation plain.spv -o optimised.spv"),
-        );
+        let theirs = || self.time("spirv-opt", "-O --skip-validation plain.spv -o optimised.spv");
+        row("The `-O3` passes", "`spirv-opt -O`", fastest(SHORT_RUNS, || [ours(), theirs()]));
         let [ours, theirs] =
             ["ours.spv", "optimised.spv"].map(|name| code_size(&std::fs::read(self.path(name)).unwrap()));
         let memory = memory.map_or(String::new(), |(ours, theirs)| {
@@ -130,7 +129,7 @@ impl Bench {
 
     fn checker(&self) {
         self.one_group("scan");
-        let ours = self.time(WAVECHECK, "check -T cs_6_5 scan.hlsl --pipeline one.yaml --wave-size 8");
+        let ours = || self.time(WAVECHECK, "check -T cs_6_5 scan.hlsl --pipeline one.yaml --wave-size 8");
 
         self.run(WAVECHECK, &format!("compile {SPIRV} scan.hlsl --passes= -Fo scan.spv"));
         let log = String::from_utf8(self.run("spirv-opt", "-O --print-all scan.spv -o optimised.spv").stderr).unwrap();
@@ -139,15 +138,23 @@ impl Bench {
         stages.dedup();
         let on_device = |stage: &&str| {
             std::fs::write(self.path("stage.spvasm"), stage).unwrap();
-            fastest(|| self.engine("one.yaml", "stage.spvasm", "vulkan"))
+            self.engine("one.yaml", "stage.spvasm", "vulkan")
         };
         let peer = format!("{} `spirv-opt -O` stages on the device", stages.len());
-        row("`check` of one group of `scan`", &peer, ours, stages.iter().map(on_device).sum());
+        row("`check` of one group of `scan`", &peer, fastest(RUNS, || [ours(), stages.iter().map(on_device).sum()]));
+    }
 
-        let campaign =
-            timed(|| drop(self.run(WAVECHECK, &format!("fuzz --seeds 0..{FUZZ_PROGRAMS} --jobs 1 --out campaign"))));
-        let theirs = self.time("glslang", &format!("{GLSLANG} scan.hlsl -o theirs.spv"));
-        row("`fuzz`, one program", "glslang on `scan`", campaign / f64::from(FUZZ_PROGRAMS), theirs);
+    /// Both are rates, and so means.
+    fn fuzzer(&self) {
+        let (mut ours, mut theirs) = (0.0, 0.0);
+        for part in 0..FUZZ_PARTS {
+            let seeds = format!("{}..{}", part * PROGRAMS_IN_PART, (part + 1) * PROGRAMS_IN_PART);
+            ours += self.time(WAVECHECK, &format!("fuzz --seeds {seeds} --jobs 1 --out campaign{part}"));
+            theirs +=
+                (0..RUNS).map(|_| self.time("glslang", &format!("{GLSLANG} scan.hlsl -o theirs.spv"))).sum::<f64>();
+        }
+        let times = [ours / f64::from(PROGRAMS_IN_PART), theirs / RUNS as f64].map(|sum| sum / f64::from(FUZZ_PARTS));
+        row("`fuzz`, one program", "glslang on `scan`", times);
     }
 
     fn engines(&self, kernels: &[String]) {
@@ -155,22 +162,28 @@ impl Bench {
             self.run(WAVECHECK, &format!("compile {SPIRV} {name}.hlsl -Fo kernel.spv"));
             self.run(WAVECHECK, &format!("compile -T cs_6_5 {name}.hlsl -Fo kernel.wir"));
             self.one_group(name);
-            let (whole, time) =
-                (format!("{name}.yaml"), |pipeline, shader, engine| fastest(|| self.engine(pipeline, shader, engine)));
-            let first = time(&whole, "kernel.spv", "vulkan");
+            let whole = format!("{name}.yaml");
+            let runs = [
+                (&*whole, "kernel.wir", "interp"),
+                (&whole, "kernel.wir", "wasm"),
+                (&whole, "kernel.spv", "vulkan"),
+                ("one.yaml", "kernel.spv", "vulkan"),
+            ];
+            let [interp, wasm, first, one_group] =
+                fastest(RUNS, || runs.map(|(pipeline, shader, engine)| self.engine(pipeline, shader, engine)));
             // A first dispatch of one group is all but only compilation.
-            let later = first - time("one.yaml", "kernel.spv", "vulkan");
-            [[time(&whole, "kernel.wir", "interp"), later], [time(&whole, "kernel.wir", "wasm"), first]]
+            assert!(first > one_group, "the machine is too busy to time {name}");
+            [[interp, first - one_group], [wasm, first]]
         };
         let times: Vec<[[f64; 2]; 2]> = kernels.iter().map(measure).collect();
         let engines = [("the interpreter", "a dispatch on the device"), ("wasm", "the device's first dispatch")];
         for (index, (engine, peer)) in engines.into_iter().enumerate() {
             for (name, times) in kernels.iter().zip(&times) {
-                row(&format!("`{name}` on {engine}"), peer, times[index][0], times[index][1]);
+                row(&format!("`{name}` on {engine}"), peer, times[index]);
             }
             let mean =
                 |side: usize| times.iter().map(|times| times[index][side].powf(1.0 / kernels.len() as f64)).product();
-            row(&format!("Geometric mean on {engine}"), peer, mean(0), mean(1));
+            row(&format!("Geometric mean on {engine}"), peer, [mean(0), mean(1)]);
         }
     }
 }
@@ -197,6 +210,7 @@ fn main() {
     println!("| Work | ms | Peer | ms | Ratio |\n|---|--:|---|--:|---|");
     let sizes = bench.compiler();
     bench.checker();
+    bench.fuzzer();
     bench.engines(&kernels);
     println!("\n{sizes}");
 }

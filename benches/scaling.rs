@@ -1,19 +1,24 @@
 //! What ten times the shader, or ten times the threads, costs: `cargo bench --bench scaling`.
 //!
-//! For each shape of shader it prints the ratio for a whole `check`, in time and in peak memory, and for the pass that
-//! scales worst. Each time is the least of several runs.
+//! For each shape of shader it prints the ratios for a whole `check` and for the pass that scales worst, in time and in
+//! the peak of the heap. Each figure is the least of several runs.
 
+use std::alloc::System;
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::process::Command;
 use std::time::Instant;
 
+use peakmem_alloc::{PeakMemAlloc, PeakMemAllocTrait};
 use wavecheck::{Case, Checker, PipelineFile, Setup, Shader, Verdict};
 use wavecheck_passes::Context;
 
-const RUNS: usize = 7;
+#[global_allocator]
+static ALLOCATOR: PeakMemAlloc<System> = PeakMemAlloc::system();
+
+const RUNS: usize = 15;
 /// A pass that takes less than this on the larger shader is left out, since the clock's noise would decide its ratio.
 const LEAST_SECONDS: f64 = 1e-4;
+/// Likewise for memory, where a single vector that doubles would decide it.
+const LEAST_BYTES: f64 = 65536.0;
 
 /// A shader's functions, the body of its `main`, and its number of groups.
 struct Parts(String, String, usize);
@@ -100,67 +105,94 @@ fn pipeline(&Parts(.., groups): &Parts) -> String {
     )
 }
 
-fn seconds(work: impl FnOnce()) -> f64 {
-    let start = Instant::now();
-    work();
-    start.elapsed().as_secs_f64()
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    seconds: f64,
+    bytes: f64,
 }
 
-struct Costs {
-    check: f64,
-    /// In KiB, where GNU time is installed.
-    memory: Option<f64>,
-    passes: BTreeMap<&'static str, f64>,
+impl Cost {
+    fn of(work: impl FnOnce()) -> Self {
+        ALLOCATOR.reset_peak_memory();
+        let start = Instant::now();
+        work();
+        Self { seconds: start.elapsed().as_secs_f64(), bytes: ALLOCATOR.get_peak_memory() as f64 }
+    }
+
+    fn then(self, next: Self) -> Self {
+        Self { seconds: self.seconds + next.seconds, bytes: self.bytes.max(next.bytes) }
+    }
+
+    fn least(self, other: Self) -> Self {
+        Self { seconds: self.seconds.min(other.seconds), bytes: self.bytes.min(other.bytes) }
+    }
 }
 
-fn peak_memory(folder: &Path) -> Option<f64> {
-    let line = "check -T cs_6_6 a.hlsl --pipeline a.yaml --wave-size 32 --in-process".split(' ');
-    let mut command = Command::new("/usr/bin/time");
-    let output = command.args(["-f", "%M", env!("CARGO_BIN_EXE_wavecheck")]).args(line).current_dir(folder).output();
-    String::from_utf8_lossy(&output.ok()?.stderr).lines().last()?.parse().ok()
-}
+/// By the name of a pass, or [`CHECK`].
+type Costs = BTreeMap<&'static str, Cost>;
+const CHECK: &str = "check";
 
-fn measure(parts: &Parts) -> Costs {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("a.hlsl"), source(parts)).unwrap();
-    std::fs::write(folder.path().join("a.yaml"), pipeline(parts)).unwrap();
+fn case(parts: &Parts) -> Case {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, pipeline(parts)).unwrap();
     let mut case = Case::new(Shader::from_text("a.hlsl", source(parts), vec!["-T".into(), "cs_6_6".into()]));
-    case.inputs.pipeline = Some(PipelineFile::read(folder.path().join("a.yaml")).unwrap());
+    case.inputs.pipeline = Some(PipelineFile::read(file.path()).unwrap());
     case.inputs.wave_sizes = vec![32];
-    let mut checker = Checker::new(&Setup::default(), &[]).unwrap();
-    let mut costs = Costs { check: f64::INFINITY, memory: peak_memory(folder.path()), passes: BTreeMap::new() };
-    for _ in 0..RUNS {
-        let check = seconds(|| assert_eq!(checker.check(&case).unwrap().verdict, Verdict::Equivalent));
-        costs.check = costs.check.min(check);
-        let (mut module, mut spent) = (case.shader.load().unwrap(), BTreeMap::<_, f64>::new());
-        let usual = wavecheck_passes::pipeline(3);
-        let others = wavecheck_passes::all().into_iter().filter(|pass| usual.iter().all(|it| it.name() != pass.name()));
-        for pass in usual.iter().copied().chain(others) {
-            *spent.entry(pass.name()).or_default() +=
-                seconds(|| _ = pass.run(&mut module, &Context::default()).unwrap());
-        }
-        for (name, time) in spent {
-            costs.passes.entry(name).and_modify(|least| *least = least.min(time)).or_insert(time);
-        }
+    case
+}
+
+/// One `check`, then the usual passes and after them all the others.
+fn run_once(case: &Case) -> Costs {
+    let checker = || Checker::new(&Setup::default(), &[]).unwrap();
+    let check = || assert_eq!(checker().check(case).unwrap().verdict, Verdict::Equivalent);
+    // A thread of its own has no registers left over from earlier runs.
+    let mut costs = Costs::from([(CHECK, on_deep_stack(|| Cost::of(check)))]);
+    let (mut module, usual) = (case.shader.load().unwrap(), wavecheck_passes::pipeline(3));
+    let others = wavecheck_passes::all().into_iter().filter(|pass| usual.iter().all(|it| it.name() != pass.name()));
+    for pass in usual.iter().copied().chain(others) {
+        let cost = Cost::of(|| _ = pass.run(&mut module, &Context::default()).unwrap());
+        costs.entry(pass.name()).and_modify(|so_far| *so_far = so_far.then(cost)).or_insert(cost);
     }
     costs
 }
 
+/// The sizes take turns, so that a slow spell of the machine falls on both.
+fn measure(cases: [Case; 2]) -> [Costs; 2] {
+    let mut least = [Costs::new(), Costs::new()];
+    for side in (0..2).cycle().take(2 * RUNS) {
+        for (name, cost) in run_once(&cases[side]) {
+            least[side].entry(name).and_modify(|least| *least = least.least(cost)).or_insert(cost);
+        }
+    }
+    least
+}
+
+/// The cells for one measure: the ratio for `check`, and the worst among the passes that cost at least `floor`.
+fn ratios([small, large]: &[Costs; 2], measure: fn(&Cost) -> f64, floor: f64) -> String {
+    let ratio = |name: &str| measure(&large[name]) / measure(&small[name]);
+    let passes = large.keys().filter(|&&name| name != CHECK && measure(&large[name]) >= floor);
+    let worst = passes.max_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+    format!("{:.1}× | {}", ratio(CHECK), worst.map_or(String::new(), |pass| format!("{:.1}× `{pass}`", ratio(pass))))
+}
+
 fn run() {
     let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
-    println!("| Shape | Sizes | `check`, time | `check`, memory | Worst pass | Its time |\n|---|---|--:|--:|---|--:|");
+    println!("| Shape | Sizes | Time of `check` | Of the worst pass | Memory of `check` | Of the worst pass |");
+    println!("|---|---|--:|---|--:|---|");
     for &(name, size, shape) in SHAPES.iter().filter(|shape| shape.0.contains(&wanted)) {
-        let [small, large] = [size, 10 * size].map(|size| measure(&shape(size)));
-        let timed = large.passes.iter().filter(|pass| *pass.1 >= LEAST_SECONDS);
-        let worst = timed.map(|(name, time)| (time / small.passes[name], name)).max_by(|a, b| a.0.total_cmp(&b.0));
-        let worst = worst.map_or(" | ".into(), |(ratio, pass)| format!("`{pass}` | {ratio:.1}×"));
-        let memory =
-            large.memory.zip(small.memory).map_or(String::new(), |(large, small)| format!("{:.1}×", large / small));
-        println!("| {name} | {size}, {} | {:.1}× | {memory} | {worst} |", 10 * size, large.check / small.check);
+        let costs = measure([size, 10 * size].map(|size| case(&shape(size))));
+        let (time, memory) =
+            (ratios(&costs, |cost| cost.seconds, LEAST_SECONDS), ratios(&costs, |cost| cost.bytes, LEAST_BYTES));
+        println!("| {name} | {size}, {} | {time} | {memory} |", 10 * size);
     }
 }
 
+/// Deep shaders need the stack that the command line gives its own threads.
+fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let thread = std::thread::Builder::new().stack_size(256 << 20);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap())
+}
+
 fn main() {
-    // Deep shaders need the stack that the command line gives its own threads.
-    std::thread::Builder::new().stack_size(256 << 20).spawn(run).unwrap().join().unwrap();
+    on_deep_stack(run);
 }

@@ -16,7 +16,11 @@ pub(crate) fn all_cores() -> usize {
 
 /// Runs `work` on a large stack, or on this one where the system has none to give.
 pub(crate) fn with_large_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
-    thread::scope(|scope| match Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, &work) {
+    let work = || {
+        crate::platform::widen_heap();
+        work()
+    };
+    thread::scope(|scope| match Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work) {
         Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(_) => work(),
     })

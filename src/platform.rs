@@ -74,3 +74,14 @@ pub(crate) fn ordinary_file() -> tempfile::Builder<'static, 'static> {
 pub(crate) fn split_command(line: &str) -> Option<Vec<String>> {
     if cfg!(windows) { shlex::split(&line.replace('\\', "\\\\")) } else { shlex::split(line) }
 }
+
+/// Makes glibc keep what this thread frees, and grow its heap in one step. Otherwise each large vector is mapped and
+/// unmapped, and its pages are faulted in anew. glibc sets both thresholds by the largest mapped block yet freed.
+pub(crate) fn widen_heap() {
+    const BLOCK: usize = 16 << 20;
+    if cfg!(target_env = "gnu") && cfg!(target_os = "linux") {
+        for _ in 0..2 {
+            drop(std::hint::black_box(Vec::<u8>::with_capacity(BLOCK)));
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! Our own passes as a subject, with any that a user of the library has added.
 
 use wavecheck_interp::oracle::{Latitude, Rules};
-use wavecheck_ir::{Function, Inst, Module, Region};
+use wavecheck_ir::Module;
 use wavecheck_passes::{Context, Fault, Intent, Pass};
 use wavecheck_smith::{Profile, Unstructured, pass_order};
 
@@ -148,7 +148,7 @@ impl Subject for Passes {
             }
             let mut findings = match guard::blame(name, || pass.run(&mut module, &context)) {
                 Ok(Err(error)) => return Err(error).about(format_args!("{}: {name}", case.shader.path)),
-                Ok(Ok(false)) if same_code(&module, trial.current()) => {
+                Ok(Ok(false)) if is_unchanged(&module, trial.current()) => {
                     trial.idle(name);
                     idle.push(name);
                     continue;
@@ -191,16 +191,6 @@ fn invalid(trial: &Trial, case: &Case, pass: &str, module: &Module, error: &wave
 }
 
 /// Whether a pass that says it changed nothing is right. This costs far less than the pass did.
-fn same_code(a: &Module, b: &Module) -> bool {
-    fn same_region(a: &Function, b: &Function, region: Region) -> bool {
-        let same_inst =
-            |&inst: &Inst| a[inst] == b[inst] && a[inst].regions.iter().all(|&nested| same_region(a, b, nested));
-        a[region] == b[region] && a[region].insts.iter().all(same_inst)
-    }
-    let same_function =
-        |(a, b): (&Function, &Function)| (a.marks, a.body) == (b.marks, b.body) && same_region(a, b, a.body);
-    (&a.entry, a.precision, a.declared_flags, &a.globals, &a.resources)
-        == (&b.entry, b.precision, b.declared_flags, &b.globals, &b.resources)
-        && a.functions.len() == b.functions.len()
-        && a.functions.values().zip(b.functions.values()).all(same_function)
+fn is_unchanged(after: &Module, before: &Module) -> bool {
+    (after.precision, after.declared_flags) == (before.precision, before.declared_flags) && after.has_code_of(before)
 }

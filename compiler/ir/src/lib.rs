@@ -25,6 +25,7 @@ mod marks;
 mod module;
 mod op;
 mod resource;
+mod same;
 mod scoping;
 mod text;
 mod types;

@@ -236,6 +236,11 @@ impl<K: EntityRef, V: Clone + Eq + Hash> Interner<K, V> {
         table.ids.insert(value, id);
         id
     }
+
+    fn extends(&self, earlier: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &earlier.0)
+            || self.0.values.as_values_slice().starts_with(earlier.0.values.as_values_slice())
+    }
 }
 
 impl<K: EntityRef, V> std::ops::Index<K> for Interner<K, V> {
@@ -259,6 +264,14 @@ pub struct Types {
 }
 
 impl Types {
+    /// Whether each id of `earlier` means the same here.
+    pub(crate) fn extends(&self, earlier: &Self) -> bool {
+        self.aggregates.extends(&earlier.aggregates)
+            && self.pointers.extends(&earlier.pointers)
+            && self.handles.extends(&earlier.handles)
+            && self.layouts.extends(&earlier.layouts)
+    }
+
     pub fn array(&mut self, element: Type, len: u32) -> Type {
         let leaves = self.leaf_count(element).saturating_mul(len.into());
         Type::Aggregate(self.aggregates.intern((Aggregate::Array(element, len), leaves)))

@@ -27,7 +27,6 @@ pub(super) const EVERYWHERE: Segment = 0;
 pub(super) enum Step {
     /// 32-bit or boolean, and of the ops that have a kernel.
     Int {
-        op: Op,
         to: Slot,
         a: Slot,
         b: Slot,
@@ -281,6 +280,8 @@ pub(super) struct Construct {
     pub is_loop: bool,
     /// Some path leaves it other than through its end.
     pub leaks: bool,
+    /// A `repeat` names it.
+    pub is_repeated: bool,
 }
 
 /// A value that the launch gives each lane.

@@ -67,6 +67,17 @@ impl Vectors {
     }
 }
 
+/// [`Vectors::run`] of an expression, which is sure to be inlined into it.
+macro_rules! vectorised {
+    ($vectors:expr, $work:expr) => {
+        $vectors.run(
+            #[inline(always)]
+            || $work,
+        )
+    };
+}
+pub(super) use vectorised;
+
 /// The lanes of a chunk that hold all ones, where each holds that or zero.
 #[inline(always)]
 pub(super) fn gather_mask(lanes: [u8; CHUNK]) -> Mask {

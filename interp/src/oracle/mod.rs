@@ -274,6 +274,11 @@ impl Baseline {
     /// Judges a module that has passed the verifier, and gives it back as the baseline for the next pass.
     pub fn judge(&self, after: Arc<Module>, rules: Rules) -> Result<(Judgement, Self), PipelineError> {
         let (before, mut judgement) = (&*self.module, Judgement::default());
+        if rules.is_own_pass && runs_alike(before, &after) {
+            let next = Self { module: after, ..self.clone() };
+            return Ok((self.with_static_rules(self.judge_unchanged(), &next, rules), next));
+        }
+
         // Until marks are propagated, and across compilers, only what the ops computed can show a lost mark.
         let digests = self.model.digests && (!rules.is_own_pass || before.precision == Precision::Pending);
         let model = Model { digests, ..self.model };
@@ -307,13 +312,19 @@ impl Baseline {
             };
             next.trials.push(Trial { inputs, run });
         }
+        Ok((self.with_static_rules(judgement, &next, rules), next))
+    }
+
+    /// Adds what the code alone shows.
+    fn with_static_rules(&self, mut judgement: Judgement, next: &Self, rules: Rules) -> Judgement {
+        let (before, after) = (&self.module, &next.module);
         let of_code = [
-            mesh::check(before, &next.module),
-            marks::check(before, &next.module, [&self.survey.marking, &next.survey.marking], rules),
-            features::check(before, &next.module, [self.survey.needs, next.survey.needs], rules),
+            mesh::check(before, after),
+            marks::check(before, after, [&self.survey.marking, &next.survey.marking], rules),
+            features::check(before, after, [self.survey.needs, next.survey.needs], rules),
         ];
         of_code.into_iter().flatten().for_each(|finding| judgement.add(finding));
-        Ok((judgement, next))
+        judgement
     }
 
     /// Judges the buffers that a device or another engine left after one case, in the order of [`bind`]'s.
@@ -369,4 +380,9 @@ fn has_same_interface(before: &Module, after: &Module) -> bool {
     let is_input = |(_, global): &(_, &wavecheck_ir::Global)| global.space == Space::Input;
     before.resources == after.resources
         && before.globals.iter().filter(is_input).eq(after.globals.iter().filter(is_input))
+}
+
+/// Whether two modules differ only in what no run depends on, as after a pass that declares shader flags.
+fn runs_alike(before: &Module, after: &Module) -> bool {
+    after.has_code_of(before) && (before.precision == after.precision || !has_mark(before, Marks::PRECISE))
 }

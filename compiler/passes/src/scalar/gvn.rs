@@ -4,7 +4,9 @@
 //! a buffer is forwarded, since one out of bounds is dropped. A convergent op is reused only within a straight run,
 //! where its lanes are the same. The survivor is precise if either instruction was.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use wavecheck_ir::{Args, Imm, Inst, InstData, Marks, Op, Props, Space, Type, Value};
 
 use crate::Fault;
@@ -14,7 +16,7 @@ use crate::editor::{Edit, Editor, merged_marks};
 /// How far into the arms of an `if` twins are looked for.
 const MAX_TWINS: usize = 12;
 
-type Key = (Op, Imm, Args, Type);
+type Key<'a> = (Op, &'a Imm, Args, Type);
 
 #[derive(Clone, Copy)]
 struct Known {
@@ -28,7 +30,8 @@ struct Numbering {
     tree: Tree,
     aliases: Aliases,
     writes: Accesses,
-    known: FxHashMap<Key, Known>,
+    /// By the hash of its key, which keeps the table of a long function within the cache.
+    known: FxHashMap<u64, Known>,
     /// The time of the last instruction that can have changed which lanes are active or are helpers.
     lanes_changed: u32,
 }
@@ -36,18 +39,23 @@ struct Numbering {
 pub(crate) fn run(e: &mut Editor) {
     let (tree, aliases) = (Tree::new(e.b.func), Aliases::new(e));
     let writes = Accesses::new(e, &tree, &aliases, Props::WRITES);
-    let known = FxHashMap::with_capacity_and_hasher(tree.order.len(), rustc_hash::FxBuildHasher);
+    let known = FxHashMap::with_capacity_and_hasher(tree.order.len(), FxBuildHasher);
     let mut numbering = Numbering { tree, aliases, writes, known, lanes_changed: 0 };
     e.rewrite(|e, inst| numbering.visit(e, inst));
 }
 
-fn key(e: &Editor, data: &InstData) -> Option<Key> {
+/// What an instruction computes. A store has the key of the load that it answers.
+fn key<'a>(e: &Editor, data: &'a InstData) -> Option<Key<'a>> {
+    if data.op == Op::Store {
+        return Some((Op::Load, &Imm::None, Args::from_slice(&data.args[..1]), e.b.ty(data.args[1])));
+    }
+
     let mut args = Args::from_slice(&data.args);
     // Which zero `min` picks of two may depend on their order.
     if data.op.has(Props::COMMUTATIVE) && !matches!(data.op, Op::FMin | Op::FMax) && args[0] > args[1] {
         args.swap(0, 1);
     }
-    Some((data.op, data.imm.clone(), args, e.b.ty(*data.results.first()?)))
+    Some((data.op, &data.imm, args, e.b.ty(*data.results.first()?)))
 }
 
 /// Has `survivor` stand for `duplicate` too.
@@ -71,15 +79,11 @@ impl Numbering {
             }
             return Edit::Keep;
         }
-        if data.op == Op::Store && self.is_forwardable(e, inst) {
-            let load = (Op::Load, Imm::None, Args::from_slice(&data.args[..1]), e.b.ty(data.args[1]));
-            self.known.insert(load, Known { inst, until });
-        }
-        let is_load = self.aliases.is_plain_load(e, inst);
-        let unnumbered = Props::READS | Props::WRITES | Props::UNIQUE;
-        let Some(key) = key(e, data).filter(|_| is_load || !data.op.has(unnumbered)) else { return Edit::Keep };
-        let mine = Known { inst, until };
-        let slot = self.known.entry(key).or_insert(mine);
+        let (is_load, mine) = (self.aliases.is_plain_load(e, inst), Known { inst, until });
+        let is_store = data.op == Op::Store && self.is_forwardable(e, inst);
+        let is_numbered = is_load || is_store || !data.op.has(Props::READS | Props::WRITES | Props::UNIQUE);
+        let Some(own) = is_numbered.then(|| key(e, data)).flatten() else { return Edit::Keep };
+        let slot = self.known.entry(FxBuildHasher.hash_one(&own)).or_insert(mine);
         let (earlier, then) = (slot.inst, self.tree.time(slot.inst));
         let is_stale = || {
             if data.op.has(Props::CONVERGENT) {
@@ -88,7 +92,8 @@ impl Numbering {
             let object = if is_load { self.aliases.mutable(e, data.args[0]) } else { None };
             object.is_some_and(|object| self.writes.between(object, then, self.tree.horizon(inst, then)))
         };
-        if earlier == inst || now >= slot.until || is_stale() {
+        let is_at_hand = earlier != inst && now < slot.until && key(e, &e.b.func[earlier]) == Some(own);
+        if is_store || !is_at_hand || is_stale() {
             *slot = mine;
             Edit::Keep
         } else if e.b.func[earlier].op == Op::Store {

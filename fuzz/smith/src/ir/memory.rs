@@ -226,7 +226,7 @@ impl Generator<'_, '_> {
 
     /// A local pointer of type `ty`, often into the middle of an aggregate. Two may alias.
     pub(super) fn pointer(&mut self, ty: Type) -> Value {
-        if self.choose.percent(35) {
+        if self.choose.percent(50) {
             let aggregate = self.aggregate_type();
             self.new_variable(aggregate);
         }

@@ -45,6 +45,7 @@ pub fn generate_ir(input: &mut Unstructured, profile: &Profile) -> Module {
         module,
         memory,
         callees: Vec::new(),
+        uncalled: Vec::new(),
         function,
         region,
         checksum,
@@ -100,6 +101,7 @@ struct Generator<'a, 'data> {
     module: Module,
     memory: Memory,
     callees: Vec<FuncId>,
+    uncalled: Vec<FuncId>,
     function: FuncId,
     region: Region,
     checksum: Value,
@@ -257,6 +259,7 @@ impl Generator<'_, '_> {
         self.observe_from(0);
         self.leave_function();
         self.callees.push(id);
+        self.uncalled.push(id);
     }
 
     fn define_entry(&mut self) {
@@ -265,6 +268,11 @@ impl Generator<'_, '_> {
         self.start(self.module.entry.function, budget);
         self.read_inputs();
         self.steps(budget);
+        // A function that nothing calls would be wasted.
+        while let Some(callee) = self.uncalled.pop() {
+            self.choose.open();
+            self.call_function(callee);
+        }
         self.observe_from(0);
         self.leave_function();
     }
@@ -281,6 +289,12 @@ impl Generator<'_, '_> {
 
     fn call(&mut self) -> Option<()> {
         let callee = self.choose.any(&self.callees).filter(|_| self.state.repeats <= 4)?;
+        self.call_function(callee);
+        Some(())
+    }
+
+    fn call_function(&mut self, callee: FuncId) {
+        self.uncalled.retain(|&other| other != callee);
         let function = &self.module.functions[callee];
         let types: Vec<Type> = function.params()[2..].iter().map(|&param| function.ty(param)).collect();
         let mut rest: Vec<Value> = Vec::new();
@@ -292,6 +306,5 @@ impl Generator<'_, '_> {
         let args = [&[self.checksum, self.tid], &rest[..]].concat();
         let call = self.build().call(callee, &args, &[Type::I32]);
         self.checksum = self.func().result(call);
-        Some(())
     }
 }

@@ -143,7 +143,7 @@ pub(in crate::engine) fn product<R: Real>(format: Format<R>, a: Bounded<R>, b: B
 }
 
 /// How an op may be carried out.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(in crate::engine) struct Freedom {
     pub strictness: Strictness,
     /// It has a tolerance, or an open order, even when precise.

@@ -53,7 +53,7 @@ impl Decoder<'_> {
             return Err(Unsupported(format!("calls and constructs nest deeper than the limit of {MAX_NESTING}")));
         }
         let (label, parent) = (self.program.constructs.len() as Label, self.open.last().copied().unwrap_or(0));
-        self.program.constructs.push(Construct { parent, start: self.pc(), is_loop, leaks: false });
+        self.program.constructs.push(Construct { parent, start: self.pc(), is_loop, leaks: false, is_repeated: false });
         self.open.push(label);
         Ok(Landing { label, results: self.allocate_all(results), params: 0..0 })
     }
@@ -235,8 +235,16 @@ impl Decoder<'_> {
                 *slot = self.copy(&[*slot]).start;
             }
         }
-        self.merge(to.start, &from);
         let label = landing.label;
+        let is_first_repeat =
+            data.op == Op::Repeat && !std::mem::replace(&mut self.program.constructs[label as usize].is_repeated, true);
+        // A loop's only `repeat`, at the end of its body, is run by all the lanes that still need its parameters.
+        if is_first_repeat && self.open.last() == Some(&label) && !self.program.samples_implicitly {
+            self.moves(to.start, &from, |to, from, count| Step::Copy { to, from, count });
+        } else {
+            self.merge(to.start, &from);
+        }
+
         self.leak_to(label);
         self.emit(if data.op == Op::Repeat { Step::Repeat { label } } else { Step::Exit { label } });
     }

@@ -127,7 +127,7 @@ impl Decoder<'_> {
         let is_word = |scalar| matches!(scalar, Scalar::I32 | Scalar::Bool);
         self.emit(match arith.op {
             op if is_word(arith.from) && is_word(arith.to) && arith.quirks.is_empty() && has_int_kernel(op) => {
-                Step::Int { op, to, a, b, arith }
+                Step::Int { to, a, b, arith }
             }
             Op::FAdd | Op::FSub | Op::FMul
                 if arith.to == Scalar::F32 && (Quirks::OPEN | Quirks::FLUSH_DENORMALS).contains(arith.quirks) =>

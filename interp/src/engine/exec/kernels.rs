@@ -1,111 +1,23 @@
-//! Arithmetic on whole slots. The common 32-bit ops are loops that vectorise; the rest go lane by lane.
+//! Arithmetic that works out shadows too. The common 32-bit ops are loops that vectorise; the rest go lane by lane.
 
 use std::hash::BuildHasher;
-use std::hint::select_unpredictable;
 
 use rustc_hash::FxBuildHasher;
 use wavecheck_ir::{Op, Scalar};
 
 use super::Machine;
+use super::straight::{Bits, is_exceptional};
 use crate::engine::Mask;
 use crate::engine::arith::bound::{self, Bounded, Effect, Format, Freedom};
-use crate::engine::arith::{self, Arith, Quirks};
-use crate::engine::registers::{Chunk, Registers, ShadowChunk, Slot, ZERO, lanes, windows};
+use crate::engine::arith::{self, Arith, Quirks, Strictness};
+use crate::engine::registers::{Chunk, Registers, ShadowChunk, Slot, ZERO, lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::Repack;
 use crate::engine::vectors::{CHUNK, gather_mask};
 
 #[inline(always)]
 fn binary(registers: &mut Registers, to: Slot, operands: [Slot; 2], kernel: impl Fn(u32, u32) -> u32) {
-    let (starts, chunks) = ([to, operands[0], operands[1]].map(|slot| registers.base(slot)), registers.chunks);
-    let [to, a, b] = windows(&mut registers.bits, starts, chunks);
-    for i in 0..chunks {
-        let (a, b) = (a[i].get().0, b[i].get().0);
-        let mut result = Chunk::default();
-        for lane in 0..CHUNK {
-            result.0[lane] = kernel(a[lane], b[lane]);
-        }
-        to[i].set(result);
-    }
-}
-
-/// Every `u32` and every quotient of two is exact enough in `f64`, where division vectorises.
-#[inline(always)]
-fn divide(a: u32, b: u32) -> u32 {
-    const WHOLE_NUMBERS: f64 = (1u64 << 52) as f64;
-    ((f64::from(a) / f64::from(b)).floor() + WHOLE_NUMBERS).to_bits() as u32
-}
-
-/// One row for each op that has a kernel. It may give anything where [`is_exceptional`] holds.
-macro_rules! int_kernels {
-    ($($op:ident => $kernel:expr,)*) => {
-        pub(in crate::engine) fn has_int_kernel(op: Op) -> bool {
-            matches!(op, $(Op::$op)|*)
-        }
-
-                /// Says whether some lane may be exceptional.
-        #[inline(always)]
-        fn int_kernel(registers: &mut Registers, op: Op, to: Slot, operands: [Slot; 2]) -> bool {
-            match op {
-                $(Op::$op => {
-                    binary(registers, to, operands, $kernel);
-                    let may_be = is_exceptional(Op::$op, 0) || is_exceptional(Op::$op, u32::MAX);
-                    may_be && any_lane(registers, operands[1], |second| is_exceptional(Op::$op, second))
-                })*
-                _ => unreachable!("{op:?} has no kernel"),
-            }
-        }
-    };
-}
-
-int_kernels! {
-    IAdd => u32::wrapping_add,
-    ISub => u32::wrapping_sub,
-    IMul => u32::wrapping_mul,
-    UDiv => divide,
-    URem => |a, b| a.wrapping_sub(divide(a, b).wrapping_mul(b)),
-    INeg => |a, _| a.wrapping_neg(),
-    SMin => |a, b| (a as i32).min(b as i32) as u32,
-    SMax => |a, b| (a as i32).max(b as i32) as u32,
-    UMin => u32::min,
-    UMax => u32::max,
-    And => |a, b| a & b,
-    Or => |a, b| a | b,
-    Xor => |a, b| a ^ b,
-    Shl => u32::wrapping_shl,
-    LShr => u32::wrapping_shr,
-    AShr => |a, b| (a as i32).wrapping_shr(b) as u32,
-        IAbs => |a, _| (a as i32).unsigned_abs(),
-
-    ZExt => |a, _| a,
-    IEq => |a, b| (a == b).into(),
-    INe => |a, b| (a != b).into(),
-    SLt => |a, b| ((a as i32) < b as i32).into(),
-    SLe => |a, b| (a as i32 <= b as i32).into(),
-    ULt => |a, b| (a < b).into(),
-    ULe => |a, b| (a <= b).into(),
-}
-
-/// Whether its second operand makes an op undefined.
-#[inline(always)]
-fn is_exceptional(op: Op, second: u32) -> bool {
-    match op {
-        Op::UDiv | Op::URem => second == 0,
-        Op::Shl | Op::LShr | Op::AShr => second >= 32,
-        _ => false,
-    }
-}
-
-/// Whether any lane of a slot, active or not, passes a test.
-#[inline(always)]
-fn any_lane(registers: &Registers, slot: Slot, test: impl Fn(u32) -> bool) -> bool {
-    let mut passed = [0; CHUNK];
-    for chunk in &registers.bits[registers.base(slot)..registers.base(slot) + registers.chunks] {
-        for (passed, &word) in passed.iter_mut().zip(&chunk.0) {
-            *passed |= u32::from(test(word)).wrapping_neg();
-        }
-    }
-    passed != [0; CHUNK]
+    Bits::of(registers).binary(to, operands, kernel);
 }
 
 #[inline(always)]
@@ -113,7 +25,12 @@ pub(super) fn float(registers: &mut Registers, to: Slot, operands: [Slot; 2], ar
     let freedom =
         Freedom { strictness: arith.strictness, approximate: arith.quirks.contains(Quirks::OPEN), rearranged: true };
     let flush = arith.quirks.contains(Quirks::FLUSH_DENORMALS);
+    // Most arithmetic is of this kind, and a kernel that knows so has less to do.
+    const FAST: Freedom = Freedom { strictness: Strictness::Fast, approximate: false, rearranged: true };
     match arith.op {
+        Op::FAdd if freedom == FAST => bounded(registers, to, operands, FAST, flush, |a, b| a + b, bound::sum),
+        Op::FMul if freedom == FAST => bounded(registers, to, operands, FAST, flush, |a, b| a * b, bound::product),
+
         Op::FAdd => bounded(registers, to, operands, freedom, flush, |a, b| a + b, bound::sum),
         Op::FSub => bounded(registers, to, operands, freedom, flush, |a, b| a - b, bound::sum),
         _ => bounded(registers, to, operands, freedom, flush, |a, b| a * b, bound::product),
@@ -179,20 +96,6 @@ fn comparison(registers: &mut Registers, to: Slot, [a, b]: [Slot; 2], holds: imp
 }
 
 #[inline(always)]
-pub(super) fn select_clean(registers: &mut Registers, to: Slot, [condition, then, otherwise]: [Slot; 3]) {
-    let (starts, chunks) = ([to, condition, then, otherwise].map(|slot| registers.base(slot)), registers.chunks);
-    let [target, condition, then, otherwise] = windows(&mut registers.bits, starts, chunks);
-    for i in 0..chunks {
-        let (condition, then, mut result) = (condition[i].get().0, then[i].get().0, otherwise[i].get());
-        for lane in 0..CHUNK {
-            result.0[lane] = select_unpredictable(condition[lane] == 0, result.0[lane], then[lane]);
-        }
-        target[i].set(result);
-    }
-    registers.dirty[to as usize] = false;
-}
-
-#[inline(always)]
 pub(super) fn select(registers: &mut Registers, to: Slot, [condition, then, otherwise]: [Slot; 3], active: Mask) {
     let chosen = registers.lanes_where(condition, |word| word != 0);
     registers.copy(to, otherwise, active & !chosen);
@@ -203,28 +106,9 @@ pub(super) fn select(registers: &mut Registers, to: Slot, [condition, then, othe
     }
 }
 
-#[inline(always)]
-pub(super) fn index(
-    registers: &mut Registers,
-    to: Slot,
-    [base, index]: [Slot; 2],
-    stride: u32,
-    len: u32,
-    active: Mask,
-) {
-    let greatest = u32::MAX / stride.max(1);
-    binary(registers, to, [base, index], |base, index| {
-        base.saturating_add(if index > greatest { u32::MAX } else { index.wrapping_mul(stride) })
-    });
-    registers.dirty[to as usize] = false;
-    let may_overrun = len != 0 && any_lane(registers, index, |index| index >= len);
-    if may_overrun | registers.dirty[base as usize] | registers.dirty[index as usize] {
-        tag_index(registers, to, [base, index], len, active);
-    }
-}
-
+/// Gives an address that [`super::straight`] has computed the tags of its parts.
 #[inline(never)]
-fn tag_index(registers: &mut Registers, to: Slot, [base, index]: [Slot; 2], len: u32, active: Mask) {
+pub(super) fn tag_index(registers: &mut Registers, to: Slot, [base, index]: [Slot; 2], len: u32, active: Mask) {
     let overrun = if len == 0 { 0 } else { active & registers.lanes_where(index, |index| index >= len) };
     for lane in lanes(overrun | registers.tagged(base, active) | registers.tagged(index, active)) {
         let cell = registers.cell(index, lane);
@@ -254,20 +138,11 @@ pub(super) fn repack(registers: &mut Registers, repack: &Repack, active: Mask) {
 }
 
 impl Machine<'_> {
-    #[inline(always)]
-    pub(super) fn int(&mut self, op: Op, to: Slot, [a, b]: [Slot; 2], arith: Arith) {
-        let (registers, active) = (&mut self.batch.registers, self.batch.active);
-        let exceptional = int_kernel(registers, op, to, [a, b]);
-        registers.dirty[to as usize] = false;
-        if registers.dirty[a as usize] | registers.dirty[b as usize] || exceptional {
-            self.settle_int(op, to, [a, b], arith, active);
-        }
-    }
-
     /// Works out again the lanes for which a kernel's answer is not the whole story.
     #[inline(never)]
-    fn settle_int(&mut self, op: Op, to: Slot, [a, b]: [Slot; 2], arith: Arith, active: Mask) {
-        let registers = &self.batch.registers;
+    pub(super) fn settle_int(&mut self, to: Slot, [a, b]: [Slot; 2], arith: Arith) {
+        let (registers, active, op) = (&self.batch.registers, self.batch.active, arith.op);
+
         let exceptional = active & registers.lanes_where(b, |second| is_exceptional(op, second));
         let special = registers.tagged(a, active) | registers.tagged(b, active) | exceptional;
         if special != 0 {

@@ -6,20 +6,22 @@ mod handle;
 mod image;
 mod kernels;
 mod launch;
+mod straight;
 mod wave;
 mod words;
 
 use rustc_hash::FxHashSet;
 use wavecheck_ir::{BarrierMode, Coherence};
 
-pub(super) use kernels::has_int_kernel;
 pub(super) use launch::run;
+pub(super) use straight::has_int_kernel;
 
+use super::arith::Arith;
 use super::memory::Memory;
-use super::registers::Registers;
+use super::registers::{Registers, Slot};
 use super::shadow::Tags;
-use super::steps::{Label, Pc, Step};
-use super::vectors::Vectors;
+use super::steps::{Access, Label, Pc, Step};
+use super::vectors::{Vectors, vectorised};
 use super::{Ending, Event, EventKind, Mask, Program, Run, Settings};
 use crate::inputs::Inputs;
 
@@ -142,107 +144,69 @@ impl Machine<'_> {
     /// Runs the current batch until it pauses.
     fn resume(&mut self) -> Pause {
         match self.batch.registers.chunks {
-            1 => self.vectors.run(
-                #[inline(always)]
-                || self.steps::<1>(),
-            ),
-            2 => self.vectors.run(
-                #[inline(always)]
-                || self.steps::<2>(),
-            ),
-            4 => self.vectors.run(
-                #[inline(always)]
-                || self.steps::<4>(),
-            ),
-            _ => self.vectors.run(
-                #[inline(always)]
-                || self.steps::<8>(),
-            ),
+            1 => vectorised!(self.vectors, self.steps::<1>()),
+            2 => vectorised!(self.vectors, self.steps::<2>()),
+            4 => vectorised!(self.vectors, self.steps::<4>()),
+            _ => vectorised!(self.vectors, self.steps::<8>()),
         }
     }
 
-    /// The loop, with the steps that are so short that a call would cost as much.
+    /// The loop. What is inlined into it is compiled once for each width of batch.
     #[inline(always)]
     fn steps<const CHUNKS: usize>(&mut self) -> Pause {
         let program = self.program;
-        while let Some(step) = program.steps.get(self.batch.pc as usize) {
-            self.batch.pc += 1;
-            let (registers, active) = (&mut self.batch.registers, self.batch.active);
-            // It is so already, but the compiler now knows it, and unrolls each kernel.
-            registers.chunks = CHUNKS;
-            match *step {
-                Step::Int { op, to, a, b, arith } => self.int(op, to, [a, b], arith),
-                Step::Select { to, args } if args.iter().all(|&slot| !registers.dirty[slot as usize]) => {
-                    kernels::select_clean(registers, to, args)
-                }
-                Step::Copy { to, from, count: 1 } if !program.samples_implicitly => registers.copy(to, from, active),
-                Step::Merge { to, from, count } => {
-                    for i in 0..count {
-                        registers.chunks = CHUNKS;
-                        registers.merge(to + i, from + i, active);
-                    }
-                }
-                Step::Index { to, base, index, stride, len } => {
-                    kernels::index(registers, to, [base, index], stride, len, active)
-                }
-                Step::Begin { .. } => self.batch.pc -= 1,
-                Step::If { label, condition, next } => self.branch(label, condition, next),
-                Step::Else { label, next } => self.resume_lanes(|waiting| &mut waiting.next, label, next),
-                Step::Exit { label } => self.batch.waiting[label as usize].done |= active,
-                Step::Repeat { label } => self.batch.waiting[label as usize].next |= active,
-                Step::Again { label, start } => self.again(label, start),
-                Step::End { label, next } => self.end(label, next),
-                _ => {
-                    if let Some(pause) = self.longer_step(step) {
-                        return pause;
-                    }
-                }
-            }
-            // A test costs less than another trip through the `match`, whose jump is hard to predict.
-            if let Some(&Step::Begin { segment, cost }) = program.steps.get(self.batch.pc as usize) {
-                self.batch.pc += 1;
+        loop {
+            // Tests cost less than a trip through the `match`, whose jump is hard to predict.
+            let mut pc = self.batch.pc as usize;
+            if let Some(&Step::Begin { segment, cost }) = program.steps.get(pc) {
+                (pc, self.batch.pc) = (pc + 1, self.batch.pc + 1);
                 if !self.begin(segment, cost) {
                     return Pause::Halted;
                 }
             }
+            pc += straight::run::<CHUNKS>(&mut self.batch.registers, &program.steps[pc..]);
+            let Some(step) = program.steps.get(pc) else {
+                self.batch.pc = pc as Pc;
+                return if self.run.ending == Ending::Finished { Pause::Finished } else { Pause::Halted };
+            };
+            self.batch.pc = pc as Pc + 1;
+            if let Some(pause) = self.step::<CHUNKS>(step) {
+                return pause;
+            }
         }
-        if self.run.ending == Ending::Finished { Pause::Finished } else { Pause::Halted }
     }
 
-    #[inline(never)]
-    fn longer_step(&mut self, step: &Step) -> Option<Pause> {
-        let (program, vectors, registers, active) =
-            (self.program, self.vectors, &mut self.batch.registers, self.batch.active);
+    #[inline(always)]
+    fn step<const CHUNKS: usize>(&mut self, step: &Step) -> Option<Pause> {
+        let (program, registers, active) = (self.program, &mut self.batch.registers, self.batch.active);
+        // It is so already, but the compiler now knows it, and unrolls each kernel.
+        registers.chunks = CHUNKS;
         match *step {
-            Step::Float { to, a, b, arith } => vectors.run(
-                #[inline(always)]
-                || kernels::float(registers, to, [a, b], arith),
-            ),
-            Step::Map { to, args, arith } => vectors.run(
-                #[inline(always)]
-                || self.map(to, args, arith),
-            ),
-            Step::Select { to, args } => vectors.run(
-                #[inline(always)]
-                || kernels::select(registers, to, args, active),
-            ),
-            Step::Copy { to, from, count } => {
-                let wanted = if program.samples_implicitly { self.batch.alive } else { active };
-                vectors.run(
-                    #[inline(always)]
-                    || {
-                        for i in 0..count {
-                            registers.copy(to + i, from + i, wanted);
-                        }
-                    },
-                )
+            Step::Int { to, a, b, arith } => self.settle_int(to, [a, b], arith),
+            Step::Index { to, base, index, len, .. } => kernels::tag_index(registers, to, [base, index], len, active),
+            Step::Float { to, a, b, arith } => self.float_step(to, [a, b], arith),
+            Step::Map { to, args, arith } => self.map_step(to, args, arith),
+            Step::Select { to, args } => self.select_step(to, args),
+            Step::Copy { to, from, count } => self.copy_step(to, from, count),
+            Step::Merge { to, from, count } => {
+                for i in 0..count {
+                    registers.chunks = CHUNKS;
+                    registers.merge(to + i, from + i, active);
+                }
             }
             Step::Fill { to, count, word, tags } => (to..to + count).for_each(|slot| registers.fill(slot, word, tags)),
             Step::Repack(ref repack) => kernels::repack(registers, repack, active),
             Step::Digest { site, value, scalar } => self.digest(site, value, scalar),
 
+            Step::Begin { .. } => self.batch.pc -= 1,
+            Step::If { label, condition, next } => self.branch(label, condition, next),
             Step::Switch { label, selector, scalar } => self.switch(label, selector, scalar),
             Step::Case(ref case) => self.case(case),
+            Step::Else { label, next } => self.resume_lanes(|waiting| &mut waiting.next, label, next),
+            Step::Exit { label } => self.batch.waiting[label as usize].done |= active,
+            Step::Repeat { label } => self.batch.waiting[label as usize].next |= active,
+            Step::Again { label, start } => self.again(label, start),
+            Step::End { label, next } => self.end(label, next),
             Step::Unreachable => self.unreachable(),
             Step::Kill => self.discard(true),
             Step::Discard => self.discard(false),
@@ -258,10 +222,7 @@ impl Machine<'_> {
                 return Some(Pause::Halted);
             }
 
-            Step::Memory(ref access) => vectors.run(
-                #[inline(always)]
-                || self.access(access),
-            ),
+            Step::Memory(ref access) => self.memory_step(access),
             Step::Handle { to, resource, index, is_non_uniform } => self.handle(to, resource, index, is_non_uniform),
             Step::HeapHandle { to, index, ref wanted, is_non_uniform } => {
                 self.heap_handle(to, index, wanted, is_non_uniform)
@@ -276,18 +237,36 @@ impl Machine<'_> {
             Step::Wave(ref wave) => self.wave(wave),
             Step::SetMeshOutputCounts(counts) => self.group_output(&counts, &[]),
             Step::DispatchMesh { counts, ref payload } => self.group_output(&counts, payload),
-
-            Step::Int { .. }
-            | Step::Merge { .. }
-            | Step::Index { .. }
-            | Step::Begin { .. }
-            | Step::If { .. }
-            | Step::Else { .. }
-            | Step::Exit { .. }
-            | Step::Repeat { .. }
-            | Step::Again { .. }
-            | Step::End { .. } => unreachable!("the loop runs {step:?} itself"),
         }
         None
+    }
+}
+
+/// Steps that are worth vectors, but too long for a copy in each of the loops.
+impl Machine<'_> {
+    fn float_step(&mut self, to: Slot, operands: [Slot; 2], arith: Arith) {
+        vectorised!(self.vectors, kernels::float(&mut self.batch.registers, to, operands, arith));
+    }
+
+    fn map_step(&mut self, to: Slot, args: [Slot; 3], arith: Arith) {
+        vectorised!(self.vectors, self.map(to, args, arith));
+    }
+
+    fn select_step(&mut self, to: Slot, args: [Slot; 3]) {
+        vectorised!(self.vectors, kernels::select(&mut self.batch.registers, to, args, self.batch.active));
+    }
+
+    fn copy_step(&mut self, to: Slot, from: Slot, count: u32) {
+        let wanted = if self.program.samples_implicitly { self.batch.alive } else { self.batch.active };
+        vectorised!(
+            self.vectors,
+            for i in 0..count {
+                self.batch.registers.copy(to + i, from + i, wanted);
+            }
+        );
+    }
+
+    fn memory_step(&mut self, access: &Access) {
+        vectorised!(self.vectors, self.access(access));
     }
 }
