@@ -40,7 +40,9 @@ fn convert(e: &mut Editor, branch: Inst) -> Edit {
         exits.extend(insts.pop());
         insts.into_iter().for_each(|inst| e.b.append(inst));
     }
+    // The selects stand for the branch, which is how the oracle sees that a `[branch]` was flattened.
     e.scaffolding(branch);
+    e.b.origin = e.b.func[branch].origin;
     for (position, result) in e.results(branch).into_iter().enumerate() {
         let [a, b] = [0, 1].map(|arm| e.b.func[exits[arm]].args[position]);
         let chosen = e.b.op(Op::Select, &[e.b.func[branch].args[0], a, b]);
