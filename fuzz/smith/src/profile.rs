@@ -112,6 +112,10 @@ bitflags::bitflags! {
         const SPLIT_VECTORS = 1 << 51;
         /// Wave ops in pixel shaders. In SPIR-V these cannot both leave out helper lanes and have maximal reconvergence.
         const WAVES_IN_PIXELS = 1 << 52;
+        /// `-res-may-alias`, and in IR for Vulkan two resources on one binding.
+        const ALIASED_RESOURCES = 1 << 53;
+        /// The other shapes of texture, their queries, and atomics on every kind of resource.
+        const RARE_RESOURCES = 1 << 54;
     }
 }
 
@@ -170,6 +174,8 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::SELF_COPIES, 100),
     (Features::SPLIT_VECTORS, 100),
     (Features::WAVES_IN_PIXELS, 100),
+    (Features::ALIASED_RESOURCES, 20),
+    (Features::RARE_RESOURCES, 25),
 ];
 
 /// What the compiler under test supports.
@@ -206,6 +212,8 @@ impl Profile {
         .without(Features::DIVERGENT_SAMPLES)
         .without(Features::OPTIONAL_SEMANTICS)
         .without(Features::WAVES_IN_PIXELS)
+        .without(Features::ALIASED_RESOURCES)
+        .without(Features::RARE_RESOURCES)
         .without(Features::HEAP);
 
     /// A Vulkan driver, running compute pipelines on buffers.

@@ -1,7 +1,6 @@
 //! `if` and `switch`, jumps, and the related conditions and arms that control-flow passes seek.
 
 use super::statements::Statement;
-use super::target::Stage;
 use super::types::{BOOL, Scalar, UINT};
 use super::value::Expr;
 use super::variables::{Access, Grade, Home, Var};
@@ -23,7 +22,7 @@ pub(super) enum Frame {
 }
 
 /// Statements that are tied to their place in the control flow.
-const ANCHORS: &[(u32, Statement)] = &[
+pub(super) const ANCHORS: &[(u32, Statement)] = &[
     (8, |g| g.declare_cross_lane()),
     (4, |g| g.barrier()),
     (3, |g| g.exchange()),
@@ -119,6 +118,15 @@ impl Generator<'_, '_> {
         Some(())
     }
 
+    /// At the top of a loop, a branch that goes the same way in every trip.
+    pub(super) fn invariant_branch(&mut self) -> Option<()> {
+        let at =
+            self.pick_var(Access::Read, |var| var.ty == BOOL.into() && var.home == Home::Local && !var.writable)?;
+        let (flag, uniform) = (self.vars[at].as_expr()?, self.vars[at].uniform);
+        self.when(&flag, uniform, Self::arm);
+        self.choose.percent(70).then(|| self.attempt(ANCHORS, |g, write| write(g)))?
+    }
+
     /// Two branches of which the first tells something about the second, with little between.
     pub(super) fn correlated_branches(&mut self) -> Option<()> {
         let (condition, uniform) = self.branch_condition();
@@ -166,20 +174,14 @@ impl Generator<'_, '_> {
     /// Both arms hold the same statements, before or after ones of their own.
     pub(super) fn twin_arms(&mut self) -> Option<()> {
         let (condition, uniform) = self.branch_condition();
-        let outer = std::mem::take(&mut self.out);
-        self.depth += 1;
-        self.flow(uniform, |g| {
-            g.scoped(|g| {
-                let first = g.vars.len();
+        let common = self.flow(uniform, |g| {
+            g.captured(|g| {
                 if g.choose.percent(50) {
                     g.attempt(ANCHORS, |g, write| write(g));
                 }
                 g.statement(false);
-                g.observe_from(first);
-            });
+            })
         });
-        self.depth -= 1;
-        let common = std::mem::replace(&mut self.out, outer);
         let common_first = self.choose.percent(50);
         let arm = |g: &mut Self| {
             g.out += if common_first { &common } else { "" };
@@ -214,8 +216,10 @@ impl Generator<'_, '_> {
             plain && var.bank.is_none() && var.home != Home::Input && var.ty.len() >= Some(len)
         };
         let value = if known.nonzero {
-            let operator = self.choose.pick(&["/", "%"]);
-            Some(Expr::loose(format!("{} {operator} {name}", self.expr(UINT, 0).operand()), UINT))
+            let ty = known.ty.num().unwrap_or(UINT);
+            let has_remainder = ty == UINT || self.has(Features::NEGATIVE_REMAINDER);
+            let operator = if self.choose.percent(50) && has_remainder { "%" } else { "/" };
+            Some(Expr::loose(format!("{} {operator} {name}", self.expr(ty, 0).operand()), ty))
         } else {
             self.pick_var(Access::Read, fits).map(|at| {
                 let (path, ty) = self.vars[at].ty.leaves().swap_remove(0);
@@ -343,7 +347,7 @@ impl Generator<'_, '_> {
 
     /// `discard` or `clip`, for a few of the pixels.
     pub(super) fn discard(&mut self) -> Option<()> {
-        debug_assert_eq!(self.target.stage, Stage::Pixel);
+        self.has(Features::DISCARD).then_some(())?;
         self.perform(Effects::SIDE_EFFECT)?;
         if self.sometimes(Features::FLOATS, 55) {
             let width = self.choose.between(1, if self.has(Features::VECTORS) { 4 } else { 1 });
@@ -351,9 +355,13 @@ impl Generator<'_, '_> {
             let lowest = self.choose.pick(&["0.0f", "1.0f"]);
             self.line(format!("clip(({})({key} & 7u) - {lowest});", Scalar::F32.by(width)));
         } else {
-            let key = self.small_uint(7, 1);
-            let condition = Expr::loose(format!("{} == {}u", key.operand(), self.choose.between(1, 7)), BOOL);
+            let key = self.declare_known("k", |g| g.small_uint(7, 1)).name;
+            let condition = Expr::loose(format!("{key} == {}u", self.choose.between(1, 7)), BOOL);
+            // Pixels share these words, which is no race while all store the same bits.
+            let stamp = |g: &mut Self| g.choose.percent(35).then(|| g.line(format!("Stamps[{key}] = 77u;")));
+            stamp(self);
             self.when(&condition, false, |g| g.line("discard;"));
+            stamp(self);
         }
         Some(())
     }

@@ -150,7 +150,10 @@ impl Generator<'_, '_> {
         let fixed = |var: &Var| var.ty == UINT.into() && var.home == Home::Local && !var.writable;
         let at = self.pick_var(Access::Read, fixed)?;
         let var = Var { unread: false, ..self.vars[at].clone() };
-        Some(if self.choose.percent(55) {
+        Some(if self.sometimes(Features::SIGNED, 20) {
+            let (name, ty) = (format!("int({})", var.name), Scalar::I32.by(1).into());
+            (Expr::loose(format!("{name} > 0"), BOOL), Var { name, ty, nonzero: true, ..var })
+        } else if self.choose.percent(55) {
             let test = format!("{} {} 0u", var.name, self.choose.pick(&["!=", ">"]));
             (Expr::loose(test, BOOL), Var { nonzero: true, ..var })
         } else {

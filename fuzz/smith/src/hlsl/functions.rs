@@ -199,7 +199,9 @@ impl Generator<'_, '_> {
             self.line("[noinline]");
         }
         let uniform = self.choose.percent(50);
-        self.braces(function.signature(&scope), |g| {
+        let result = function.result.as_ref().filter(|result| result.0.num().is_some() && function.owner.is_none());
+        let precise = result.map_or("", |(ty, grade)| self.precision(ty, *grade));
+        self.braces(format!("{precise}{}", function.signature(&scope)), |g| {
             let fields = function.owner.iter().flat_map(|owner| &owner.fields);
             g.vars.extend(fields.map(|f| Var { home: Home::Outer, ..Var::mutable(f.name.clone(), f.ty.clone()) }));
             let (outputs, inputs): (Vec<_>, Vec<_>) = function.params.iter().partition(|param| param.mode == Mode::Out);

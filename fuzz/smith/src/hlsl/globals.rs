@@ -120,12 +120,18 @@ impl Generator<'_, '_> {
             (Features::TEXTURES | Features::ROUNDING, "SamplerState Sampler", 's'),
             (Features::TEXTURES | Features::ROUNDING, "Texture2D<float> Depth", 't'),
             (Features::TEXTURES | Features::ROUNDING, "SamplerComparisonState Comparer", 's'),
+            (Features::DISCARD, "RWStructuredBuffer<uint> Stamps", 'u'),
             (Features::ATOMICS, "RWStructuredBuffer<uint> Totals", 'u'),
         ];
         for (needs, declaration, letter) in others {
             if self.has(needs) {
                 self.line(format!("{declaration} : {};", registers.take(letter, 1)));
             }
+        }
+        self.rarity = self.draw_rarity();
+        if let Some(declaration) = self.rarity.and_then(|rarity| rarity.declaration) {
+            let letter = if declaration.starts_with('R') { 'u' } else { 't' };
+            self.line(format!("{declaration} : {};", registers.take(letter, 1)));
         }
     }
 

@@ -42,6 +42,9 @@ impl Generator<'_, '_> {
 
     fn loop_body(&mut self) {
         let first = self.vars.len();
+        if self.choose.percent(15) {
+            self.invariant_branch();
+        }
         // A loop that leaves no trace of each trip hides a wrong count.
         if self.choose.percent(35) {
             self.update();
@@ -105,6 +108,9 @@ impl Generator<'_, '_> {
 
     pub(super) fn counted_loop(&mut self) -> Option<()> {
         let trips = self.trips()?;
+        if self.choose.percent(15) {
+            self.declare_flag();
+        }
         let uniform = self.wants_uniform();
         let i = self.fresh("i");
         let constant = self.choose.percent(55);
@@ -216,6 +222,11 @@ impl Generator<'_, '_> {
         self.looping(head, uniform, trips, |g| {
             if !first.is_empty() {
                 g.line(first);
+            }
+            // A second way round, with a step of its own.
+            if style == 1 && !uniform && g.choose.percent(40) {
+                let condition = g.condition(0);
+                g.line(format!("if ({condition}) {{ {n}++; continue; }}"));
             }
             g.loop_body();
         });

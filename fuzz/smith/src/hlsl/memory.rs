@@ -1,7 +1,7 @@
 //! Barriers, atomics, and the resources that are reached through methods.
 //!
 //! Threads write only their own slots. They read each other's only between two barriers, where
-//! nobody writes. A word that all threads update has one commutative atomic and no other access.
+//! nobody writes, and write another's only where nobody reads. A word that all threads update has one commutative atomic and no other access.
 
 use super::branches::Frame;
 use super::target::BUFFER_LEN;
@@ -92,6 +92,24 @@ impl Generator<'_, '_> {
         if self.choose.percent(40) {
             self.assign_where(shared);
         }
+        Some(())
+    }
+
+    /// Between two barriers, each thread writes a slot of one other thread.
+    pub(super) fn scatter(&mut self) -> Option<()> {
+        self.has(Features::BARRIERS).then_some(())?;
+        self.perform(Effects::CONVERGED | Effects::SIDE_EFFECT)?;
+        let at = self.pick_var(Access::Write, |var| matches!(var.home, Home::Owned { .. }))?;
+        let Var { ty, grade, home, .. } = self.vars[at].clone();
+        let orders = |sync: &&(_, &[Space])| matches!(home, Home::Owned { space, .. } if sync.1.contains(&space));
+        let sync = self.choose.pick(&SYNCS.iter().filter(orders).collect::<Vec<_>>()).0;
+        let (value, threads) = (self.declare_new(ty, grade), self.target.threads);
+        self.touch(self.vars.len() - 1, Access::Read);
+        let other = format!("((tid + {}u) % {threads}u)", self.choose.between(1, threads - 1));
+        let place = self.new_root(at, Access::Write, 0).text.replace("tid", &other);
+        self.line(sync);
+        self.line(format!("{place} = {value};"));
+        self.line(sync);
         Some(())
     }
 

@@ -15,7 +15,9 @@ mod globals;
 mod loops;
 mod memory;
 mod operators;
+mod rarities;
 mod rounding;
+mod sequences;
 mod stages;
 mod statements;
 mod target;
@@ -35,7 +37,7 @@ use functions::{Exit, Function};
 use target::Target;
 use types::{Scalar, Struct};
 use value::Expr;
-use variables::Var;
+use variables::{Focus, Var};
 
 /// A generated shader, whose entry point is `main`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -114,9 +116,13 @@ struct Generator<'a, 'data> {
     scalars: Vec<Scalar>,
     /// This program's weight for each kind of statement.
     statement_weights: Vec<u32>,
+    /// A bit for each row of a table of operators that this program favours, so that rare ones meet too.
+    favourites: u64,
     structs: Vec<Rc<Struct>>,
     functions: Vec<Rc<Function>>,
     vars: Vec<Var>,
+    focus: Option<Focus>,
+    rarity: Option<&'static rarities::Rarity>,
     /// Expressions written earlier that are still in scope, to be repeated.
     history: Vec<(Expr, Effects)>,
     /// The texture coordinates in scope that every lane of a quad has computed.
@@ -148,8 +154,12 @@ impl<'a, 'data> Generator<'a, 'data> {
             distinct.dedup();
             scalars.extend(std::iter::repeat_n(choose.pick(&distinct), scalars.len()));
         }
+        let favourites = choose.bits() & choose.bits() & choose.bits();
         Self {
             choose,
+            favourites,
+            focus: None,
+            rarity: None,
             scalars,
             target,
             statement_weights,

@@ -120,6 +120,9 @@ fn float(ty: Num) -> bool {
 fn uints(ty: Num) -> bool {
     ty.scalar == Scalar::U32
 }
+fn sized(ty: Num) -> bool {
+    matches!(ty.scalar, Scalar::U16 | Scalar::U64)
+}
 fn uint(ty: Num) -> bool {
     ty == UINT
 }
@@ -143,8 +146,8 @@ enum Operands {
     Beside(Expr, u64),
 }
 
-/// The first this many rows of [`ARITHMETIC`] are the operators of algebra, with one or two operands.
-const ALGEBRAIC: usize = 15;
+/// The first this many rows of [`ARITHMETIC`] have one or two operands.
+const ALGEBRAIC: usize = 30;
 
 #[rustfmt::skip]
 pub(super) const ARITHMETIC: &[Operator] = &[
@@ -163,10 +166,7 @@ pub(super) const ARITHMETIC: &[Operator] = &[
     op(4, "~@a", integer, Wraps),
     op(4, "min(#a, #b)", number, Widest),
     op(4, "max(#a, #b)", number, Widest),
-    op(2, "clamp(#a, min(#b, #c), max(#b, #c))", number, Widest),
     op(3, "abs(#a)", has_sign, Difference),
-    op(3, "mad(#a, #b, #c)", number, MultiplyAdd),
-    op(4, "$a * $b + $c", number, MultiplyAdd),
     op(1, "((#T)sign(#a))", has_sign, AtMost(1)),
     op(2, "floor(#a)", float, Round),
     op(2, "ceil(#a)", float, Round),
@@ -176,10 +176,16 @@ pub(super) const ARITHMETIC: &[Operator] = &[
     op(3, "saturate(#a)", float, AtMost(1)),
     op(1, "step(#a, #b)", float, AtMost(1)),
     op(2, "countbits(#a)", uints, AtMost(32)),
-    op(1, "reversebits(#a)", uints, Wraps),
+    op(2, "((#T)countbits(#a))", sized, AtMost(64)),
+    op(1, "reversebits(#a)", |ty| uints(ty) || sized(ty), Wraps),
     op(2, "firstbithigh(#a)", uints, Wraps),
     op(1, "firstbitlow(#a)", uints, Wraps),
     op(1, "((uint)firstbithigh(asint(#a)))", uint, Wraps).needs(Features::SIGNED),
+    op(2, "clamp(#a, min(#b, #c), max(#b, #c))", number, Widest),
+    op(3, "mad(#a, #b, #c)", number, MultiplyAdd),
+    op(4, "$a * $b + $c", number, MultiplyAdd),
+    op(1, "((uint)pack_u8(unpack_u8u32((uint8_t4_packed)@a).yzwx))", uint, Wraps).since(6),
+    op(1, "msad4(#a, uint2(#b, #c), (uint4)0u).y", uint, Wraps).needs(Features::NEW_MODELS),
     op(1, "dot4add_u8packed(#a, #b, #c)", uint, Wraps).since(4).needs(Features::PARTITIONS),
 ];
 
@@ -240,7 +246,7 @@ impl Generator<'_, '_> {
     }
 
     fn operate_on(&mut self, table: &[Operator], ty: Num, depth: u32, source: &Operands) -> Option<Expr> {
-        let weights = table.iter().map(|op| {
+        let weights = table.iter().enumerate().map(|(row, op)| {
             let usable = self.has(op.needs)
                 && (op.accepts)(ty)
                 && self.allows(op.effects)
@@ -248,7 +254,7 @@ impl Generator<'_, '_> {
                 && (ty.scalar.wraps() || op.rule.bound(ty.scalar.kind(), &[ty.scalar.small(); 3]).is_some());
             match source {
                 _ if !usable => 0,
-                Operands::Any => op.weight,
+                Operands::Any => op.weight + (self.favourites >> row & 1) as u32 * 12,
                 Operands::Constants => 1,
                 Operands::Beside(..) => op.weight.min(12),
             }

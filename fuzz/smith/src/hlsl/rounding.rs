@@ -43,7 +43,18 @@ const TOLERANT: &[Operator] = &[
     (1, ("exp2(clamp(#a, -@1, #1))", |_, _, _| 2.0)),
     (1, ("sin(clamp(#a, -@1, #1))", |_, _, _| 1.0)),
     (1, ("cos(clamp(#a, -@1, #1))", |_, _, _| 1.0)),
+    (1, ("tan(clamp(#a, -@1, #1))", |_, _, _| 2.0)),
+    (1, ("sinh(clamp(#a, -@1, #1))", |_, _, _| 2.0)),
+    (1, ("cosh(clamp(#a, -@1, #1))", |_, _, _| 2.0)),
+    (1, ("tanh(clamp(#a, -@1, #1))", |_, _, _| 1.0)),
+    (1, ("exp(clamp(#a, -@1, #1))", |_, _, _| 3.0)),
+    (1, ("log(abs(#a) + $1)", |a, _, _| a + 1.0)),
+    (1, ("asin(saturate(#a) * 0.75f)", |_, _, _| 1.0)),
+    (1, ("acos(saturate(#a) * 0.75f)", |_, _, _| 2.0)),
     (1, ("atan(#a)", |_, _, _| 2.0)),
+    (1, ("atan2(abs(#a) + $1, #b)", |_, _, _| 4.0)),
+    (1, ("smoothstep(-@1, #1, #a)", |_, _, _| 1.0)),
+    (1, ("radians(#a)", |a, _, _| a)),
     (1, ("pow(saturate(#a) + $1, saturate(#b))", |_, _, _| 2.0)),
 ];
 
@@ -97,6 +108,8 @@ impl Generator<'_, '_> {
             }
             5 | 6 => self.sample(ty),
             7..=10 => Some(self.apply(WITH_CONSTANT, ty, |g| g.apply(WITH_CONSTANT, ty, |g| g.noise(ty)))),
+            11 | 12 if ty.scalar == Scalar::F32 => Some(self.apply(TOLERANT, ty, |g| g.rounded_constant(ty))),
+            13 if ty.scalar == Scalar::F32 && self.has(Features::NEGATIVE_REMAINDER) => Some(self.remainder(ty)),
             _ => None,
         };
         special.unwrap_or_else(|| {
@@ -142,6 +155,18 @@ impl Generator<'_, '_> {
             8 => self.storable(ty, Grade::Exact, 1),
             _ => self.noise(ty),
         }
+    }
+
+    /// A remainder jumps at each multiple of its divisor, so the dividend is exact and lies between two.
+    fn remainder(&mut self, ty: Num) -> Expr {
+        let dividend = format!("{} + 0.125f", self.storable(ty, Grade::Exact, 0).operand());
+        let divisor = Expr::number(ty.scalar, self.choose.pick(&[1.0, 2.0, 1.5, 0.75]));
+        let text = if self.choose.percent(50) {
+            format!("fmod({dividend}, {divisor})")
+        } else {
+            format!("(({dividend}) % {divisor})")
+        };
+        Expr::atom(text, ty).at_most(2)
     }
 
     fn rounded_constant(&mut self, ty: Num) -> Expr {

@@ -25,6 +25,7 @@ const fn semantic(stage: Stage, model: u32, is_output: bool, name: &'static str,
 }
 
 const SEMANTICS: &[Semantic] = &[
+    semantic(Stage::Vertex, 0, false, "SV_InstanceID", "instance"),
     semantic(Stage::Vertex, 1, false, "SV_ViewID", "viewIndex"),
     semantic(Stage::Vertex, 8, false, "SV_StartInstanceLocation", "firstInstance"),
     semantic(Stage::Vertex, 0, true, "SV_RenderTargetArrayIndex", "layer"),

@@ -95,6 +95,7 @@ impl Target {
             (self.features.contains(Features::BITS_16), "-enable-16bit-types"),
             (self.features.contains(Features::STRICT_MATH), "-Gis"),
             (self.features.contains(Features::SPIRV_OPTION), "-spirv"),
+            (self.features.contains(Features::ALIASED_RESOURCES), "-res-may-alias"),
             (self.row_major, "-Zpr"),
         ];
         let switches = switches.into_iter().filter_map(|(on, switch)| on.then_some(switch));

@@ -135,6 +135,13 @@ pub(super) struct Place {
     pub var: usize,
 }
 
+/// The variable, or element of a buffer, that accesses favour for the time being.
+pub(super) struct Focus {
+    pub root: Place,
+    /// Those of computing its index.
+    pub effects: Effects,
+}
+
 impl Generator<'_, '_> {
     /// Picks a variable that passes `test` and may be accessed here, and records the access.
     pub(super) fn pick_var(&mut self, access: Access, test: impl Fn(&Var) -> bool) -> Option<usize> {
@@ -145,11 +152,13 @@ impl Generator<'_, '_> {
                 && test(var)
         };
         let mut candidates: Vec<usize> = (0..self.vars.len()).filter(|&at| usable(&self.vars[at])).collect();
+        let focused = self.focus.as_ref().map(|focus| focus.root.var);
+        let focused = focused.filter(|at| candidates.contains(at) && self.choose.percent(70));
         let unread = |at: &usize| self.vars[*at].unread;
         if access == Access::Read && self.choose.percent(25) && candidates.iter().any(unread) {
             candidates.retain(unread);
         }
-        let chosen = self.choose.recent(&candidates)?;
+        let chosen = focused.or_else(|| self.choose.recent(&candidates))?;
         self.touch(chosen, access);
         Some(chosen)
     }
@@ -161,6 +170,20 @@ impl Generator<'_, '_> {
 
     /// The variable itself, or one element if it is a buffer.
     pub(super) fn root(&mut self, at: usize, access: Access, depth: u32) -> Place {
+        let peeks = |space: Space| access == Access::Read && self.allows(space.peek());
+        let is_own = !matches!(self.vars[at].home, Home::Owned { space, .. } if peeks(space));
+        if let Some(Focus { root, effects }) = &self.focus
+            && (root.var == at && is_own && self.allows(*effects))
+            && self.choose.percent(80)
+        {
+            self.effects |= *effects;
+            return root.clone();
+        }
+        self.new_root(at, access, depth)
+    }
+
+    /// As [`Self::root`], with indices of its own. At `depth` 0 they read no memory.
+    pub(super) fn new_root(&mut self, at: usize, access: Access, depth: u32) -> Place {
         let Var { mut name, ty, home, bank, planar, .. } = self.vars[at].clone();
         if let Some(len) = bank {
             let (index, effects) = self.tracking(|g| g.index(len, depth));

@@ -23,7 +23,7 @@ const AMD_REDUCTIONS: usize = 8;
 const MAX_TERM: Magnitude = Magnitude { whole_bits: 10, fraction_bits: Some(4) };
 
 /// The features that a program must have in order to use `op`.
-fn needs(op: Op) -> Features {
+pub(super) fn needs(op: Op) -> Features {
     let info = op.info();
     let flagged = |flag, features| if info.flags.contains(flag) { features } else { Features::empty() };
     let own = match op {
@@ -73,7 +73,7 @@ impl Generator<'_, '_> {
     }
 
     /// Makes a value of a type that nothing in scope has.
-    fn derive(&mut self, ty: Type) -> Value {
+    pub(super) fn derive(&mut self, ty: Type) -> Value {
         let Type::Num(scalar, 1) = ty else {
             let members: Vec<Type> = (0..self.module.types.member_count(ty).unwrap_or(0))
                 .filter_map(|index| self.module.types.member(ty, index))
@@ -160,11 +160,14 @@ impl Generator<'_, '_> {
         (0..8).map(|_| self.any_scalar()).find(|&scalar| class.admits(scalar))
     }
 
+    pub(super) fn any_op(&mut self, cross_lane: bool) -> Option<Op> {
+        self.choose.any(&Op::ALL.iter().copied().filter(|&op| self.admits(op, cross_lane)).collect::<Vec<_>>())
+    }
+
     /// Any op with a signature in the table, on operands made safe by its properties.
     pub(super) fn table_op(&mut self, cross_lane: bool) -> Option<()> {
         let common = !cross_lane && self.choose.percent(45);
-        let ops = if common { &COMMON[..] } else { Op::ALL };
-        let op = self.choose.any(&ops.iter().copied().filter(|&op| self.admits(op, cross_lane)).collect::<Vec<_>>())?;
+        let op = if common { self.choose.pick(&COMMON) } else { self.any_op(cross_lane)? };
         let reduction = match op {
             Op::QuadReduce => self.choose.pick(&[Reduction::And, Reduction::Or]),
             _ if needs(op).contains(Features::AMD_OPS) => self.choose.pick(&REDUCTIONS[..AMD_REDUCTIONS]),
@@ -194,7 +197,8 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn map(&mut self, op: Op, imm: Imm, arity: usize, class: Class, result: MapResult) -> Option<()> {
+    /// The scalar types of the operands and the result of `op`, if this program has a pair that suits it.
+    pub(super) fn scalars_for(&mut self, op: Op, class: Class, result: MapResult) -> Option<(Scalar, Scalar)> {
         let from = self.scalar_in(class)?;
         let to = match result {
             MapResult::Same => from,
@@ -206,12 +210,14 @@ impl Generator<'_, '_> {
             })?,
         };
         let tolerant = matches!(op.info().tolerance, Tolerance::Within { .. });
-        // Doubles have only the basic ops, and counting bits is for 32-bit integers in SPIR-V.
+        // Doubles have only the basic ops.
         let basic = COMMON.contains(&op) || op == Op::Fma || from != to || op.has(Props::ASSOCIATIVE);
-        let counts_bits = from.is_int() && result == MapResult::Is(Scalar::I32) || op == Op::ReverseBits;
-        ((from != Scalar::F64 || basic) && (!counts_bits || from == Scalar::I32)).then_some(())?;
-        (!tolerant || self.has(Features::ROUNDING)).then_some(())?;
+        ((from != Scalar::F64 || basic) && (!tolerant || self.has(Features::ROUNDING))).then_some((from, to))
+    }
 
+    fn map(&mut self, op: Op, imm: Imm, arity: usize, class: Class, result: MapResult) -> Option<()> {
+        let (from, to) = self.scalars_for(op, class, result)?;
+        let tolerant = matches!(op.info().tolerance, Tolerance::Within { .. });
         let ty = Type::Num(from, if op == Op::QuadReduce { 1 } else { self.any_width() });
         let may_round = to.is_float() && !DISCONTINUOUS.contains(&op) && !op.has(Props::CONVERGENT);
         let is_sum = matches!(op, Op::FAdd | Op::FSub | Op::FNeg);
@@ -251,7 +257,7 @@ impl Generator<'_, '_> {
     }
 
     /// Adjusts and completes the operands of `op`, so that its result is defined.
-    fn make_safe(&mut self, op: Op, args: &mut Vec<Value>, to: Scalar) {
+    pub(super) fn make_safe(&mut self, op: Op, args: &mut Vec<Value>, to: Scalar) {
         let (ty, info) = (self.ty(args[0]), op.info());
         let last = args.len() - 1;
         match op {
@@ -296,48 +302,6 @@ impl Generator<'_, '_> {
             }
             _ => {}
         }
-    }
-
-    /// The ops with rules of their own that build values and take them apart.
-    pub(super) fn composite_op(&mut self) -> Option<()> {
-        let ty = if self.choose.percent(35) { self.aggregate_type() } else { self.any_number() };
-        let count = self.module.types.member_count(ty).filter(|_| ty.scalar().is_none() || ty.is_vector());
-        let index = self.choose.below(count.unwrap_or(0) as usize) as u32;
-        let (first, member) = (self.resting(ty), self.module.types.member(ty, index).filter(|_| count.is_some()));
-        let value = match (self.choose.below(10), member) {
-            (0, Some(_)) => self.derive(ty),
-            (1 | 2, Some(_)) => self.build().extract(first, index),
-            (3 | 4, Some(member)) => {
-                let part = self.resting(member);
-                self.build().insert(first, index, part)
-            }
-            (5, Some(member)) if ty.is_vector() => {
-                let (part, at) = (self.resting(member), self.index_below(count?));
-                let changed = self.build().op(Op::InsertDynamic, &[first, part, at]);
-                let at = self.index_below(count?);
-                self.build().op(Op::ExtractDynamic, &[changed, at])
-            }
-            (6 | 7, Some(_)) if ty.is_vector() => {
-                let second = self.resting(ty);
-                let picks =
-                    (0..self.choose.between(2, 4)).map(|_| self.choose.below(usize::from(ty.width()) * 2) as u16);
-                let picks = Imm::Components(picks.collect());
-                self.build().op_with(Op::Shuffle, picks, &[first, second])
-            }
-            (8, _) if ty.scalar() != Some(Scalar::Bool) && ty.scalar().is_some() && self.has(needs(Op::AmdReduce)) => {
-                let (second, lane) = (self.resting(ty), self.choose.between(0, 3));
-                let lane = self.build().i32(lane);
-                // The replacement must be the same in every lane.
-                let second = self.build().op(Op::WaveReadFirst, &[second]);
-                self.build().op(Op::AmdWriteInvocation, &[first, second, lane])
-            }
-            _ => {
-                let (condition, second) = (self.resting(Type::BOOL), self.resting(ty));
-                self.build().op(Op::Select, &[condition, first, second])
-            }
-        };
-        self.offer(value);
-        Some(())
     }
 
     /// A run-time `i32` below `len`.

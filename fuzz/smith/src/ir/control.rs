@@ -67,7 +67,11 @@ impl Generator<'_, '_> {
                     self.leave_function();
                 }
             }
-            Some(Label { inst, next_count: Some(count), .. }) if self.choose.percent(50) => self.repeat(inst, count),
+            Some(Label { inst, next_count: Some(count), .. }) if self.choose.percent(50) => {
+                // A second way round may have a step of its own.
+                let count = if self.choose.percent(40) { self.with_constant(Op::IAdd, count, 1) } else { count };
+                self.repeat(inst, count);
+            }
             Some(label) => self.exit(label.inst),
             None => self.exit(own),
         }

@@ -1,25 +1,39 @@
 //! Variables, pointers and buffers. Each thread writes only its own slots.
 
 use wavecheck_ir::{
-    Access, AtomicOp, BarrierMode, Binding, Coherence, Constant, Global, GlobalId, HandleType, Imm, Interface,
+    Access, Api, AtomicOp, BarrierMode, Binding, Coherence, Constant, Global, GlobalId, HandleType, Imm, Interface,
     Interpolation, Loc, Marks, Module, Op, Register, RegisterClass, Resource, ResourceId, Scalar, Shape, Space, Type,
     Value, VulkanBinding,
 };
 
-use super::Generator;
+use super::{Generator, Step};
 use crate::Features;
 use crate::choices::Choices;
 
 /// Each thread has this many words of the scratch buffer.
 const SCRATCH_SLOTS: u32 = 2;
-/// Each thread has this many floats of output.
-const FLOAT_SLOTS: u32 = 4;
+/// Each thread has this many floats of output: in a buffer, and in a render target.
+const FLOAT_SLOTS: u32 = 16;
+const TARGET_SLOTS: u16 = 4;
+
+const DISTURBANCES: &[Step] =
+    &[|g| g.access_memory(), |g| g.access_memory(), |g| g.atomic(), |g| g.exchange(), |g| g.call(), |g| g.branch()];
 
 /// Where results go.
 #[derive(Clone, Copy)]
 enum Outputs {
-    Buffers { checksum: ResourceId, floats: ResourceId, scratch: ResourceId, shared: GlobalId },
-    Targets { checksum: GlobalId, floats: GlobalId, index: GlobalId },
+    /// Both of `scratch` name the same buffer.
+    Buffers {
+        checksum: ResourceId,
+        floats: ResourceId,
+        scratch: [ResourceId; 2],
+        shared: GlobalId,
+    },
+    Targets {
+        checksum: GlobalId,
+        floats: GlobalId,
+        index: GlobalId,
+    },
 }
 
 pub(super) struct Memory {
@@ -63,10 +77,13 @@ impl Memory {
                 false => choose.pick(&[Coherence::Group, Coherence::Coherent, Coherence::Volatile]),
             };
             let words = module.types.array(Type::I32, module.entry.threads[0]);
+            let scratch = buffer(module, "Scratch", Scalar::I32, Access::ReadWrite, coherence);
+            let twin = Resource { name: "Twin".into(), ..module.resources[scratch].clone() };
+            let has_twin = features.contains(Features::ALIASED_RESOURCES) && module.target.api == Api::Vulkan;
             Outputs::Buffers {
+                scratch: [scratch, if has_twin { module.resources.push(twin) } else { scratch }],
                 checksum: buffer(module, "Result", Scalar::I32, Access::ReadWrite, Coherence::Group),
                 floats: buffer(module, "Floats", Scalar::F32, Access::ReadWrite, Coherence::Group),
-                scratch: buffer(module, "Scratch", Scalar::I32, Access::ReadWrite, coherence),
                 shared: global(module, "shared", Space::Shared, words, None),
             }
         } else {
@@ -82,7 +99,7 @@ impl Memory {
             let target = |index| element("SV_TARGET", index, Interpolation::default());
             Outputs::Targets {
                 checksum: global(module, "result", Space::Output, Type::I32, target(0)),
-                floats: global(module, "floats", Space::Output, Type::Num(Scalar::F32, FLOAT_SLOTS as u16), target(1)),
+                floats: global(module, "floats", Space::Output, Type::Num(Scalar::F32, TARGET_SLOTS), target(1)),
                 index: global(module, "index", Space::Input, Type::I32, element("INDEX", 0, Interpolation::Flat)),
             }
         };
@@ -122,8 +139,7 @@ impl Generator<'_, '_> {
             }
             Outputs::Targets { index, floats, .. } => {
                 let (index, floats) = (self.address(index), self.address(floats));
-                let (any, zero) =
-                    (self.load(index), self.build().float(Type::Num(Scalar::F32, FLOAT_SLOTS as u16), 0.0));
+                let (any, zero) = (self.load(index), self.build().float(Type::Num(Scalar::F32, TARGET_SLOTS), 0.0));
                 self.build().store(floats, zero);
                 self.tid = self.with_constant(Op::And, any, 31);
             }
@@ -152,12 +168,12 @@ impl Generator<'_, '_> {
             value = self.build().convert(Op::FConvert, value, Scalar::F32);
         }
         self.memory.floats_used += 1;
-        let slot = self.memory.floats_used % FLOAT_SLOTS;
+        let used = self.memory.floats_used;
         let pointer = match self.memory.outputs {
-            Outputs::Buffers { floats, .. } => self.slot(floats, self.tid, FLOAT_SLOTS, slot),
+            Outputs::Buffers { floats, .. } => self.slot(floats, self.tid, FLOAT_SLOTS, used % FLOAT_SLOTS),
             Outputs::Targets { floats, .. } => {
                 let all = self.address(floats);
-                self.build().field(all, slot)
+                self.build().field(all, used % u32::from(TARGET_SLOTS))
             }
         };
         self.build().store(pointer, value);
@@ -245,6 +261,7 @@ impl Generator<'_, '_> {
     fn owned_word(&mut self, thread: Value, in_buffer: bool, slot: u32) -> Option<Value> {
         let Outputs::Buffers { scratch, shared, .. } = self.memory.outputs else { return None };
         Some(if in_buffer {
+            let scratch = self.choose.pick(&scratch);
             self.slot(scratch, thread, SCRATCH_SLOTS, slot)
         } else {
             let words = self.address(shared);
@@ -301,6 +318,16 @@ impl Generator<'_, '_> {
         while let Some(member) = self.choose.percent(65).then(|| self.descend(pointer)).flatten() {
             pointer = member;
         }
+        self.read_or_write(pointer)?;
+        // The same pointer again, after something that may have got at its memory by another way.
+        if self.choose.percent(40) {
+            self.choose.pick(DISTURBANCES)(self);
+            self.read_or_write(pointer)?;
+        }
+        Some(())
+    }
+
+    fn read_or_write(&mut self, pointer: Value) -> Option<()> {
         if self.choose.percent(50) { self.write(pointer) } else { self.read(pointer) }
     }
 

@@ -5,7 +5,9 @@
 //! construct, and takes in each value that nothing else uses.
 
 mod arithmetic;
+mod composite;
 mod control;
+mod edges;
 mod memory;
 
 use arbitrary::Unstructured;
@@ -112,10 +114,13 @@ struct Generator<'a, 'data> {
 
 type Step = fn(&mut Generator) -> Option<()>;
 
-const STEPS: [(u32, Step); 13] = [
+const STEPS: [(u32, Step); 16] = [
     (44, |g| g.table_op(false)),
     (8, |g| g.table_op(true)),
+    (10, |g| g.edge_op()),
     (10, |g| g.composite_op()),
+    (2, |g| g.rebuild()),
+    (2, |g| g.bitcasts()),
     (3, |g| g.split_float()),
     (5, |g| g.variable()),
     (12, |g| g.access_memory()),
@@ -210,6 +215,10 @@ impl Generator<'_, '_> {
                 self.observe(known);
             }
         }
+    }
+
+    fn observe_rounded(&mut self, value: Value) {
+        self.observe(Known { value, ty: self.ty(value), magnitude: Magnitude::default(), used: true });
     }
 
     fn observe(&mut self, known: Known) {

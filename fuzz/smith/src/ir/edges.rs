@@ -1,0 +1,85 @@
+//! Ops on the values at the edges of their types, which the compiler often has to evaluate itself.
+//!
+//! Other floats are kept small and exact so that they can be computed with. These go straight to an output.
+
+use wavecheck_ir::{Constant, Imm, Marks, Op, Props, Scalar, Signature, Tolerance, Type, Value};
+
+use super::Generator;
+use crate::Features;
+
+/// Halfway cases, numbers that need every bit, and the ends of the integers' ranges.
+const FINITE: [f64; 18] = [
+    0.0,
+    1.0,
+    -1.0,
+    0.5,
+    -0.5,
+    1.5,
+    2.5,
+    -2.5,
+    0.1,
+    -0.7,
+    3.3,
+    0.499_999_97,
+    255.9,
+    -32_768.0,
+    8_388_609.0,
+    -2_147_483_648.0,
+    3e9,
+    1e18,
+];
+/// What only precise arithmetic has to treat as IEEE does.
+const SPECIAL: [f64; 4] = [-0.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+
+/// Whether `op` gives a defined `to` for this operand.
+fn is_in_domain(op: Op, to: Scalar, operand: f64) -> bool {
+    let range = 2f64.powi(to.bits() as i32);
+    match op {
+        Op::FToS => (-range / 2.0..range / 2.0).contains(&operand),
+        Op::FToU => (0.0..range).contains(&operand),
+        _ if matches!(op.info().tolerance, Tolerance::Within { .. }) => operand.abs() < 4.0,
+        _ => true,
+    }
+}
+
+impl Generator<'_, '_> {
+    pub(super) fn edge_op(&mut self) -> Option<()> {
+        let op = self.any_op(false)?;
+        let Signature::Map(arity, class, result) = op.info().signature else { return None };
+        let (from, to) = self.scalars_for(op, class, result)?;
+        let precise = self.has(Features::PRECISE | Features::PRECISE_BITS) && self.choose.percent(60);
+        (precise || !to.is_float() || self.has(Features::ROUNDING)).then_some(())?;
+
+        let ty = Type::Num(from, self.any_width());
+        let mut floats = FINITE.to_vec();
+        floats.extend(SPECIAL.iter().cycle().take(if precise { FINITE.len() / 2 } else { 0 }));
+        floats.retain(|&value| is_in_domain(op, to, value));
+        let mut args: Vec<Value> = (0..arity).map(|_| self.edge(ty, &floats)).collect();
+        if self.choose.percent(40) {
+            let (condition, other) = (self.resting(Type::BOOL), self.edge(ty, &floats));
+            args[0] = self.build().op(Op::Select, &[condition, args[0], other]);
+        }
+        if arity > 1 && self.choose.percent(15) {
+            args[1] = args[0];
+        }
+        if from.is_float() == to.is_float() {
+            self.make_safe(op, &mut args, to);
+        }
+        let value = self.build().typed(op, Imm::None, &args, ty.with_scalar(to));
+        if precise && op.has(Props::FLOAT_MATH) {
+            self.build().mark(value, Marks::PRECISE);
+        }
+        if to.is_float() {
+            self.observe_rounded(value)
+        } else {
+            self.offer(value)
+        }
+        Some(())
+    }
+
+    fn edge(&mut self, ty: Type, floats: &[f64]) -> Value {
+        let Some(scalar) = ty.scalar().filter(|scalar| scalar.is_float()) else { return self.constant(ty) };
+        let leaves: Vec<u64> = (0..ty.width()).map(|_| scalar.float_bits(self.choose.pick(floats))).collect();
+        self.func().constant(ty, Constant::from_leaves(&leaves))
+    }
+}
