@@ -5,6 +5,7 @@ mod checks;
 mod commands;
 mod dxc;
 mod files;
+mod library;
 mod limits;
 mod projects;
 mod reports;

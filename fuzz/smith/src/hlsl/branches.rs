@@ -104,7 +104,7 @@ impl Generator<'_, '_> {
         self.flow(uniform, |g| g.braces(head, write));
     }
 
-    fn otherwise(&mut self, uniform: bool, write: impl FnOnce(&mut Self)) {
+    pub(super) fn otherwise(&mut self, uniform: bool, write: impl FnOnce(&mut Self)) {
         self.flow(uniform, |g| g.braces("else", write));
     }
 
@@ -154,7 +154,7 @@ impl Generator<'_, '_> {
     }
 
     /// Writes a branch that leaves a constant in a new variable, and returns a test of it.
-    fn branch_setting_flag(&mut self, condition: &Expr, uniform: bool) -> Expr {
+    pub(super) fn branch_setting_flag(&mut self, condition: &Expr, uniform: bool) -> Expr {
         let (name, ty) = (self.fresh("c"), self.choose.pick(&[BOOL, BOOL, UINT]));
         let first = self.choose.below(2) as u64;
         let [mut before, after] = [first, 1 - first].map(|value| Expr::from_pattern(ty.scalar, value));
@@ -270,14 +270,23 @@ impl Generator<'_, '_> {
         if self.choose.percent(55) {
             self.disturb();
         }
-        let (condition, uniform) = self.branch_condition();
-        self.when(&condition, uniform, |g| {
-            if g.choose.percent(25) {
-                g.disturb();
-            }
-            g.vars.push(var);
-            g.observe(g.vars.len() - 1);
-        });
+        let used = |g: &mut Self| {
+            let (condition, uniform) = g.branch_condition();
+            g.when(&condition, uniform, |g| {
+                if g.choose.percent(25) {
+                    g.disturb();
+                }
+                g.vars.push(var.clone());
+                g.observe(g.vars.len() - 1);
+            });
+        };
+        let repeated = |g: &mut Self| {
+            used(g);
+            g.disturb();
+        };
+        if self.choose.percent(25).then(|| self.short_loop(repeated)).flatten().is_none() {
+            used(self);
+        }
         Some(())
     }
 
@@ -358,7 +367,9 @@ impl Generator<'_, '_> {
             let key = self.declare_known("k", |g| g.small_uint(7, 1)).name;
             let condition = Expr::loose(format!("{key} == {}u", self.choose.between(1, 7)), BOOL);
             // Pixels share these words, which is no race while all store the same bits.
-            let stamp = |g: &mut Self| g.choose.percent(35).then(|| g.line(format!("Stamps[{key}] = 77u;")));
+            let stamps = self.choose.percent(60);
+            let stamp =
+                |g: &mut Self| (g.choose.percent(75) && stamps).then(|| g.line(format!("Stamps[{key}] = 77u;")));
             stamp(self);
             self.when(&condition, false, |g| g.line("discard;"));
             stamp(self);

@@ -114,7 +114,7 @@ impl Generator<'_, '_> {
         })
     }
 
-    fn vote(&mut self, depth: u32) -> Option<Expr> {
+    pub(super) fn vote(&mut self, depth: u32) -> Option<Expr> {
         let lanes = Effects::WAVE | Effects::VARYING;
         if self.target.model >= 7 && self.sometimes(Features::QUADS, 40) {
             self.perform(lanes | Effects::CONVERGED)?;

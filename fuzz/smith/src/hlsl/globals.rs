@@ -138,7 +138,9 @@ impl Generator<'_, '_> {
     fn declare_outputs(&mut self, registers: &mut Registers) {
         if !self.target.stage.has_group() {
             if self.has(Features::ROUNDING) {
-                self.line(format!("static float4 Floats[{FLOAT_SLOTS}];"));
+                let is_precise = self.sometimes(Features::PRECISE | Features::PRECISE_ANYWHERE, 15);
+                let qualifier = if is_precise { "precise " } else { "" };
+                self.line(format!("static {qualifier}float4 Floats[{FLOAT_SLOTS}];"));
             }
             return;
         }

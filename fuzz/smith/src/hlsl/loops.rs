@@ -1,6 +1,6 @@
 //! Loops of every form. Each has a limit on its trips that no statement in its body can lift.
 
-use super::branches::Frame;
+use super::branches::{ANCHORS, Frame};
 use super::target::Stage;
 use super::types::{BOOL, Scalar, UINT};
 use super::value::Expr;
@@ -172,6 +172,62 @@ impl Generator<'_, '_> {
         if outlives {
             self.vars.push(Var { unread: true, ..Var::new(i, scalar.by(1)) });
         }
+        Some(())
+    }
+
+    /// A plain loop around a body that is small enough for every loop pass.
+    pub(super) fn short_loop(&mut self, write: impl FnOnce(&mut Self)) -> Option<()> {
+        let (trips, uniform, i) = (self.trips()?, self.wants_uniform(), self.fresh("i"));
+        let limit = match self.choose.percent(55) {
+            true => Expr::number(Scalar::U32, trips.into()),
+            false => self.run_time_limit(trips, uniform).0,
+        };
+        self.looping(format!("for (uint {i} = 0u; {i} < {}; {i}++)", limit.operand()), uniform, trips, |g| {
+            let first = g.vars.len();
+            write(g);
+            g.observe_from(first);
+        });
+        Some(())
+    }
+
+    /// A loop around a branch that is decided before it. What may be hoisted depends on where the condition is from.
+    pub(super) fn invariant_loop(&mut self) -> Option<()> {
+        self.trips()?;
+        if self.choose.percent(30) {
+            self.declare_fixed();
+            return self.short_loop(|g| _ = g.guarded());
+        }
+        let (condition, uniform) = self.branch_condition();
+        let (condition, uniform) = match self.choose.below(5) {
+            0 => (self.branch_setting_flag(&condition, uniform), false),
+            1 => {
+                let count = self.fresh("n");
+                self.line(format!("uint {count} = 0u;"));
+                self.short_loop(|g| g.line(format!("{count}++;")));
+                (Expr::loose(format!("{count} > 1u"), BOOL), false)
+            }
+            2 => self.vote(0).map_or((condition, uniform), |vote| (vote, false)),
+            _ => (condition, uniform),
+        };
+        let flag = Expr::atom(self.fresh("c"), BOOL);
+        self.line(format!("bool {flag} = {condition};"));
+        self.short_loop(|g| {
+            // A store keeps the branch from becoming a select.
+            let in_memory = |var: &Var| var.home != Home::Local;
+            g.when(&flag, uniform, |g| g.assign_where(in_memory).unwrap_or_else(|| g.statement(false)));
+            g.attempt(ANCHORS, |g, write| write(g));
+        })
+    }
+
+    /// More trips than are worth unrolling in full.
+    pub(super) fn long_loop(&mut self) -> Option<()> {
+        (self.body.repeats == 1).then_some(())?;
+        let (trips, i) = (self.choose.between(12, MAX_REPEATS), self.fresh("i"));
+        let Count { start, test, step, .. } = self.constant_count(&i, Scalar::U32, trips);
+        self.body.cost += trips;
+        self.looping(format!("for (uint {i} = {start}; {test}; {step})"), false, trips, |g| {
+            g.mix(Expr::atom(&i, UINT));
+        });
         Some(())
     }
 

@@ -1,13 +1,14 @@
 //! Barriers, atomics, and the resources that are reached through methods.
 //!
 //! Threads write only their own slots. They read each other's only between two barriers, where
-//! nobody writes, and write another's only where nobody reads. A word that all threads update has one commutative atomic and no other access.
+//! nobody writes, and write another's only where nobody reads. A word that all threads update has one
+//! commutative atomic and no other access.
 
 use super::branches::Frame;
 use super::target::BUFFER_LEN;
 use super::types::{BOOL, Num, Scalar, Type, UINT};
 use super::value::Expr;
-use super::variables::{Access, Grade, Home, Space, Var};
+use super::variables::{Access, Grade, Home, Place, Space, Var};
 use super::{Effects, Generator};
 use crate::Features;
 
@@ -95,20 +96,21 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    /// Between two barriers, each thread writes a slot of one other thread.
-    pub(super) fn scatter(&mut self) -> Option<()> {
+    /// Between two barriers, each thread reads or writes what is `word` to one other thread.
+    pub(super) fn by_neighbour(&mut self, word: &Place) -> Option<()> {
+        let Var { grade, home: Home::Owned { space, .. }, .. } = self.vars[word.var] else { return None };
         self.has(Features::BARRIERS).then_some(())?;
         self.perform(Effects::CONVERGED | Effects::SIDE_EFFECT)?;
-        let at = self.pick_var(Access::Write, |var| matches!(var.home, Home::Owned { .. }))?;
-        let Var { ty, grade, home, .. } = self.vars[at].clone();
-        let orders = |sync: &&(_, &[Space])| matches!(home, Home::Owned { space, .. } if sync.1.contains(&space));
-        let sync = self.choose.pick(&SYNCS.iter().filter(orders).collect::<Vec<_>>()).0;
-        let (value, threads) = (self.declare_new(ty, grade), self.target.threads);
-        self.touch(self.vars.len() - 1, Access::Read);
+        let sync = self.choose.pick(&SYNCS.iter().filter(|sync| sync.1.contains(&space)).collect::<Vec<_>>()).0;
+        let value = self.choose.percent(50).then(|| self.declare_new(word.ty.clone(), grade));
+        let threads = self.target.threads;
         let other = format!("((tid + {}u) % {threads}u)", self.choose.between(1, threads - 1));
-        let place = self.new_root(at, Access::Write, 0).text.replace("tid", &other);
+        let theirs = Place { text: word.text.replace("tid", &other), ..word.clone() };
         self.line(sync);
-        self.line(format!("{place} = {value};"));
+        match value {
+            Some(value) => self.line(format!("{} = {value};", theirs.text)),
+            None => self.observe_place(&theirs),
+        }
         self.line(sync);
         Some(())
     }
@@ -144,20 +146,25 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    /// An atomic on a word that no other thread touches, so that the old value is certain.
     fn own_atomic(&mut self) -> Option<()> {
-        let has_wide_atomics = self.target.model >= 6;
-        let is_word = |ty: &Type| *ty == UINT.into() || has_wide_atomics && *ty == Scalar::U64.by(1).into();
-        let at = self.pick_var(Access::Write, |var| matches!(var.home, Home::Owned { .. }) && is_word(&var.ty))?;
-        let ty = self.vars[at].ty.num()?;
-        let (place, value) = (self.root(at, Access::Write, 1).text, self.expr(ty, 1));
+        let model = self.target.model;
+        let at = self.pick_var(Access::Write, |var| takes_atomics(var, model))?;
+        let word = self.root(at, Access::Write, 1);
+        self.atomic_on(&word)
+    }
+
+    /// An atomic on a word that no other thread touches, so that the old value is certain.
+    pub(super) fn atomic_on(&mut self, word: &Place) -> Option<()> {
+        (self.has(Features::ATOMICS) && takes_atomics(&self.vars[word.var], self.target.model)).then_some(())?;
+        let ty = word.ty.num()?;
+        let (place, value) = (&word.text, self.expr(ty, 1));
         let (name, old) = (self.choose.pick(&OWN_ATOMICS), self.fresh("v"));
         if name != "Exchange" && self.choose.percent(40) {
             self.line(format!("Interlocked{name}({place}, {value});"));
             return Some(());
         }
         self.line(format!("{ty} {old};"));
-        if self.choose.percent(20) {
+        if self.choose.percent(30) {
             let expected = if self.choose.percent(50) { place.clone() } else { self.expr(ty, 0).text };
             self.line(format!("InterlockedCompareExchange({place}, {expected}, {value}, {old});"));
         } else {
@@ -238,6 +245,11 @@ impl Generator<'_, '_> {
         self.vars.push(Var { name, ..source });
         Some(())
     }
+}
+
+fn takes_atomics(var: &Var, model: u32) -> bool {
+    matches!(var.home, Home::Owned { .. })
+        && (var.ty == UINT.into() || model >= 6 && var.ty == Scalar::U64.by(1).into())
 }
 
 fn width_suffix(width: u32) -> String {

@@ -233,6 +233,11 @@ impl Generator<'_, '_> {
         self.operate_on(ARITHMETIC, ty, 0, &Operands::Constants)
     }
 
+    /// A wave op, quad op or derivative of `value`.
+    pub(super) fn across_lanes(&mut self, value: &Expr) -> Option<Expr> {
+        self.operate_on(CROSS_LANE, value.ty, 0, &Operands::Beside(value.clone(), 1))
+    }
+
     /// A run-time value under a few operators, each with a constant that the next may merge or cancel.
     pub(super) fn chain(&mut self, ty: Num) -> Option<Expr> {
         let (mut value, mut pattern) = (self.leaf(ty, 0), u64::from(self.choose.between(2, 9)));
@@ -271,7 +276,9 @@ impl Generator<'_, '_> {
                 let constant = self.resize(Expr::from_pattern(ty.scalar, *pattern), ty.width);
                 let mut pair = vec![value.clone(), constant];
                 pair.truncate(count);
-                pair.rotate_left(usize::from(self.choose.percent(25)));
+                if self.choose.percent(25) {
+                    pair.reverse();
+                }
                 pair
             }
         };

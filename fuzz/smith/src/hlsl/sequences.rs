@@ -3,10 +3,13 @@
 //! Whether two accesses may be merged, moved or dropped depends on what stands between them. Statements that are
 //! drawn one by one seldom meet in the same word of memory.
 
-use super::Generator;
 use super::branches::{ANCHORS, Frame};
 use super::statements::Statement;
-use super::variables::{Access, Focus, Home, Var};
+use super::types::{Scalar, UINT};
+use super::value::Expr;
+use super::variables::{Access, Focus, Home, Place, Var};
+use super::{Effects, Generator};
+use crate::Features;
 
 const ACCESSES: &[(u32, Statement)] =
     &[(8, |g| g.observe_any()), (8, |g| g.assign_where(|_| true)), (3, |g| g.update()), (2, |g| g.declare_load())];
@@ -18,7 +21,6 @@ const DISTURBANCES: &[(u32, Statement)] = &[
     (4, |g| g.call_statement()),
     (1, |g| g.barrier()),
     (5, |g| g.exchange()),
-    (5, |g| g.scatter()),
     (8, |g| g.discard()),
     (3, |g| g.branch()),
     (2, |g| g.counted_loop()),
@@ -67,6 +69,81 @@ impl Generator<'_, '_> {
                 g.braces("", |g| g.out += &text);
             }
         });
+        Some(())
+    }
+
+    /// Two accesses to the very same word, with something between them that decides whether they may be merged.
+    pub(super) fn interleave(&mut self) -> Option<()> {
+        let at = self.pick_var(Access::Write, |var| matches!(var.home, Home::Owned { .. }))?;
+        let root = self.new_root(at, Access::Write, 0);
+        let (path, ty) = self.choose.pick(&root.ty.leaves());
+        let word = Place { text: root.text + &path, ty: ty.into(), var: at };
+        let access = |g: &mut Self| g.read_or_write(&word);
+        access(self);
+        let done = match self.choose.below(8) {
+            0..=3 => self.by_neighbour(&word),
+            4 => self.atomic_on(&word),
+            5 => {
+                let (condition, uniform) = self.branch_condition();
+                self.when(&condition, uniform, |g| g.jump().unwrap_or_else(|| access(g)));
+                Some(())
+            }
+            _ => None,
+        };
+        if done.is_none() {
+            let text = self.new_root(at, Access::Write, 0).text + &path;
+            self.read_or_write(&Place { text, ..word.clone() });
+        }
+        access(self);
+        Some(())
+    }
+
+    fn read_or_write(&mut self, word: &Place) {
+        if self.choose.percent(50) {
+            self.fill(&word.text, &word.ty, self.vars[word.var].grade);
+        } else {
+            self.observe_place(word);
+        }
+    }
+
+    /// Ops across lanes on one value, for one set of lanes and then for another.
+    pub(super) fn lanes_again(&mut self) -> Option<()> {
+        let scalar = if self.sometimes(Features::DERIVATIVES, 40) { Scalar::F32 } else { self.any_scalar() };
+        (scalar != Scalar::Bool).then_some(())?;
+        // The checksum is the value most likely to differ between lanes.
+        let value = |g: &mut Self| match g.choose.percent(50).then(|| g.perform(Effects::VARYING)).flatten() {
+            Some(()) => g.convert(Expr::atom(g.body.checksum, UINT), scalar.by(1)),
+            None => g.expr(scalar.by(1), 1),
+        };
+        let operand = self.declare_known("k", value).as_expr()?;
+        let (first, effects) = self.tracking(|g| g.across_lanes(&operand));
+        let first = first?;
+        let again = |g: &mut Self| {
+            let same = g.choose.percent(70) && g.allows(effects);
+            if let Some(value) = if same { Some(first.clone()) } else { g.across_lanes(&operand) } {
+                let value = g.settle(value);
+                g.mix(value);
+            }
+        };
+        let style = self.choose.below(5);
+        if style > 0 {
+            again(self);
+        }
+        let (condition, uniform) = self.branch_condition();
+        match style {
+            0 => {
+                self.when(&condition, uniform, again);
+                self.otherwise(uniform, again);
+            }
+            1 => self.when(&condition, uniform, again),
+            2 => self.short_loop(again).unwrap_or_else(|| again(self)),
+            _ => {
+                if style == 3 && self.discard().is_none() {
+                    self.when(&condition, uniform, |g| g.jump().unwrap_or_else(|| again(g)));
+                }
+                again(self);
+            }
+        }
         Some(())
     }
 

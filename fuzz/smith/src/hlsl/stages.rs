@@ -81,9 +81,11 @@ impl Generator<'_, '_> {
     /// Writes the declarations and attributes that the entry point needs, and returns its signature.
     fn entry_head(&mut self) -> String {
         let (stage, threads) = (self.target.stage, self.target.threads);
+        let slots = 0..if self.has(Features::ROUNDING) { FLOAT_SLOTS } else { 0 };
+        let marks: Vec<_> = slots.map(|_| self.precision(&Scalar::F32.by(4).into(), Grade::Rounded)).collect();
         let floats = |semantic: &str| {
-            let slots = 0..if self.has(Features::ROUNDING) { FLOAT_SLOTS } else { 0 };
-            slots.map(|slot| format!(", out float4 shade{slot} : {semantic}{}", slot + 1)).collect::<String>()
+            let output = |(slot, precise)| format!(", out {precise}float4 shade{slot} : {semantic}{}", slot + 1);
+            marks.iter().enumerate().map(output).collect::<String>()
         };
         let mut params = match stage {
             Stage::Vertex => format!(

@@ -53,9 +53,10 @@ const KINDS: &[(u32, F, Shape, Statement)] = &[
     (5, F::empty(), Compound, |g| g.overwrite()),
     (2, F::empty(), Simple, |g| g.lookup_switch()),
     (10, F::BARRIERS, Compound, |g| g.exchange()),
-    (2, F::BARRIERS, Simple, |g| g.scatter()),
-    (9, F::empty(), Compound, |g| g.revisit()),
-    (5, F::empty(), Compound, |g| g.echo()),
+    (7, F::empty(), Compound, |g| g.revisit()),
+    (12, F::empty(), Compound, |g| g.interleave()),
+    (4, F::empty(), Compound, |g| g.echo()),
+    (8, F::WAVES, Compound, |g| g.lanes_again()),
     (20, F::empty(), Compound, |g| g.branch()),
     (9, F::empty(), Compound, |g| g.correlated_branches()),
     (4, F::empty(), Compound, |g| g.twin_arms()),
@@ -65,6 +66,8 @@ const KINDS: &[(u32, F, Shape, Statement)] = &[
     (6, F::empty(), Compound, |g| g.switch()),
     (14, F::empty(), Compound, |g| g.counted_loop()),
     (6, F::empty(), Compound, |g| g.open_loop()),
+    (8, F::empty(), Compound, |g| g.invariant_loop()),
+    (2, F::empty(), Compound, |g| g.long_loop()),
     (3, F::WAVES, Compound, |g| g.waterfall()),
 ];
 

@@ -335,8 +335,6 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn observe(&mut self, at: usize) {
-        const MAX_LEAVES: usize = 4;
-        self.touch(at, Access::Read);
         let mut root = self.root(at, Access::Read, 0);
         // A run-time index keeps the variable in memory, where other passes meet it.
         let is_indexed = |ty: &Type| ty.len().is_some_and(|len| len > 1);
@@ -347,12 +345,18 @@ impl Generator<'_, '_> {
             let index = self.small_uint(root.ty.len().unwrap_or(1) - 1, 0);
             root = Place { text: format!("{}[{index}]", root.text), ty: root.ty.element(), ..root };
         }
-        let mut leaves = root.ty.leaves();
+        self.observe_place(&root);
+    }
+
+    pub(super) fn observe_place(&mut self, place: &Place) {
+        const MAX_LEAVES: usize = 4;
+        let (at, mut leaves) = (place.var, place.ty.leaves());
+        self.touch(at, Access::Read);
         while leaves.len() > MAX_LEAVES {
             leaves.remove(self.choose.below(leaves.len()));
         }
         for (path, ty) in leaves {
-            let value = self.read(at, format!("{}{path}", root.text), ty);
+            let value = self.read(at, format!("{}{path}", place.text), ty);
             if value.ty.scalar.is_float() && self.vars[at].grade == Grade::Rounded {
                 self.output_float(value);
             } else {

@@ -13,6 +13,8 @@ const DISCONTINUOUS: [Op; 6] = [Op::Floor, Op::Ceil, Op::FTrunc, Op::Round, Op::
 /// The ops that algebraic rules are mostly about.
 const COMMON: [Op; 11] =
     [Op::IAdd, Op::ISub, Op::IMul, Op::UDiv, Op::INeg, Op::Xor, Op::Shl, Op::LShr, Op::FAdd, Op::FSub, Op::FMul];
+/// The ops whose folds rest on which bits a value can have.
+const WIDTH_AND_RANGE: [Op; 8] = [Op::And, Op::And, Op::ULt, Op::LShr, Op::AShr, Op::Trunc, Op::ZExt, Op::SExt];
 const REDUCTIONS: [Reduction; 12] = {
     use Reduction::*;
     [IAdd, FAdd, SMin, SMax, UMin, UMax, FMin, FMax, IMul, And, Or, Xor]
@@ -200,19 +202,25 @@ impl Generator<'_, '_> {
     /// The scalar types of the operands and the result of `op`, if this program has a pair that suits it.
     pub(super) fn scalars_for(&mut self, op: Op, class: Class, result: MapResult) -> Option<(Scalar, Scalar)> {
         let from = self.scalar_in(class)?;
-        let to = match result {
-            MapResult::Same => from,
-            MapResult::Is(scalar) => scalar,
-            MapResult::Chosen(class) => self.scalar_in(class).filter(|&to| match op {
-                Op::Trunc => to.bits() < from.bits(),
-                Op::ZExt | Op::SExt => to.bits() > from.bits(),
-                _ => to != from,
-            })?,
-        };
+        let to = self.result_for(op, from, result)?;
         let tolerant = matches!(op.info().tolerance, Tolerance::Within { .. });
         // Doubles have only the basic ops.
         let basic = COMMON.contains(&op) || op == Op::Fma || from != to || op.has(Props::ASSOCIATIVE);
         ((from != Scalar::F64 || basic) && (!tolerant || self.has(Features::ROUNDING))).then_some((from, to))
+    }
+
+    fn result_for(&mut self, op: Op, from: Scalar, result: MapResult) -> Option<Scalar> {
+        match result {
+            MapResult::Same => Some(from),
+            MapResult::Is(scalar) => Some(scalar),
+            MapResult::Chosen(class) => (0..4).find_map(|_| {
+                self.scalar_in(class).filter(|&to| match op {
+                    Op::Trunc => to.bits() < from.bits(),
+                    Op::ZExt | Op::SExt => to.bits() > from.bits(),
+                    _ => to != from,
+                })
+            }),
+        }
     }
 
     fn map(&mut self, op: Op, imm: Imm, arity: usize, class: Class, result: MapResult) -> Option<()> {
@@ -302,6 +310,29 @@ impl Generator<'_, '_> {
             }
             _ => {}
         }
+    }
+
+    /// A few integer ops, each on the result of the one before and a constant, so that every pair of them meets.
+    pub(super) fn chain(&mut self) -> Option<()> {
+        let scalar = self.scalar_in(Class::Int)?;
+        let mut value = self.operand(Type::Num(scalar, 1), false).value;
+        for _ in 0..self.choose.between(2, 4) {
+            let from = self.ty(value).scalar()?;
+            let op = match self.choose.below(10) {
+                0..=2 => self.choose.pick(&WIDTH_AND_RANGE),
+                _ => self.any_op(false)?,
+            };
+            let Signature::Map(arity, class, result) = op.info().signature else { continue };
+            let Some(to) = self.result_for(op, from, result).filter(|to| class.admits(from) && !to.is_float()) else {
+                continue;
+            };
+            let mut args = vec![value];
+            args.extend((1..arity).map(|_| self.constant(self.ty(value))));
+            self.make_safe(op, &mut args, to);
+            value = self.build().typed(op, Imm::None, &args, Type::Num(to, 1));
+        }
+        self.offer(value);
+        Some(())
     }
 
     /// A run-time `i32` below `len`.

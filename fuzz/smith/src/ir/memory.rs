@@ -16,8 +16,14 @@ const SCRATCH_SLOTS: u32 = 2;
 const FLOAT_SLOTS: u32 = 16;
 const TARGET_SLOTS: u16 = 4;
 
-const DISTURBANCES: &[Step] =
-    &[|g| g.access_memory(), |g| g.access_memory(), |g| g.atomic(), |g| g.exchange(), |g| g.call(), |g| g.branch()];
+const DISTURBANCES: &[Step] = &[
+    |g| g.access_memory(),
+    |g| g.own_word().and_then(|word| g.write(word)),
+    |g| g.atomic(),
+    |g| g.exchange(),
+    |g| g.call(),
+    |g| g.branch(),
+];
 
 /// Where results go.
 #[derive(Clone, Copy)]
@@ -254,7 +260,10 @@ impl Generator<'_, '_> {
             candidate = self.descend(pointer);
         }
         let pointee = self.module.types.as_pointer(ty).map_or(Type::I32, |pointer| pointer.pointee);
-        self.new_variable(pointee)
+        let in_array = pointee.scalar().is_some() && self.choose.percent(50);
+        let whole = if in_array { self.module.types.array(pointee, self.choose.between(2, 3)) } else { pointee };
+        let variable = self.new_variable(whole);
+        in_array.then(|| self.descend(variable)).flatten().unwrap_or(variable)
     }
 
     /// A word that `thread` owns in groupshared memory or in the scratch buffer.
@@ -311,8 +320,8 @@ impl Generator<'_, '_> {
 
     pub(super) fn access_memory(&mut self) -> Option<()> {
         let mut pointer = match self.choose.below(10) {
-            0..=2 => self.own_word()?,
-            3 | 4 => self.address(self.memory.private),
+            0..=3 => self.own_word()?,
+            4 | 5 => self.address(self.memory.private),
             _ => self.any_local()?,
         };
         while let Some(member) = self.choose.percent(65).then(|| self.descend(pointer)).flatten() {
@@ -325,6 +334,13 @@ impl Generator<'_, '_> {
             self.read_or_write(pointer)?;
         }
         Some(())
+    }
+
+    /// Three accesses to one word, the middle one through a pointer of its own.
+    pub(super) fn interleave(&mut self) -> Option<()> {
+        let (in_buffer, slot) = (self.choose.percent(80), self.choose.between(0, SCRATCH_SLOTS - 1));
+        let (word, again) = (self.owned_word(self.tid, in_buffer, slot)?, self.owned_word(self.tid, in_buffer, slot)?);
+        [word, again, word].into_iter().try_for_each(|pointer| self.read_or_write(pointer))
     }
 
     fn read_or_write(&mut self, pointer: Value) -> Option<()> {

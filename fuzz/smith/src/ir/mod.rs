@@ -114,9 +114,10 @@ struct Generator<'a, 'data> {
 
 type Step = fn(&mut Generator) -> Option<()>;
 
-const STEPS: [(u32, Step); 16] = [
-    (44, |g| g.table_op(false)),
+const STEPS: [(u32, Step); 18] = [
+    (38, |g| g.table_op(false)),
     (8, |g| g.table_op(true)),
+    (14, |g| g.chain()),
     (10, |g| g.edge_op()),
     (10, |g| g.composite_op()),
     (2, |g| g.rebuild()),
@@ -124,6 +125,7 @@ const STEPS: [(u32, Step); 16] = [
     (3, |g| g.split_float()),
     (5, |g| g.variable()),
     (12, |g| g.access_memory()),
+    (4, |g| g.interleave()),
     (4, |g| g.atomic()),
     (4, |g| g.exchange()),
     (8, |g| g.call()),
