@@ -74,7 +74,8 @@ impl Accessor {
 
     #[inline(always)]
     fn is_other_group(self, stamp: Stamp) -> bool {
-        (stamp.epoch != 0) & (stamp.epoch < self.group_epoch)
+        // One comparison, which epoch 0 fails.
+        stamp.epoch.wrapping_sub(1) < self.group_epoch.saturating_sub(1)
     }
 
     #[inline(always)]
@@ -220,15 +221,22 @@ impl Memory {
         self.pages.is_empty() && self.unseen.is_empty()
     }
 
-    /// The record and the bytes of an aligned word that is one unit.
+    /// The record and the bytes of an aligned word that is one unit, if it has a record yet.
     #[inline(always)]
     fn quiet_word(&mut self, offset: usize) -> Option<(&mut Word, &mut [u8; 4])> {
         let unit = offset / 4;
-        if !matches!(self.pages.get(unit / PAGE), Some(Some(_))) {
-            self.add_page(unit / PAGE);
-        }
         let word = &mut self.pages.get_mut(unit / PAGE)?.as_mut()?[unit % PAGE];
         Some((word, self.bytes.as_chunks_mut().0.get_mut(unit)?))
+    }
+
+    /// Gives such a word a record, which [`Memory::quick_load`] and [`Memory::quick_store`] need.
+    pub(super) fn prepare(&mut self, offset: usize) {
+        self.word(offset / 4);
+    }
+
+    /// What is known of one unit.
+    pub(super) fn shadow_at(&self, offset: usize) -> Shadow {
+        self.existing_word(offset).map_or(self.untouched, |word| word.shadow)
     }
 
     /// Whether [`Memory::quick_load`] and [`Memory::quick_store`] may be tried.
@@ -241,20 +249,20 @@ impl Memory {
 
     /// As [`Memory::load`] of an aligned word that races with nothing. Otherwise does nothing.
     #[inline(always)]
-    pub(super) fn quick_load(&mut self, offset: usize, by: Accessor) -> Option<(u32, &Shadow)> {
+    pub(super) fn quick_load(&mut self, offset: usize, by: Accessor) -> Option<(u32, Tags)> {
         let (word, bytes) = self.quiet_word(offset)?;
-        if word.shadow.tags.intersects(Tags::WIDTH - Tags::SINGLE) | by.conflicts(word.writer) {
+        if word.shadow.tags.intersects(Tags::WIDTH - Tags::SINGLE) || by.conflicts(word.writer) {
             return None;
         }
         word.note_reader(by);
-        Some((u32::from_le_bytes(*bytes), &word.shadow))
+        Some((u32::from_le_bytes(*bytes), word.shadow.tags))
     }
 
     /// As [`Memory::store`] of an aligned word that races with nothing. Otherwise does nothing.
     #[inline(always)]
     pub(super) fn quick_store(&mut self, offset: usize, value: Cell, by: Accessor) -> Option<()> {
         let (word, bytes) = self.quiet_word(offset)?;
-        if by.conflicts(word.writer) | by.conflicts(word.reader) {
+        if by.conflicts(word.writer) || by.conflicts(word.reader) {
             return None;
         }
         *word = Word { shadow: value.shadow, writer: by.stamp(), reader: word.reader, ..Word::default() };
@@ -264,8 +272,7 @@ impl Memory {
 
     /// A scalar's value, without accessing it.
     pub(crate) fn peek(&self, offset: usize, size: usize) -> Cell {
-        let shadow = |unit: usize| self.existing_word(unit << self.shift).map_or(self.untouched, |word| word.shadow);
-        let shadows = self.units(offset, size).map(|unit| read_as(shadow(unit), size as u32));
+        let shadows = self.units(offset, size).map(|unit| read_as(self.shadow_at(unit << self.shift), size as u32));
         Cell { bits: self.bits(offset, size), shadow: shadows.reduce(Shadow::either).unwrap_or_default() }
     }
 
@@ -397,7 +404,7 @@ impl Memory {
 
     /// The tags of one unit as it was written.
     pub(crate) fn tags_at(&self, offset: usize) -> Tags {
-        self.existing_word(offset).map_or(self.untouched.tags, |word| word.shadow.tags)
+        self.shadow_at(offset).tags
     }
 
     /// The one thread that wrote here last.

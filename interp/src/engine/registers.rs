@@ -68,7 +68,7 @@ pub(super) fn has_lane(mask: Mask, lane: usize) -> bool {
 }
 
 #[inline(always)]
-fn lanes_where(values: &[u32; CHUNK], test: impl Fn(u32) -> bool) -> Mask {
+pub(super) fn lanes_where(values: &[u32; CHUNK], test: impl Fn(u32) -> bool) -> Mask {
     let mut passed = [0; CHUNK];
     for i in 0..CHUNK {
         passed[i] = u8::from(test(values[i])).wrapping_neg();

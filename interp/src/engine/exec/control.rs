@@ -97,6 +97,23 @@ impl Machine<'_> {
         self.resume_lanes(|waiting| &mut waiting.done, label, otherwise);
     }
 
+    /// Runs the step that ends a region, to spare it a trip through the loop.
+    #[inline(always)]
+    pub(super) fn leave_region(&mut self) {
+        let step = self.program.steps.get(self.batch.pc as usize);
+        if let Some(&Step::Again { label, start }) = step {
+            self.batch.pc += 1;
+            self.again(label, start);
+        } else if let Some(&Step::Else { label, next }) = step {
+            self.batch.pc += 1;
+            self.resume_lanes(|waiting| &mut waiting.next, label, next);
+        }
+        if let Some(&Step::End { label, next }) = self.program.steps.get(self.batch.pc as usize) {
+            self.batch.pc += 1;
+            self.end(label, next);
+        }
+    }
+
     pub(super) fn unreachable(&mut self) {
         for lane in lanes(self.batch.active) {
             self.undefined("control reaches a place that is marked unreachable", lane, Tags::empty());

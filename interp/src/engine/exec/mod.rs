@@ -203,8 +203,14 @@ impl Machine<'_> {
             Step::Switch { label, selector, scalar } => self.switch(label, selector, scalar),
             Step::Case(ref case) => self.case(case),
             Step::Else { label, next } => self.resume_lanes(|waiting| &mut waiting.next, label, next),
-            Step::Exit { label } => self.batch.waiting[label as usize].done |= active,
-            Step::Repeat { label } => self.batch.waiting[label as usize].next |= active,
+            Step::Exit { label } => {
+                self.batch.waiting[label as usize].done |= active;
+                self.leave_region();
+            }
+            Step::Repeat { label } => {
+                self.batch.waiting[label as usize].next |= active;
+                self.leave_region();
+            }
             Step::Again { label, start } => self.again(label, start),
             Step::End { label, next } => self.end(label, next),
             Step::Unreachable => self.unreachable(),

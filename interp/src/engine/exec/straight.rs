@@ -6,7 +6,7 @@ use std::hint::select_unpredictable;
 
 use wavecheck_ir::Op;
 
-use crate::engine::registers::{Chunk, Registers, Slot, windows};
+use crate::engine::registers::{Chunk, Registers, Slot, lanes_where, windows};
 use crate::engine::steps::Step;
 use crate::engine::vectors::CHUNK;
 
@@ -46,22 +46,21 @@ impl<'a> Bits<'a> {
         );
     }
 
-    /// The least and the greatest of a slot's lanes, active or not.
+    /// Whether any of a slot's lanes, active or not, passes `test`.
     #[inline(always)]
-    fn range(&self, slot: Slot) -> [u32; 2] {
-        let (mut least, mut greatest) = (u32::MAX, 0);
+    fn any(&self, slot: Slot, test: impl Fn(u32) -> bool + Copy) -> bool {
+        let mut passed = 0;
         for chunk in &self.all[slot as usize * self.chunks..][..self.chunks] {
-            for word in chunk.0 {
-                (least, greatest) = (least.min(word), greatest.max(word));
-            }
+            passed |= lanes_where(&chunk.0, test);
         }
-        [least, greatest]
+        passed != 0
     }
 
     /// `base + index * stride`, saturating.
     #[inline(always)]
     fn index(&mut self, to: Slot, operands: [Slot; 2], stride: u32) {
-        let greatest = u32::MAX / stride.max(1);
+        // Seeing the division, the compiler would test each lane's product for overflow, one by one.
+        let greatest = std::hint::black_box(u32::MAX / stride.max(1));
         // Written with `min` and masks, since a saturating sum does not vectorise.
         self.binary(to, operands, |base, index| {
             let offset = index.wrapping_mul(stride) | u32::from(index > greatest).wrapping_neg();
@@ -90,9 +89,8 @@ macro_rules! int_kernels {
             match op {
                 $(Op::$op => {
                     bits.binary(to, operands, $kernel);
-                    let (if_small, if_large) = (is_exceptional(Op::$op, 0), is_exceptional(Op::$op, u32::MAX));
-                    if_small && is_exceptional(Op::$op, bits.range(operands[1])[0])
-                        || if_large && is_exceptional(Op::$op, bits.range(operands[1])[1])
+                    let has_exceptions = is_exceptional(Op::$op, 0) || is_exceptional(Op::$op, u32::MAX);
+                    has_exceptions && bits.any(operands[1], |second| is_exceptional(Op::$op, second))
                 })*
                 _ => unreachable!("{op:?} has no kernel"),
             }
@@ -164,7 +162,7 @@ fn other_step(bits: &mut Bits, dirty: &mut [bool], step: &Step) -> bool {
         Step::Index { to, base, index, stride, len } => {
             bits.index(to, [base, index], stride);
             dirty[to as usize] = false;
-            !((len != 0 && bits.range(index)[1] >= len) | dirty[base as usize] | dirty[index as usize])
+            !((len != 0 && bits.any(index, |index| index >= len)) | dirty[base as usize] | dirty[index as usize])
         }
         Step::Select { to, args: [a, b, c] } if !(dirty[a as usize] | dirty[b as usize] | dirty[c as usize]) => {
             bits.ternary(to, [a, b, c], |test, then, otherwise| select_unpredictable(test == 0, otherwise, then));

@@ -5,7 +5,7 @@
 
 use crate::engine::Mask;
 use crate::engine::memory::{Accessor, Memory};
-use crate::engine::registers::{Registers, Slot, lanes};
+use crate::engine::registers::{Chunk, Registers, Slot, lanes};
 use crate::engine::shadow::{Cell, Tags};
 use crate::engine::steps::Leaf;
 use crate::engine::vectors::CHUNK;
@@ -71,26 +71,51 @@ impl Words {
         done
     }
 
+    /// Tries the `wanted` lanes of a chunk, and again those that may have failed only for want of a record.
+    /// Gives the lanes that `access` could not deal with.
+    #[inline(always)]
+    fn each(
+        self,
+        memory: &mut Memory,
+        (chunk, addresses): (usize, &Chunk),
+        mut wanted: u16,
+        mut access: impl FnMut(&mut Memory, usize, usize, Accessor) -> Option<()>,
+    ) -> u16 {
+        let mut is_prepared = false;
+        loop {
+            let mut failed = 0;
+            // No call in here, so that the memory's tables stay in registers.
+            while wanted != 0 {
+                let i = wanted.trailing_zeros() as usize % CHUNK;
+                wanted &= wanted - 1;
+                if access(memory, i, self.offset(addresses.0[i]), self.by(chunk * CHUNK + i)).is_none() {
+                    failed |= 1 << i;
+                }
+            }
+            if failed == 0 || is_prepared {
+                return failed;
+            }
+            lanes(failed.into()).for_each(|i| memory.prepare(self.offset(addresses.0[i])));
+            (wanted, is_prepared) = (failed, true);
+        }
+    }
+
     /// Gives the lanes that it could not load.
     #[inline(never)]
-    fn load_chunk(self, registers: &mut Registers, memory: &mut Memory, chunk: usize, mut wanted: u16) -> u16 {
-        let (addresses, values) =
-            (registers.bits[registers.base(self.address) + chunk].0, registers.base(self.leaf.slot) + chunk);
-        let (mut words, mut failed) = (registers.bits[values], 0);
-        while wanted != 0 {
-            let i = wanted.trailing_zeros() as usize % CHUNK;
-            let lane = chunk * CHUNK + i;
-            wanted &= wanted - 1;
-            let Some((word, shadow)) = memory.quick_load(self.offset(addresses[i]), self.by(lane)) else {
-                failed |= 1 << i;
-                continue;
-            };
-            words.0[i] = word;
-            if !shadow.tags.is_empty() {
-                registers.set_shadow(self.leaf.slot, lane, *shadow);
+    fn load_chunk(self, registers: &mut Registers, memory: &mut Memory, chunk: usize, wanted: u16) -> u16 {
+        let starts = [self.address, self.leaf.slot].map(|slot| registers.base(slot) + chunk);
+        let (addresses, mut tags) = (registers.bits[starts[0]], Tags::empty());
+        let words = &mut registers.bits[starts[1]];
+        let failed = self.each(memory, (chunk, &addresses), wanted, |memory, i, offset, by| {
+            let (word, its_tags) = memory.quick_load(offset, by)?;
+            (words.0[i], tags) = (word, tags | its_tags);
+            Some(())
+        });
+        if !tags.is_empty() {
+            for i in lanes((wanted & !failed).into()) {
+                registers.set_shadow(self.leaf.slot, chunk * CHUNK + i, memory.shadow_at(self.offset(addresses.0[i])));
             }
         }
-        registers.bits[values] = words;
         failed
     }
 
@@ -99,19 +124,20 @@ impl Words {
         let mut done = among;
         for chunk in 0..registers.chunks {
             let [addresses, words] =
-                [self.address, self.leaf.slot].map(|slot| &registers.bits[registers.base(slot) + chunk].0);
-            let shadows = &registers.shadows[registers.shadow_base(self.leaf.slot) + chunk];
-            let mut wanted = (among >> (chunk * CHUNK)) as u16;
-            while wanted != 0 {
-                let i = wanted.trailing_zeros() as usize % CHUNK;
-                let (lane, value) = (chunk * CHUNK + i, Cell { bits: words[i].into(), shadow: shadows.get(i) });
-                wanted &= wanted - 1;
-                if value.shadow.tags.contains(Tags::UNDEFINED)
-                    || memory.quick_store(self.offset(addresses[i]), value, self.by(lane)).is_none()
-                {
-                    done &= !(1 << lane);
-                }
-            }
+                [self.address, self.leaf.slot].map(|slot| &registers.bits[registers.base(slot) + chunk]);
+            let wanted = (among >> (chunk * CHUNK)) as u16;
+            let failed = if registers.dirty[self.leaf.slot as usize] {
+                let shadows = &registers.shadows[registers.base(self.leaf.slot) + chunk];
+                self.each(memory, (chunk, addresses), wanted, |memory, i, offset, by| {
+                    let shadow = Some(shadows.get(i)).filter(|shadow| !shadow.tags.contains(Tags::UNDEFINED))?;
+                    memory.quick_store(offset, Cell { bits: words.0[i].into(), shadow }, by)
+                })
+            } else {
+                self.each(memory, (chunk, addresses), wanted, |memory, i, offset, by| {
+                    memory.quick_store(offset, Cell::clean(words.0[i].into()), by)
+                })
+            };
+            done &= !(Mask::from(failed) << (chunk * CHUNK));
         }
         done
     }
