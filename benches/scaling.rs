@@ -1,7 +1,7 @@
 //! What ten times the shader, or ten times the threads, costs: `cargo bench --bench scaling`.
 //!
 //! For each shape of shader it prints the ratios for a whole `check` and for the pass that scales worst, in time and in
-//! the peak of the heap. Each figure is the least of several runs.
+//! the peak of the heap, which for a pass includes its input. Each figure is the least of several runs.
 
 use std::alloc::System;
 use std::collections::BTreeMap;
@@ -17,8 +17,6 @@ static ALLOCATOR: PeakMemAlloc<System> = PeakMemAlloc::system();
 const RUNS: usize = 15;
 /// A pass that takes less than this on the larger shader is left out, since the clock's noise would decide its ratio.
 const LEAST_SECONDS: f64 = 1e-4;
-/// Likewise for memory, where a single vector that doubles would decide it.
-const LEAST_BYTES: f64 = 65536.0;
 
 /// A shader's functions, the body of its `main`, and its number of groups.
 struct Parts(String, String, usize);
@@ -150,7 +148,9 @@ fn run_once(case: &Case) -> Costs {
     let (mut module, usual) = (case.shader.load().unwrap(), wavecheck_passes::pipeline(3));
     let others = wavecheck_passes::all().into_iter().filter(|pass| usual.iter().all(|it| it.name() != pass.name()));
     for pass in usual.iter().copied().chain(others) {
-        let cost = Cost::of(|| _ = pass.run(&mut module, &Context::default()).unwrap());
+        let input = Cost::of(|| drop(std::hint::black_box(module.clone()))).bytes;
+        let mut cost = Cost::of(|| _ = pass.run(&mut module, &Context::default()).unwrap());
+        cost.bytes += input;
         costs.entry(pass.name()).and_modify(|so_far| *so_far = so_far.then(cost)).or_insert(cost);
     }
     costs
@@ -182,7 +182,7 @@ fn run() {
     for &(name, size, shape) in SHAPES.iter().filter(|shape| shape.0.contains(&wanted)) {
         let costs = measure([size, 10 * size].map(|size| case(&shape(size))));
         let (time, memory) =
-            (ratios(&costs, |cost| cost.seconds, LEAST_SECONDS), ratios(&costs, |cost| cost.bytes, LEAST_BYTES));
+            (ratios(&costs, |cost| cost.seconds, LEAST_SECONDS), ratios(&costs, |cost| cost.bytes, 0.0));
         println!("| {name} | {size}, {} | {time} | {memory} |", 10 * size);
     }
 }
@@ -194,5 +194,7 @@ fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 }
 
 fn main() {
+    // As in the command line, freeing one large block makes glibc keep the later ones for reuse.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
     on_deep_stack(run);
 }

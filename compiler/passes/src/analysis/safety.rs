@@ -1,6 +1,6 @@
 //! What may run where it did not run before.
 
-use wavecheck_ir::{Constant, Def, Function, Inst, Op, Props, Value};
+use wavecheck_ir::{Constant, Def, Function, Inst, Op, Props, ShaderFlags, Value};
 
 use super::Aliases;
 use crate::editor::Editor;
@@ -19,6 +19,10 @@ pub(crate) fn is_speculatable(function: &Function, inst: Inst) -> bool {
         Op::SDiv | Op::SRem => constant().is_some_and(|(divisor, scalar)| divisor != 0 && divisor != scalar.mask()),
         op => harmless.contains(op.info().props),
     }
+}
+
+pub(crate) fn takes_derivatives(op: Op) -> bool {
+    op.info().flags.contains(ShaderFlags::USES_DERIVATIVES)
 }
 
 /// Whether a value is certain not to be undefined, so that a branch may test it.

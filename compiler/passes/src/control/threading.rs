@@ -3,14 +3,15 @@
 //!
 //! Each arm ends up just after a scope of its own, so the lanes that take it still meet before it starts.
 //!
-//! Legality: nothing copied is convergent or no-duplicate, and a hinted `if` is left alone.
+//! Legality: nothing copied is convergent or no-duplicate, and a hinted `if` is left alone. So is one that samples:
+//! the lanes that skip an arm would no longer hold the coordinate for their neighbours.
 
 use smallvec::SmallVec;
 use wavecheck_ir::{Args, Def, Function, Inst, Marks, Op, Props, Region, Value};
 
 use super::{UNCLONABLE, copy_before_exit};
 use crate::Fault;
-use crate::analysis::{Tree, UseCounts, chosen_region};
+use crate::analysis::{Tree, UseCounts, chosen_region, takes_derivatives};
 use crate::editor::{Editor, is_data};
 use crate::fold::evaluate_with;
 
@@ -89,6 +90,9 @@ impl Threader {
         };
         let decided: SmallVec<_> = self.tree.exits(function, construct).filter_map(decide).collect();
         if decided.is_empty() || decided.len() * run.len() > MAX_COPIED || function.as_bits(data.args[0]).is_some() {
+            return None;
+        }
+        if reads_idle_lanes(e, branch) {
             return None;
         }
         let local_uses =
@@ -175,6 +179,18 @@ impl Thread {
         let results = function[self.branch].results.iter().chain(&self.carried).copied().collect();
         function.set_results(self.branch, results);
     }
+}
+
+/// Whether an arm of `branch` may take a derivative, which reads the lanes of a quad that are not in the arm.
+fn reads_idle_lanes(e: &Editor, branch: Inst) -> bool {
+    let mut reads = false;
+    for &arm in &e.b.func[branch].regions {
+        e.b.func.walk(arm, &mut |inst| {
+            let op = e.b.func[inst].op;
+            reads |= takes_derivatives(op) || op == Op::Call && e.props(inst).contains(Props::CONVERGENT);
+        });
+    }
+    reads
 }
 
 fn rename(function: &mut Function, region: Region, old: &[Value], new: &[Value]) {

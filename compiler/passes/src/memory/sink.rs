@@ -3,10 +3,10 @@
 //! Legality: nothing between the two places can write the memory, and no loop is entered. A convergent op never
 //! moves, and neither does what a derivative or quad op reads: the lanes that skip the branch must still compute it.
 
-use wavecheck_ir::{Function, Inst, Marks, Op, Props, Region, SecondaryMap, ShaderFlags, Type, Value};
+use wavecheck_ir::{Function, Inst, Marks, Op, Props, Region, SecondaryMap, Type, Value};
 
 use crate::Fault;
-use crate::analysis::{Accesses, Aliases, Tree};
+use crate::analysis::{Accesses, Aliases, Tree, takes_derivatives};
 use crate::editor::Editor;
 use crate::table::{Sparse, dense};
 
@@ -56,10 +56,6 @@ fn rebuild(e: &mut Editor, region: Region, arrivals: &Sparse<Region, Vec<Inst>>,
         e.b.func[region].insts.push(inst);
         e.regions(inst).into_iter().for_each(|nested| rebuild(e, nested, arrivals, moved));
     }
-}
-
-fn takes_derivatives(op: Op) -> bool {
-    op.info().flags.contains(ShaderFlags::USES_DERIVATIVES)
 }
 
 impl Sinker {
