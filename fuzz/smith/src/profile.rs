@@ -151,7 +151,7 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::WAVES_IN_SWITCH, 100),
     (Features::PARTITIONS, 30),
     (Features::QUADS, 25),
-    (Features::DERIVATIVES, 20),
+    (Features::DERIVATIVES, 24),
     (Features::DISCARD, 75),
     (Features::DEMOTION, 100),
     (Features::GROUPSHARED, 40),

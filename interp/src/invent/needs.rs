@@ -19,6 +19,8 @@ use crate::pipeline::HEAP_SIZE;
 /// An invented buffer or image grows no further than this to fit the shader's indices.
 pub(super) const MAX_BYTES: u32 = 1 << 18;
 const MAX_DESCRIPTORS: u32 = 2048;
+/// An array of no more than this is bound whole, since the range of an index is only a guess.
+const FEW_DESCRIPTORS: u32 = 16;
 /// An unexplained stretch of a raw buffer holds this many bytes of slots, repeated.
 pub(super) const RAW_PERIOD: u32 = 256;
 
@@ -217,7 +219,8 @@ impl Reader<'_> {
                 found.or_insert_with(|| vec![needs.find_or_add(earlier, module, &resource.name, place, access.ty)])[0];
             let most = resource.count.unwrap_or(u32::MAX).clamp(1, MAX_DESCRIPTORS);
             let descriptors = &mut needs.resources[need].descriptors;
-            *descriptors = count.min(most).max(*descriptors);
+            let wanted = if most <= FEW_DESCRIPTORS { most } else { count.min(most) };
+            *descriptors = wanted.max(*descriptors);
         }
     }
 

@@ -109,6 +109,23 @@ fn buffers_grow_to_the_indices_used() {
 }
 
 #[test]
+fn a_short_array_of_resources_is_bound_whole() {
+    let text = "wir 1
+        entry @main stage=compute threads=(1, 1, 1)
+        resource @Bank: handle<structured, read_write, i32, stride 4> count=9 register=(u, 0, 0)
+        func @main() {
+          %large: i32 = reverse_bits i32 4
+          %last: i32 = umin %large, i32 8
+          %out: handle<structured, read_write, i32, stride 4> = handle @Bank %last
+          %word: ptr<buffer, i32> = buffer_ptr %out, i32 0, i32 0
+          store %word, i32 1
+          return
+        }";
+    let module = wavecheck_ir::parse(text).unwrap();
+    assert_eq!(bind(&invent(&[&module], 0), &module).unwrap().buffers.len(), 9);
+}
+
+#[test]
 fn two_forms_of_a_shader_get_the_same_bytes_and_the_text_reads_back() {
     let typed = shader("%v: i32 = call @word %n; call @mark %v");
     let mut stripped = typed.clone();

@@ -34,7 +34,7 @@ pub(super) const ANCHORS: &[(u32, Statement)] = &[
 
 /// Statements that compute a value which could be computed later instead.
 const MOVABLE: &[(u32, Statement)] =
-    &[(5, |g| g.declare_copy()), (4, |g| g.declare_cross_lane()), (2, |g| g.declare_any()), (3, |g| g.declare_load())];
+    &[(5, |g| g.declare_copy()), (7, |g| g.declare_cross_lane()), (2, |g| g.declare_any()), (3, |g| g.declare_load())];
 
 impl Generator<'_, '_> {
     pub(super) fn inside<T>(&mut self, frame: Frame, write: impl FnOnce(&mut Self) -> T) -> T {
@@ -106,6 +106,13 @@ impl Generator<'_, '_> {
 
     pub(super) fn otherwise(&mut self, uniform: bool, write: impl FnOnce(&mut Self)) {
         self.flow(uniform, |g| g.braces("else", write));
+    }
+
+    /// A store, which keeps the branch around it from becoming a select.
+    pub(super) fn keep_branch(&mut self) {
+        if self.assign_where(|var| var.home != Home::Local).is_none() {
+            self.statement(false);
+        }
     }
 
     pub(super) fn branch(&mut self) -> Option<()> {
@@ -278,6 +285,7 @@ impl Generator<'_, '_> {
                 }
                 g.vars.push(var.clone());
                 g.observe(g.vars.len() - 1);
+                g.choose.percent(70).then(|| g.keep_branch());
             });
         };
         let repeated = |g: &mut Self| {

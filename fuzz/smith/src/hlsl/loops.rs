@@ -212,9 +212,7 @@ impl Generator<'_, '_> {
         let flag = Expr::atom(self.fresh("c"), BOOL);
         self.line(format!("bool {flag} = {condition};"));
         self.short_loop(|g| {
-            // A store keeps the branch from becoming a select.
-            let in_memory = |var: &Var| var.home != Home::Local;
-            g.when(&flag, uniform, |g| g.assign_where(in_memory).unwrap_or_else(|| g.statement(false)));
+            g.when(&flag, uniform, Self::keep_branch);
             g.attempt(ANCHORS, |g, write| write(g));
         })
     }

@@ -125,8 +125,8 @@ impl Generator<'_, '_> {
                 g.mix(value);
             }
         };
-        let style = self.choose.below(5);
-        if style > 0 {
+        let style = self.choose.below(7);
+        if (1..5).contains(&style) {
             again(self);
         }
         let (condition, uniform) = self.branch_condition();
@@ -137,6 +137,12 @@ impl Generator<'_, '_> {
             }
             1 => self.when(&condition, uniform, again),
             2 => self.short_loop(again).unwrap_or_else(|| again(self)),
+            // Just after a join, and before a use of what the arms decided.
+            5 | 6 => {
+                let test = self.branch_setting_flag(&condition, uniform);
+                self.declare_known("w", |g| g.perform(effects).map_or(operand.clone(), |()| first.clone()));
+                self.when(&test, false, again);
+            }
             _ => {
                 if style == 3 && self.discard().is_none() {
                     self.when(&condition, uniform, |g| g.jump().unwrap_or_else(|| again(g)));

@@ -66,7 +66,10 @@ impl Generator<'_, '_> {
             g.statements(u32::MAX);
             g.choose.open();
             g.call_uncalled();
-
+            // Among branches, a call that must not be copied is at some risk of it.
+            if g.counts_pending && g.choose.percent(60) {
+                g.correlated_branches();
+            }
             g.set_mesh_counts();
             // What is in a buffer is an output already.
             for var in &mut g.vars {

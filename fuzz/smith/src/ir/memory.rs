@@ -343,7 +343,7 @@ impl Generator<'_, '_> {
         [word, again, word].into_iter().try_for_each(|pointer| self.read_or_write(pointer))
     }
 
-    fn read_or_write(&mut self, pointer: Value) -> Option<()> {
+    pub(super) fn read_or_write(&mut self, pointer: Value) -> Option<()> {
         if self.choose.percent(50) { self.write(pointer) } else { self.read(pointer) }
     }
 

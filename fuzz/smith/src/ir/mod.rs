@@ -266,6 +266,9 @@ impl Generator<'_, '_> {
         self.start(id, budget);
         (self.checksum, self.tid) = (params[0], params[1]);
         params[1..].iter().for_each(|&param| self.offer(param));
+        for &param in &params[2..] {
+            self.choose.percent(50).then(|| self.read_or_write(param));
+        }
         self.steps(budget);
         self.observe_from(0);
         self.leave_function();
