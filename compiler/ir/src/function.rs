@@ -194,6 +194,12 @@ impl Function {
         self.insts.len()
     }
 
+    /// Makes room for this many more instructions, with a result each.
+    pub fn reserve(&mut self, insts: usize) {
+        self.insts.reserve(insts);
+        self.values.reserve(insts);
+    }
+
     pub fn constant(&mut self, ty: Type, constant: Constant) -> Value {
         self.intern(ty, Def::Const(constant))
     }

@@ -178,6 +178,14 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::RARE_RESOURCES, 25),
 ];
 
+/// What [`Features::RARE_RESOURCES`] uses, whatever else a program has drawn.
+const IN_RARE_RESOURCES: Features = Features::TEXTURES
+    .union(Features::BYTE_BUFFERS)
+    .union(Features::HEAP)
+    .union(Features::ATOMICS)
+    .union(Features::INT_64)
+    .union(Features::FLOATS);
+
 /// What the compiler under test supports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Profile {
@@ -255,6 +263,9 @@ impl Profile {
                 );
             }
             choices.open();
+        }
+        if !self.features.contains(IN_RARE_RESOURCES) {
+            drawn -= Features::RARE_RESOURCES;
         }
         drawn & self.features
     }

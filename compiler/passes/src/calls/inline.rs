@@ -21,7 +21,9 @@ pub(crate) fn run(module: &mut Module, context: &Context) -> Result<bool, PassEr
     if module.functions.iter().all(|(id, function)| stays(id, function)) {
         return Ok(removed);
     }
-    check_limits(module)?;
+    // With as much again to spare, so that later passes need not move the instructions either.
+    let size = size_within_limits(module)?;
+    module.functions[entry].reserve(2 * size);
 
     // Expanding from the top copies each instruction once, where expanding callees first would copy it once a level.
     let mut callees = PrimaryMap::<FuncId, Option<Function>>::new();
@@ -39,7 +41,8 @@ struct Extent {
     depth: usize,
 }
 
-fn check_limits(module: &Module) -> Result<(), PassError> {
+/// The size of the entry function once its calls are expanded.
+fn size_within_limits(module: &Module) -> Result<usize, PassError> {
     fn measure(function: &Function, region: Region, inlined: &SecondaryMap<FuncId, Extent>) -> Extent {
         let mut total = Extent { size: function[region].insts.len(), depth: 0 };
         for data in function[region].insts.iter().map(|&inst| &function[inst]) {
@@ -69,7 +72,7 @@ fn check_limits(module: &Module) -> Result<(), PassError> {
             inlined[id] = extent;
         }
     }
-    Ok(())
+    Ok(inlined[module.entry.function].size)
 }
 
 fn expand(e: &mut Editor, callees: &PrimaryMap<FuncId, Option<Function>>, region: Region) {
