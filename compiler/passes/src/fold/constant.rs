@@ -4,7 +4,6 @@ use smallvec::SmallVec;
 use wavecheck_ir::{Constant, Function, Imm, Op, Props, Scalar, Signature, Type, Types, Value};
 
 use super::{Node, arithmetic};
-use crate::Fault;
 use crate::editor::Editor;
 
 /// The most scalars in a constant that the folder makes.
@@ -34,10 +33,7 @@ fn map(e: &Editor, node: &Node) -> Option<Leaves> {
     let splats = node.args.iter().all(|&arg| function.as_bits(arg).is_some());
     let component = |index: usize| {
         let operands = node.args.iter().map(|&arg| function.as_constant(arg)?.leaf(index));
-        let mut operands: SmallVec<[u64; 3]> = operands.collect::<Option<_>>()?;
-        if node.op == Op::Frac && e.fault(Fault::FracFoldsMagnitude) {
-            operands[0] &= from.mask() >> 1;
-        }
+        let operands: SmallVec<[u64; 3]> = operands.collect::<Option<_>>()?;
         let bits = if from.is_float() || to.is_float() {
             arithmetic::float(node.op, from, to, &operands, node.is_fast())
         } else {

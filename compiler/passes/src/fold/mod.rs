@@ -67,6 +67,7 @@ fn marks(e: &Editor, inst: Inst) -> Marks {
 }
 
 /// An instruction with one result, which need not exist yet.
+#[derive(Clone)]
 pub(crate) struct Node {
     pub op: Op,
     pub imm: Imm,
@@ -103,6 +104,11 @@ impl Folder<'_, '_> {
 
     fn simplify(&mut self, node: &Node) -> Option<Value> {
         let context = self.e.env.context;
+        if node.op == Op::Frac && self.e.fault(Fault::FracFoldsMagnitude) {
+            let magnitude = evaluate(self.e, &Node { op: Op::FAbs, ..node.clone() })?;
+            let node = Node { args: [magnitude][..].into(), ..node.clone() };
+            return evaluate(self.e, &node).filter(|_| context.rule("constant"));
+        }
         evaluate(self.e, node).filter(|_| context.rule("constant")).or_else(|| {
             let mut enabled =
                 RULES_BY_OP[node.op as usize].iter().filter(|rule| context.disabled_rule != Some(rule.name));
