@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::hint::black_box;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
@@ -46,11 +47,21 @@ fn instructions(modules: &[Module]) -> Throughput {
 }
 
 /// The corpus files with this extension.
+fn corpus_files(extension: &str) -> impl Iterator<Item = PathBuf> {
+    let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus")).sort_by_file_name();
+    let paths = files.into_iter().flatten().map(walkdir::DirEntry::into_path);
+    paths.filter(move |path| path.extension().is_some_and(|found| found == extension))
+}
+
 fn corpus(extension: &str) -> Vec<Shader> {
-    let files =
-        walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus")).sort_by_file_name().into_iter().flatten();
-    let files = files.filter(|file| file.path().extension().is_some_and(|found| found == extension));
-    files.map(|file| Shader::read(file.path()).unwrap()).filter(|shader| shader.load().is_ok()).collect()
+    corpus_files(extension).map(|path| Shader::read(path).unwrap()).filter(|shader| shader.load().is_ok()).collect()
+}
+
+/// DXC's output, which the corpus holds as the last part of a file.
+fn recorded_dxil() -> Vec<Shader> {
+    let part = |text: String| Some(Shader::from_text("a.ll", text.split_once("//--- after.ll\n")?.1, Vec::new()));
+    let parts = corpus_files("hlsl").filter_map(|path| part(std::fs::read_to_string(path).unwrap()));
+    parts.filter(|shader| shader.load().is_ok()).collect()
 }
 
 /// Each language to verified IR, and back out.
@@ -64,10 +75,11 @@ fn reading_and_writing(criterion: &mut Criterion) {
         ("hlsl", generated().into_iter().map(|case| case.shader).collect()),
         ("ir", modules.iter().map(|module| Shader::from_text("a.wir", module.to_string(), Vec::new())).collect()),
         ("spirv", modules.iter().filter_map(spirv).collect()),
-        ("dxil", corpus("ll")),
+        ("dxil", recorded_dxil()),
     ];
     let mut group = criterion.benchmark_group("read");
     for (language, shaders) in &languages {
+        assert!(!shaders.is_empty(), "there is no {language} to read");
         let read = || shaders.iter().map(|shader| shader.load().unwrap()).collect::<Vec<_>>();
         group.throughput(instructions(&read())).bench_function(*language, |bencher| bencher.iter(read));
     }
