@@ -2,7 +2,7 @@
 //!
 //! Legality: each replacement stands where the AMD op stood, so it has the same lanes.
 
-use wavecheck_ir::{Builder, Imm, Op, Scalar, Type, Value};
+use wavecheck_ir::{Builder, Imm, Marks, Op, Props, Scalar, Type, Value};
 
 use crate::editor::{Edit, Editor};
 
@@ -15,6 +15,8 @@ pub(crate) fn run(e: &mut Editor) {
             (Op::AmdPrefix, _) => b.op_with(Op::WavePrefix, imm, &args),
             (Op::AmdInclusivePrefix, &Imm::Reduction(reduction)) => {
                 let below = b.op_with(Op::WavePrefix, imm, &args);
+                // The last step of the scan must not be merged with the arithmetic around it.
+                b.marks.set(Marks::PRECISE, reduction.op().has(Props::FLOAT_MATH));
                 b.op(reduction.op(), &[below, args[0]])
             }
             (Op::AmdWriteInvocation, _) => {
@@ -25,7 +27,7 @@ pub(crate) fn run(e: &mut Editor) {
             (Op::AmdMbcnt, _) => count_below(b, args[0]),
             _ => return Edit::Keep,
         };
-        let loose = e.b.func[inst].marks & wavecheck_ir::Marks::LOOSE;
+        let loose = e.b.func[inst].marks & Marks::LOOSE;
         e.b.mark(standard, loose);
         e.replace_inst(inst, standard)
     });
