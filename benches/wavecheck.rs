@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 use wavecheck::{Case, Checker, Generator, Recipe, Setup, Shader};
-use wavecheck_interp::bind::bind;
 use wavecheck_interp::engine::{Program, Settings};
-use wavecheck_interp::invent::invent;
 use wavecheck_ir::Module;
+use wavecheck_oracle::bind::bind;
+use wavecheck_oracle::invent::invent;
 use wavecheck_passes::Context;
 
 const PROGRAMS: u64 = 100;

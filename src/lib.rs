@@ -18,40 +18,24 @@
 #![warn(missing_docs)]
 
 mod against;
-mod batch;
-mod bundle;
 mod campaign;
-mod case;
-mod checker;
+mod check;
 mod cli;
-mod document;
-mod error;
-mod execute;
-mod files;
 mod finding;
-mod guard;
-mod outcome;
-mod parallel;
-mod platform;
-mod process;
-mod project;
+mod input;
 mod reduce;
 mod report;
-mod shader;
+mod run;
+mod sys;
 mod testing;
-mod trial;
-mod vulkan;
-mod worker;
 
-pub use against::{ExtraPasses, Setup};
-pub use campaign::{Entry, Generator, Recipe, Store};
-pub use case::{Case, Inputs, PipelineFile};
-pub use checker::Checker;
+pub use campaign::{Entry, Store};
+pub use check::{Checker, Generator, Recipe};
 pub use cli::main;
-pub use error::{Error, Result};
-pub use finding::{Cause, Change, Changes, Finding, Image, Kind, Known, Lanes, Place, Saved};
-pub use outcome::{Outcome, Step, Verdict, Warning};
-pub use process::Limits;
+pub use finding::{
+    Cause, Change, Changes, Finding, Image, Kind, Known, Lanes, Outcome, Required, Saved, Step, Uncompared, Unreached,
+};
+pub use input::{Case, ExtraPasses, Inputs, PipelineFile, Place, Setup, Shader, Verdict, Warning};
 pub use reduce::{Budget, reduce};
-pub use shader::Shader;
+pub use sys::{Error, Limits, Result};
 pub use {wavecheck_ir as ir, wavecheck_passes as passes};

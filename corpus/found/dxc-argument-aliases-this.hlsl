@@ -1,6 +1,6 @@
 // An `in` struct is not copied when it is also the object of the method, so it sees the method's write.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: value

@@ -1,6 +1,6 @@
 // With a vector in an initialiser list, each bit-field overwrites the whole word.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: value

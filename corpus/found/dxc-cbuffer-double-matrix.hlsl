@@ -1,6 +1,6 @@
 // DXC places the second column in row 1 of the buffer, and reads it from row 2.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: value

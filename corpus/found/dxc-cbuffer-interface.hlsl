@@ -1,6 +1,6 @@
 // The field of a class that implements an interface is given offset 2^32 - 1 in a constant buffer.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: value

@@ -1,6 +1,6 @@
 // DXC places `Scale` at offset 4, and reads it from offset 0.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: value

@@ -1,6 +1,6 @@
 // A subscript of 2 or 3 into a vector of 64-bit numbers in a constant buffer is a segmentation fault.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: crash

@@ -1,6 +1,6 @@
 // A row of a matrix of 64-bit numbers is read from the wrong place in a constant buffer.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: value

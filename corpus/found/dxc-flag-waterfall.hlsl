@@ -1,6 +1,6 @@
 // DXC moves the wave op out of this loop, where all lanes then run it together.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_6
 // EXPECT: differs
 // KIND: convergence

@@ -1,6 +1,6 @@
 // DXC leaves vector instructions behind for frexp's exponent, and its own validator rejects them.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_0
 // EXPECT: differs
 // KIND: invalid

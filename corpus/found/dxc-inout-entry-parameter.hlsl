@@ -1,6 +1,6 @@
 // The components of an `inout` parameter that the entry point does not write are never output.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: undefined

@@ -1,6 +1,6 @@
 // A texel load that both arms make is hoisted above one arm's store to that texel.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_0
 // EXPECT: differs
 // KIND: value

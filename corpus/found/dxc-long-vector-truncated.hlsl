@@ -1,6 +1,6 @@
 // Truncating a long vector that is also indexed at run time leaves a pointer cast that the validator rejects.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_9
 // EXPECT: differs
 // KIND: invalid

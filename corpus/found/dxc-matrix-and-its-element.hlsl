@@ -1,6 +1,6 @@
 // Passing a matrix as `out` and one of its elements as `inout` gives bitcode that is not valid.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: invalid

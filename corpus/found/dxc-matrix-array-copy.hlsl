@@ -1,6 +1,6 @@
 // Assigning an array of row-major matrices to one of column-major matrices transposes each.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: value

@@ -1,6 +1,6 @@
 // A run-time index into the whole part from `modf`, under a branch, is a segmentation fault.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_0
 // EXPECT: differs
 // KIND: crash

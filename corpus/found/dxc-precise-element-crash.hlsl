@@ -1,6 +1,6 @@
 // DXC aborts when one element of a precise vector is written, from shader model 6.9.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_9
 // EXPECT: differs
 // KIND: crash

@@ -1,6 +1,6 @@
 // On one path a precise product is replaced by an equal fast one.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_5
 // EXPECT: differs
 // KIND: precision

@@ -1,6 +1,6 @@
 // DXC ignores precise on an in parameter: the multiply and the add stay fast.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_0
 // EXPECT: differs
 // KIND: precision

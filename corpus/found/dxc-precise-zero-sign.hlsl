@@ -1,6 +1,6 @@
 // A precise `0 - -1 * x` becomes `x`, which is -0 where the source gives +0.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: precision

@@ -1,6 +1,6 @@
 // DXC loads a matrix from a raw buffer by rows and stores it by columns, so a copy transposes it.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_2
 // EXPECT: differs
 // KIND: value

@@ -1,6 +1,6 @@
 // A later sample clears the shader flag that `SampleCmpBias` set.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T ps_6_8
 // EXPECT: differs
 // KIND: contract

@@ -1,6 +1,6 @@
 // An `in` array is not copied when it is a static, so the callee sees its own write to that static.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: value

@@ -1,6 +1,6 @@
 // A static struct loses its initial value when it is passed as `inout`.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_0
 // EXPECT: differs
 // KIND: undefined

@@ -1,6 +1,6 @@
 // DXC has a segmentation fault when a vector in a static array of structs is indexed at run time.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_9
 // EXPECT: differs
 // KIND: crash

@@ -3,7 +3,7 @@
 // AGAINST: dxc
 // EXPECT: differs
 // KIND: value
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // PASS: front-end-or-lowering
 StructuredBuffer<row_major int2x2> Matrices;
 RWStructuredBuffer<int> Corners;

@@ -1,6 +1,6 @@
 // The closed form of a sum is computed in `i33`, which DXIL does not have.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0
 // EXPECT: differs
 // KIND: invalid

@@ -1,6 +1,6 @@
 // In a template, a field that a `ConstantBuffer` inherits is a segmentation fault.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0 -HV 2021
 // EXPECT: differs
 // KIND: crash

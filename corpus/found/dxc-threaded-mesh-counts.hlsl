@@ -1,6 +1,6 @@
 // Jump threading copies `SetMeshOutputCounts`, and the validator rejects the second call.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T ms_6_6
 // EXPECT: differs
 // KIND: duplication

@@ -1,6 +1,6 @@
 // Jump threading copies a wave op that stands between two tests of one condition into each path.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_6
 // EXPECT: differs
 // KIND: convergence

@@ -1,6 +1,6 @@
 // DXC has a segmentation fault on a loop that rewrites a long vector and is never reached.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_9 -HV 202x
 // EXPECT: differs
 // KIND: crash

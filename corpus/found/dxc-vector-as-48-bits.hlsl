@@ -1,6 +1,6 @@
 // A `uint16_t3` that is indexed at run time is forwarded as an `i48`, which DXIL does not have.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_9 -enable-16bit-types
 // EXPECT: differs
 // KIND: invalid

@@ -1,6 +1,6 @@
 // A wave op before a `return` in a loop runs after the loop, with the lanes of all its iterations.
 // AGAINST: dxc
-// VERSION: 1.9.2607
+// VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_0
 // EXPECT: differs
 // KIND: convergence

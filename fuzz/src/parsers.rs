@@ -2,8 +2,8 @@
 //! and what it accepts must be valid.
 
 use wavecheck_hlsl::Options;
-use wavecheck_interp::pipeline::Pipeline;
 use wavecheck_ir::{Module, verify};
+use wavecheck_pipeline::Pipeline;
 
 use crate::Verdict;
 use crate::passes::round_trip;

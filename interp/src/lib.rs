@@ -1,13 +1,9 @@
-//! wavecheck's wave model, pipeline files and oracle.
+//! wavecheck's machine: the wave model, images and the rasteriser.
 
-pub mod bind;
 pub mod engine;
-pub mod execute;
 pub mod image;
 pub mod inputs;
-pub mod invent;
-pub mod oracle;
-pub mod pipeline;
-mod raster;
+pub mod raster;
+pub mod signature;
 #[cfg(feature = "wasm")]
 pub mod wasm;

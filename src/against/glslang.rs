@@ -1,23 +1,34 @@
 //! glslang's HLSL front end as a subject: its SPIR-V is compared with our reading of the source.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use wavecheck_interp::oracle::{Latitude, Rules};
 use wavecheck_ir::{Language, Module, Stage};
+use wavecheck_oracle::{Latitude, Rules};
 use wavecheck_smith::Profile;
 
-use super::Subject;
+use super::build::with_libraries;
+use super::options::ToolOptions;
 use super::spirv_tools::{BEFORE_LEGALISATION, OUTPUT, SpirvTools};
-use crate::error::{Result, bail};
-use crate::process::{self, Ending, Limits, Program};
-use crate::trial::Trial;
-use crate::{Case, Finding, Kind, Outcome, Shader, files};
+use super::{Subject, Trial, output};
+use crate::finding::{Finding, Kind, Outcome};
+use crate::input::{Case, Shader};
+use crate::sys::{Limits, ProcessEnd, Program, Result, Scratch, bail, clipped, files, process};
 
 pub(super) const NAME: &str = "glslang";
 
 /// glslang cannot say which of its steps did what, but it can leave out the second.
 const FRONT_END: &str = "front end";
 const OPTIMISER: &str = "optimiser";
+
+/// DXC's options that change what a shader means: those that glslang has a word for, and those that it lacks.
+const TRANSLATED: [(&str, &str); 3] = [
+    ("enable-16bit-types", "--hlsl-enable-16bit-types"),
+    ("fvk-invert-y", "--invert-y"),
+    ("fvk-use-dx-position-w", "--hlsl-dx-position-w"),
+];
+const LACKING: [&str; 6] =
+    ["-Zpr", "-Gis", "-denorm", "-fvk-use-dx-layout", "-fvk-use-gl-layout", "-fvk-use-scalar-layout"];
 
 const STAGES: [(Stage, &str); 3] = [(Stage::Compute, "comp"), (Stage::Vertex, "vert"), (Stage::Pixel, "frag")];
 
@@ -30,6 +41,9 @@ pub(super) struct Glslang {
 /// What glslang is asked to compile.
 struct Job<'a> {
     case: &'a Case,
+    time: Duration,
+    /// An option of the shader's that glslang cannot be given.
+    lacking: Option<String>,
     source: Shader,
     reference: Module,
     arguments: Vec<String>,
@@ -47,7 +61,7 @@ impl Glslang {
 
     /// Compiles with `extra` options, and blames whatever is wrong on `step`.
     fn attempt(&self, job: &Job, step: &str, extra: &[&str]) -> Result<Outcome> {
-        let scratch = process::scratch_folder()?;
+        let scratch = Scratch::new()?;
         let file = job.source.write_into(scratch.path())?;
         let last = [&*file.file_name().unwrap_or_default().to_string_lossy(), "-o", OUTPUT].map(String::from);
         let arguments: Vec<String> =
@@ -55,12 +69,15 @@ impl Glslang {
         let ran = self.program.run(&arguments, scratch.path())?;
         let only = |kind, message: &str| Outcome::only(Finding::new(kind, step, message), job.case.standalone());
         let mut outcome = match &ran.ending {
-            Ending::Failure(_) => {
+            ProcessEnd::Failure(_) => {
                 let error = ran.stdout.lines().find(|line| line.starts_with("ERROR:") || line.contains("Linking"));
-                return Ok(Outcome::unjudged(format_args!("{NAME} refused it: {}", error.unwrap_or(&ran.complaint()))));
+                return Ok(Outcome::unjudged(format_args!(
+                    "{NAME} refused it: {}",
+                    error.map_or_else(|| ran.complaint(), clipped)
+                )));
             }
-            Ending::Crash(how) => only(Kind::Crash, how),
-            Ending::Success => {
+            ProcessEnd::Crash(how) => only(Kind::Crash, how),
+            ProcessEnd::Success => {
                 let binary = files::read(&scratch.path().join(OUTPUT))?;
                 // Until it is optimised, glslang's output may hold resources in ways that Vulkan forbids.
                 let objection = self
@@ -68,12 +85,17 @@ impl Glslang {
                     .as_ref()
                     .map(|tools| tools.objection(&binary, if extra.is_empty() { &[] } else { &[BEFORE_LEGALISATION] }))
                     .transpose()?;
-                match (objection.flatten(), Shader::from_bytes(&format!("the output of {NAME}"), binary)?.load()) {
+                match (objection.flatten(), output::read(NAME, binary)) {
                     (Some(objection), _) => only(Kind::Invalid, &objection),
-                    (None, Err(error)) => return Ok(Outcome::unjudged(error)),
-                    (None, Ok(after)) => {
-                        let mut trial =
-                            Trial::start(job.case, job.reference.clone(), &[&after], Latitude::OUTSIDE_COMPILER)?;
+                    (None, Err(unread)) => unread.outcome(step, job.case)?,
+                    (None, Ok((_, after))) => {
+                        let mut trial = Trial::start(
+                            job.case,
+                            job.time,
+                            job.reference.clone(),
+                            &[&after],
+                            Latitude::OUTSIDE_COMPILER,
+                        )?;
                         let findings = trial.step(step, after, Rules::default())?;
                         trial.convict(findings)
                     }
@@ -87,14 +109,15 @@ impl Glslang {
 }
 
 impl<'a> Job<'a> {
-    fn of(case: &'a Case) -> Result<Self> {
+    fn of(case: &'a Case, time: Duration) -> Result<Self> {
         let mut shader = case.shader.for_spirv();
         if shader.language() != Language::Hlsl {
             bail!("{}: --against {NAME} takes HLSL", shader.path);
         }
         // glslang knows no later language, so `&&`, `||` and `?:` evaluate all their operands.
         shader.args.splice(..0, ["-HV", "2018"].map(String::from));
-        let (reference, options) = (shader.load()?, shader.options()?);
+        let reference = shader.load()?;
+        let options = ToolOptions::of(&shader, &reference)?.options;
         let Some((_, stage)) = STAGES.iter().find(|row| row.0 == reference.entry.stage) else {
             bail!("{}: {NAME} compiles no {} shaders from HLSL", shader.path, reference.entry.stage);
         };
@@ -103,8 +126,9 @@ impl<'a> Job<'a> {
             .map(String::from)
             .to_vec();
         arguments.extend(options.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
-        arguments.extend(options.has("enable-16bit-types").then(|| "--hlsl-enable-16bit-types".into()));
-        Ok(Self { case, source: shader.standalone(), reference, arguments })
+        arguments.extend(TRANSLATED.iter().filter(|row| options.has(row.0)).map(|row| row.1.into()));
+        let lacking = options.to_args().into_iter().find(|word| LACKING.contains(&word.as_str()));
+        Ok(Self { case, time, lacking, source: shader.standalone(), reference, arguments })
     }
 }
 
@@ -114,7 +138,11 @@ impl Subject for Glslang {
     }
 
     fn version(&self) -> Option<String> {
-        Some(self.program.run(["--version"], Path::new(".")).ok()?.stdout.lines().next()?.trim().into())
+        self.program.run(["--version"], Path::new(".")).ok()?.stdout.lines().next().map(|line| clipped(line.trim()))
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        with_libraries(&self.program.path, NAME)
     }
 
     fn profile(&self) -> Profile {
@@ -129,8 +157,13 @@ impl Subject for Glslang {
         bail!("{NAME} has no --passes; check its output with --against spirv-opt for those")
     }
 
-    fn check(&self, case: &Case) -> Result<Outcome> {
-        let job = Job::of(case)?;
+    fn check(&self, case: &Case, time: Duration) -> Result<Outcome> {
+        let job = Job::of(case, time)?;
+        if let Some(option) = &job.lacking {
+            return Ok(Outcome::unjudged(format_args!(
+                "{option} changes what the shader means, and {NAME} has no such option"
+            )));
+        }
         let optimised = self.attempt(&job, OPTIMISER, &[])?;
         if optimised.findings.is_empty() {
             return Ok(optimised);

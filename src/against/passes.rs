@@ -1,19 +1,16 @@
 //! Our own passes as a subject, with any that a user of the library has added.
 
-use wavecheck_interp::oracle::{Latitude, Rules};
-use wavecheck_ir::Module;
-use wavecheck_passes::{Context, Fault, Intent, Pass};
+use std::time::{Duration, Instant};
+
+use wavecheck_ir::{Module, VerifyError};
+use wavecheck_oracle::{Plan, Rules};
+use wavecheck_passes::{Context, Fault, Intent, Pass, PassError};
 use wavecheck_smith::{Profile, Unstructured, pass_order};
 
-use super::{Setup, Subject};
-use crate::campaign::Purpose;
-use crate::error::{About, Error, Result, bail};
-use crate::finding::Changes;
-use crate::trial::Trial;
-use crate::{Case, Finding, Kind, Outcome, Shader, guard};
-
-/// Passes defined outside wavecheck. They run after the usual ones, and may be named in a list of passes.
-pub type ExtraPasses = &'static [&'static dyn Pass];
+use super::{ExtraPasses, Purpose, Subject, Trial};
+use crate::finding::{Changes, Finding, Kind, Outcome};
+use crate::input::{Case, Setup, Shader};
+use crate::sys::{About, Error, Result, bail, guard};
 
 /// The name of this subject.
 pub(crate) const OWN: &str = "wavecheck";
@@ -25,6 +22,27 @@ pub(crate) struct Passes {
     fault: Option<Fault>,
     max_id_bound: Option<u32>,
     extra: ExtraPasses,
+}
+
+/// What one run of a pass came to.
+enum Made {
+    Nothing,
+    Sound(Module),
+    Invalid(Module, VerifyError),
+    Panic(String),
+    Refusal(PassError),
+}
+
+struct Ran {
+    pass: &'static dyn Pass,
+    made: Made,
+    rules_fired: Vec<&'static str>,
+}
+
+impl Made {
+    fn module(&self) -> Option<&Module> {
+        if let Self::Sound(module) = self { Some(module) } else { None }
+    }
 }
 
 impl Passes {
@@ -56,7 +74,7 @@ impl Passes {
     /// The named passes with their prerequisites, or else those of the shader's `-O` level.
     fn list(&self, shader: &Shader, names: Option<&[String]>) -> Result<Vec<&'static dyn Pass>> {
         let list = match names {
-            Some(names) => names.iter().map(|name| self.find(name)).collect::<Result<_>>()?,
+            Some(names) => names.iter().map(|name| self.find(name)).collect::<Result<_>>().about(&shader.path)?,
             None => {
                 let mut list = self.usual(shader.options()?.opt_level);
                 // A fault in a pass that is not usually run would otherwise be switched on in vain.
@@ -83,6 +101,38 @@ impl Passes {
             Error::internal(format!("optimised {} to invalid IR ({error}); `check` names the pass", shader.path))
         };
         wavecheck_ir::verify(&module).map_err(invalid).map(|()| module)
+    }
+
+    /// Runs the passes until one leaves nothing for the next, or time is up.
+    fn run_all(&self, list: Vec<&'static dyn Pass>, first: &Module, deadline: Option<Instant>) -> Vec<Ran> {
+        let (mut module, mut all) = (first.clone(), Vec::<Ran>::new());
+        // The passes that have run since the last change, and so would change nothing now.
+        let mut idle = Vec::new();
+        for pass in list {
+            let (name, context) = (pass.name(), self.context(None));
+            let last = all.iter().rev().find_map(|ran| ran.made.module()).unwrap_or(first);
+            let made = match (!idle.contains(&name)).then(|| guard::blame(name, || pass.run(&mut module, &context))) {
+                None => Made::Nothing,
+                Some(Ok(Ok(false))) if is_unchanged(&module, last) => Made::Nothing,
+                Some(Ok(Ok(_))) => match wavecheck_ir::verify(&module) {
+                    Ok(()) => Made::Sound(module.clone()),
+                    Err(error) => Made::Invalid(module.clone(), error),
+                },
+                Some(Ok(Err(error))) => Made::Refusal(error),
+                Some(Err(panic)) => Made::Panic(panic),
+            };
+            let goes_on = matches!(made, Made::Nothing | Made::Sound(_));
+            if made.module().is_some() {
+                idle.clear()
+            } else {
+                idle.push(name)
+            }
+            all.push(Ran { pass, made, rules_fired: context.rules_fired.take() });
+            if !goes_on || deadline.is_some_and(|deadline| Instant::now() > deadline) {
+                break;
+            }
+        }
+        all
     }
 
     /// Those of the rules that fired without which `pass` breaks nothing. `trial` stands just before that pass.
@@ -135,38 +185,33 @@ impl Subject for Passes {
         });
     }
 
-    fn check(&self, case: &Case) -> Result<Outcome> {
-        let (list, mut module) = (self.list(&case.shader, case.passes.as_deref())?, case.shader.load()?);
-        let mut trial = Trial::start(case, module.clone(), &[], Latitude::empty())?;
-        // The passes that have run since the last change, and so would change nothing now.
-        let mut idle = Vec::new();
-        for pass in list {
-            let (name, context) = (pass.name(), self.context(None));
-            if idle.contains(&name) {
-                trial.idle(name);
-                continue;
-            }
-            let mut findings = match guard::blame(name, || pass.run(&mut module, &context)) {
-                Ok(Err(error)) => return Err(error).about(format_args!("{}: {name}", case.shader.path)),
-                Ok(Ok(false)) if is_unchanged(&module, trial.current()) => {
+    fn check(&self, case: &Case, time: Duration) -> Result<Outcome> {
+        let (list, first) = (self.list(&case.shader, case.passes.as_deref())?, case.shader.load()?);
+        // They all run before any is judged, so that what they leave has a say in the inputs.
+        let deadline = Instant::now().checked_add(time);
+        let all = self.run_all(list, &first, deadline);
+        let last = Vec::from_iter(all.iter().rev().find_map(|ran| ran.made.module()));
+        let may_lower_precision = all.iter().any(|ran| rules(ran.pass).may_lower_precision);
+        let mut trial =
+            Trial::start_with(case, first, &last, Plan { may_lower_precision, deadline, ..Plan::default() })?;
+        for Ran { pass, made, rules_fired: mut fired } in all {
+            let name = pass.name();
+            let mut findings = match made {
+                Made::Nothing => {
                     trial.idle(name);
-                    idle.push(name);
                     continue;
                 }
-                Ok(Ok(_)) => match wavecheck_ir::verify(&module) {
-                    Ok(()) => trial.step(name, module.clone(), rules(pass))?,
-                    Err(error) => vec![invalid(&trial, case, name, &module, &error)],
-                },
-                Err(panic) => vec![Finding::new(Kind::Crash, name, panic)],
+                Made::Sound(module) => trial.step(name, module, rules(pass))?,
+                Made::Invalid(module, error) => vec![invalid(&trial, case, name, &module, &error)],
+                Made::Panic(panic) => vec![Finding::new(Kind::Crash, name, panic)],
+                Made::Refusal(error) => return Err(error).about(format_args!("{}: {name}", case.shader.path)),
             };
             if !findings.is_empty() {
-                let mut fired = context.rules_fired.take();
                 fired.retain(|rule| case.suspects.is_empty() || case.suspects.iter().any(|suspect| suspect == rule));
                 let rules = self.guilty_rules(&trial, pass, &fired);
                 findings.iter_mut().for_each(|finding| finding.rules.clone_from(&rules));
                 return Ok(trial.convict(findings).with_steps_as_passes());
             }
-            idle.clear();
         }
         Ok(trial.finish())
     }
@@ -181,7 +226,7 @@ fn rules(pass: &dyn Pass) -> Rules {
     }
 }
 
-fn invalid(trial: &Trial, case: &Case, pass: &str, module: &Module, error: &wavecheck_ir::VerifyError) -> Finding {
+fn invalid(trial: &Trial, case: &Case, pass: &str, module: &Module, error: &VerifyError) -> Finding {
     Finding {
         place: case.shader.place(module, error.loc),
         // The printer may assume what the verifier has just denied.

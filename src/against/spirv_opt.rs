@@ -1,21 +1,20 @@
 //! spirv-opt as a subject. It runs the whole list once; only when the result is wrong are the passes judged one by one.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
-use wavecheck_interp::oracle::{Latitude, Rules};
 use wavecheck_ir::{Language, Module};
+use wavecheck_oracle::{Latitude, Plan, Rules};
 use wavecheck_smith::Profile;
 use wavecheck_spirv::Options;
 
+use super::build::with_libraries;
 use super::spirv_tools::{self, BEFORE_LEGALISATION, INPUT, Log, NAME, SpirvTools};
-use super::{Passes, Setup, Subject};
-use crate::campaign::Purpose;
-use crate::error::{Error, Result, bail};
-use crate::process::{self, Ending, Limits};
-use crate::shader::bytes_of;
-use crate::trial::Trial;
-use crate::{Case, Finding, Kind, Outcome, Shader};
+use super::{Passes, Purpose, Subject, Trial};
+use crate::finding::{Finding, Kind, Outcome};
+use crate::input::{Case, Setup, Shader, bytes_of};
+use crate::sys::{Error, Limits, Output, ProcessEnd, Result, bail, process};
 
 /// The name of the input's assembly in a finding.
 const ASSEMBLY: &str = "input.spvasm";
@@ -116,8 +115,11 @@ fn import(bytes: &[u8]) -> Result<Module> {
     Shader::from_bytes(&format!("the output of {NAME}"), bytes.into())?.load()
 }
 
-fn start(case: &Case, reference: Module) -> Result<Trial<'_>> {
-    Trial::start(case, reference, &[], Latitude::OUTSIDE_COMPILER)
+/// Starts a trial of passes one by one, of which `last` is the end result if that is known.
+fn start<'a>(case: &'a Case, time: Duration, reference: Module, last: Option<&Module>) -> Result<Trial<'a>> {
+    let plan =
+        Plan { latitude: Latitude::OUTSIDE_COMPILER, deadline: Instant::now().checked_add(time), ..Plan::default() };
+    Trial::start_with(case, reference, last.as_slice(), plan)
 }
 
 impl Input {
@@ -156,7 +158,7 @@ impl SpirvOpt {
     }
 
     /// Judges each module of a log against the one before. `ending` is that of the run that wrote it.
-    fn follow(&self, mut trial: Trial, log: &Log, dialect: Dialect, ending: &Ending) -> Result<Outcome> {
+    fn follow(&self, mut trial: Trial, log: &Log, dialect: Dialect, ending: &ProcessEnd) -> Result<Outcome> {
         for (&pass, index) in log.passes.iter().zip(1..log.modules.len()) {
             if log.modules[index] == log.modules[index - 1] {
                 trial.idle(pass);
@@ -174,25 +176,26 @@ impl SpirvOpt {
             }
         }
         Ok(match (log.passes.get(log.modules.len() - 1), ending) {
-            (Some(pass), Ending::Crash(how)) => trial.convict(vec![Finding::new(Kind::Crash, pass, how)]),
+            (Some(pass), ProcessEnd::Crash(how)) => trial.convict(vec![Finding::new(Kind::Crash, pass, how)]),
             (Some(pass), _) => Outcome::unjudged(format_args!("the log ends during {pass}")),
             (None, _) => trial.finish(),
         })
     }
 
     /// A saved log is read in the first dialect in which its first module is valid.
-    fn check_log(&self, case: &Case, log: &Log) -> Result<Outcome> {
+    fn check_log(&self, case: &Case, time: Duration, log: &Log) -> Result<Outcome> {
         let mut complaint = None;
         for relaxations in [&[][..], &[BEFORE_LEGALISATION]] {
             for minor_version in [6, 5, 4, 3, 0] {
                 let first = log.binary(0, minor_version)?;
                 let Some(objection) = self.tools.objection(&first, relaxations)? else {
-                    let trial = start(case, import(&first)?)?;
+                    let last = log.binary(log.modules.len() - 1, minor_version).and_then(|last| import(&last));
+                    let trial = start(case, time, import(&first)?, last.as_ref().ok())?;
                     return self.follow(
                         trial,
                         log,
                         Dialect { minor_version, relaxations: Some(relaxations) },
-                        &Ending::Success,
+                        &ProcessEnd::Success,
                     );
                 };
                 complaint.get_or_insert(objection);
@@ -201,16 +204,25 @@ impl SpirvOpt {
         bail!("{}: the log's first module is invalid: {}", case.shader.path, complaint.unwrap_or_default())
     }
 
-    /// The outcome if the end result is right or cannot be judged; `None` if a pass is to be blamed.
-    fn check_end(&self, case: &Case, input: &Input) -> Result<Option<Outcome>> {
-        let (ran, written) = self.tools.run(&input.binary, &flags(&input.passes))?;
+    /// Judges the end result. `None` if there is none because a pass crashed or wrote an invalid module.
+    fn check_end(
+        &self,
+        case: &Case,
+        time: Duration,
+        input: &Input,
+        ran: &Output,
+        written: Option<Vec<u8>>,
+    ) -> Result<Option<Outcome>> {
         let output = match (&ran.ending, written) {
             (_, Some(output)) => output,
-            (Ending::Crash(_), _) => return Ok(None),
+            (ProcessEnd::Crash(_), _) => return Ok(None),
             _ => {
                 return match (self.tools.objection(&input.binary, &[])?, case.shader.language()) {
                     (Some(objection), Language::Spirv) => bail!("{}: invalid SPIR-V: {objection}", case.shader.path),
-                    (Some(objection), _) => Err(Error::internal(format!("wrote invalid SPIR-V: {objection}"))),
+                    // An old spirv-opt rejects some valid modules, so there is no telling who is wrong.
+                    (Some(objection), _) => Ok(Some(Outcome::unjudged(format_args!(
+                        "{NAME} finds the SPIR-V that wavecheck wrote for it invalid: {objection}"
+                    )))),
                     _ if ran.stderr.contains("Unknown flag") => bail!("{NAME}: {}", ran.complaint()),
                     _ => Ok(Some(Outcome::unjudged(format_args!("{NAME} refused it: {}", ran.complaint())))),
                 };
@@ -223,8 +235,9 @@ impl SpirvOpt {
             Ok(after) => after,
             Err(error) => return Ok(Some(Outcome::unjudged(error))),
         };
-        let mut trial = start(case, input.reference.clone())?;
-        Ok(trial.step(NAME, after, Rules::default())?.is_empty().then(|| trial.finish()))
+        let mut trial = Trial::start(case, time, input.reference.clone(), &[&after], Latitude::OUTSIDE_COMPILER)?;
+        let findings = trial.step(NAME, after, Rules::default())?;
+        Ok(Some(trial.convict(findings)))
     }
 
     /// A list with the passes of `-O` and `-Os` in their place, so that they can be reduced one by one.
@@ -247,7 +260,8 @@ impl SpirvOpt {
         Ok(passes)
     }
 
-    fn blame(&self, case: &Case, input: &Input) -> Result<Outcome> {
+    /// Finds the guilty pass, if one can be shown to be. `whole` is how the plain run of all the passes ended.
+    fn blame(&self, case: &Case, time: Duration, input: &Input, whole: &ProcessEnd) -> Result<Option<Outcome>> {
         let mut passes = self.spelt_out(&input.passes)?;
         let with = |options: &[&str]| {
             let words = passes.iter().cloned().chain(options.iter().map(|&option| option.into()));
@@ -255,20 +269,26 @@ impl SpirvOpt {
         };
         // If spirv-opt finds every module valid, they need not be validated with a run for each.
         let checked = with(&[PRINT_ALL, "validate-after-all"])?;
-        let is_valid = !matches!(checked.ending, Ending::Failure(_));
+        let is_valid = !matches!(checked.ending, ProcessEnd::Failure(_));
         let ran = if is_valid { checked } else { with(&[PRINT_ALL])? };
-        let trial = start(case, input.reference.clone())?;
-        let mut outcome = match (Log::parse(&ran.stderr), &ran.ending) {
+        let trial = start(case, time, input.reference.clone(), None)?;
+        // The last words of a run that prints every module may be just the end of one.
+        let ending = match (&ran.ending, whole) {
+            (ProcessEnd::Crash(_), ProcessEnd::Crash(_)) => whole.clone(),
+            (ProcessEnd::Crash(how), _) => ProcessEnd::Crash(how.lines().take(1).collect()),
+            (ending, _) => ending.clone(),
+        };
+        let mut outcome = match (Log::parse(&ran.stderr), &ending) {
             (Some(log), ending) => {
                 let (minor_version, relaxations) =
                     (spirv_tools::minor_version(&input.binary), (!is_valid).then_some(&[][..]));
                 self.follow(trial, &log, Dialect { minor_version, relaxations }, ending)?
             }
-            (None, Ending::Crash(how)) => trial.convict(vec![Finding::new(Kind::Crash, "reading", how)]),
+            (None, ProcessEnd::Crash(how)) => trial.convict(vec![Finding::new(Kind::Crash, "reading", how)]),
             (None, _) => bail!("{NAME} printed no module: {}", ran.complaint()),
         };
         let Some(kind) = outcome.findings.first().map(|finding| finding.kind) else {
-            return Ok(Outcome::unjudged("the end result is wrong, but no one pass could be shown to break it"));
+            return Ok(None);
         };
         passes.truncate(outcome.steps.len());
         let assembly = Log::parse(&ran.stderr).map(|log| (ASSEMBLY.into(), log.modules[0].into()));
@@ -278,7 +298,7 @@ impl SpirvOpt {
             finding.files = Vec::from_iter(assembly.clone());
         }
         outcome.witness.iter_mut().for_each(|witness| witness.passes = Some([&*input.shaping, &passes].concat()));
-        Ok(outcome)
+        Ok(Some(outcome))
     }
 }
 
@@ -303,6 +323,10 @@ impl Subject for SpirvOpt {
 
     fn version(&self) -> Option<String> {
         self.tools.version()
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        with_libraries(self.tools.path(), "SPIRV-Tools")
     }
 
     fn profile(&self) -> Profile {
@@ -345,13 +369,24 @@ impl Subject for SpirvOpt {
         case.passes.get_or_insert_with(|| list.into_iter().map(String::from).collect());
     }
 
-    fn check(&self, case: &Case) -> Result<Outcome> {
+    fn check(&self, case: &Case, time: Duration) -> Result<Outcome> {
         if let Some(log) = case.shader.text().filter(|_| case.shader.language() == Language::Spirv).and_then(Log::parse)
         {
-            return self.check_log(case, &log);
+            return self.check_log(case, time, &log);
         }
         let input = Input::of(case)?;
         self.accepts(&input.passes)?;
-        self.check_end(case, &input)?.map_or_else(|| self.blame(case, &input), Ok)
+        let (ran, written) = self.tools.run(&input.binary, &flags(&input.passes))?;
+        let end = match self.check_end(case, time, &input, &ran, written)? {
+            Some(end) if end.findings.is_empty() => return Ok(end),
+            end => end,
+        };
+        // The passes are tried on the input that shows the end result to be wrong.
+        let witness = end.as_ref().and_then(|end| end.witness.as_ref());
+        let narrowed = Case { inputs: witness.unwrap_or(case).inputs.clone(), ..case.clone() };
+        Ok(self.blame(&narrowed, time, &input, &ran.ending)?.or(end).unwrap_or_else(|| match &ran.ending {
+            ProcessEnd::Crash(how) => Outcome::only(Finding::new(Kind::Crash, NAME, how), case.standalone()),
+            _ => Outcome::unjudged("the end result is invalid, but no one pass could be shown to break it"),
+        }))
     }
 }

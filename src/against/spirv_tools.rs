@@ -4,9 +4,8 @@
 
 use std::path::Path;
 
-use crate::error::{About, Result};
-use crate::files;
-use crate::process::{self, Ending, Limits, Output, Program};
+use crate::input::bytes_of;
+use crate::sys::{About, Limits, Output, ProcessEnd, Program, Result, Scratch, files, process};
 
 pub(super) const NAME: &str = "spirv-opt";
 pub(super) const INPUT: &str = "input.spv";
@@ -46,6 +45,10 @@ impl SpirvTools {
         Program::find(NAME, path, install, limits).map(Self)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
     pub fn version(&self) -> Option<String> {
         Some(self.0.run(["--version"], Path::new(".")).ok()?.complaint().lines().next()?.trim().into())
     }
@@ -58,17 +61,20 @@ impl SpirvTools {
 
     /// How the run went, and the binary that it wrote if it succeeded.
     pub fn run(&self, binary: &[u8], flags: &[String]) -> Result<(Output, Option<Vec<u8>>)> {
-        let scratch = process::scratch_folder()?;
+        let scratch = Scratch::new()?;
         std::fs::write(scratch.path().join(INPUT), binary).about(scratch.path().display())?;
         let ran = self.0.run(Self::arguments(binary, flags), scratch.path())?;
-        let written = (ran.ending == Ending::Success).then(|| files::read(&scratch.path().join(OUTPUT))).transpose()?;
+        process::ensure_still_there(&scratch.path().join(INPUT))?;
+        let written =
+            (ran.ending == ProcessEnd::Success).then(|| files::read(&scratch.path().join(OUTPUT))).transpose()?;
         Ok((ran, written))
     }
 
     /// What the validator has against a module, if anything.
     pub fn objection(&self, binary: &[u8], relaxations: &[&str]) -> Result<Option<String>> {
         let (ran, written) = self.run(binary, &Vec::from_iter(relaxations.iter().map(|&flag| flag.into())))?;
-        Ok(written.is_none().then(|| ran.complaint()))
+        let crash = if let ProcessEnd::Crash(how) = &ran.ending { Some(format!("the validator {how}")) } else { None };
+        Ok(crash.or_else(|| written.is_none().then(|| ran.complaint())))
     }
 }
 
@@ -86,7 +92,7 @@ impl<'a> Log<'a> {
         let mut words =
             wavecheck_spirv::assemble(self.modules[index]).about(format_args!("module {} of the log", index + 1))?;
         words[1] = 1 << 16 | u32::from(minor_version) << 8;
-        Ok(crate::shader::bytes_of(words))
+        Ok(bytes_of(words))
     }
 
     pub fn parse(text: &'a str) -> Option<Self> {

@@ -1,21 +1,20 @@
 //! A Vulkan driver as a subject: it runs the shader's SPIR-V, and the model judges the buffers that it leaves.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
-use wavecheck_interp::bind::bind;
-use wavecheck_interp::oracle::{Judgement, Latitude};
 use wavecheck_ir::{Module, Stage};
+use wavecheck_oracle::bind::bind;
+use wavecheck_oracle::{Judgement, Latitude};
 use wavecheck_smith::Profile;
 
-use super::Subject;
 use super::spirv_tools::{Log, SpirvTools, target_env};
-use crate::error::{Error, Result, bail};
-use crate::process::Limits;
-use crate::shader::bytes_of;
-use crate::trial::Trial;
-use crate::vulkan::{Device, Failure, Kernel, Loaded};
-use crate::{Case, Finding, Kind, Outcome, guard};
+use super::{Subject, Trial};
+use crate::finding::{Finding, Kind, Outcome};
+use crate::input::{Case, bytes_of};
+use crate::run::vulkan::{Device, Failure, Kernel, Loaded};
+use crate::sys::{Error, Limits, Result, bail, guard};
 
 const NAME: &str = "vulkan";
 const ASSEMBLY: &str = "shader.spvasm";
@@ -31,7 +30,7 @@ pub(super) struct Vulkan {
 
 /// `loader` is the Vulkan loader's library. The time limit is kept by the worker that the subject runs in.
 pub(super) fn open(loader: Option<&Path>, limits: Limits) -> Result<Box<dyn Subject>> {
-    let device = Device::open(loader).map_err(Error::new)?;
+    let device = Device::open(loader).map_err(Error::system)?;
     let (description, wave_size) = (device.description.clone(), device.wave_size);
     Ok(Box::new(Vulkan {
         device: Mutex::new(device),
@@ -50,6 +49,11 @@ impl Subject for Vulkan {
         Some(self.description.clone())
     }
 
+    fn files(&self) -> Vec<PathBuf> {
+        // The loader finds the driver, which is known only by its version.
+        Vec::new()
+    }
+
     fn profile(&self) -> Profile {
         Profile::VULKAN
     }
@@ -62,7 +66,7 @@ impl Subject for Vulkan {
         bail!("a Vulkan driver has no --passes")
     }
 
-    fn check(&self, case: &Case) -> Result<Outcome> {
+    fn check(&self, case: &Case, time: Duration) -> Result<Outcome> {
         let module = case.shader.for_spirv().load()?;
         let mut case = case.clone();
         if case.inputs.wave_sizes.is_empty() {
@@ -77,7 +81,13 @@ impl Subject for Vulkan {
         if let Some(objection) = self.tools.as_ref().map(|tools| tools.objection(&binary, &[])).transpose()?.flatten() {
             return Ok(Outcome::unjudged(format_args!("its SPIR-V is not valid: {objection}")));
         }
-        let mut trial = Trial::start(&case, module, &[], Latitude::OUTSIDE_COMPILER | Latitude::DEVICE)?;
+        let mut trial = Trial::start(
+            &case,
+            time,
+            module,
+            &[],
+            Latitude::OUTSIDE_COMPILER | Latitude::DEVICE | Latitude::GROUP_ORDER,
+        )?;
         let mut findings = match self.judge(&kernel, &trial)? {
             Ok(judgement) => trial.weigh(NAME, judgement, None),
             Err(failure @ Failure::Driver(_)) => vec![Finding::new(Kind::Crash, NAME, failure.to_string())],

@@ -1,17 +1,17 @@
 //! The wasm engine as a subject: it runs the shader, and the interpreter judges all that it leaves, bit for bit.
 
 use std::path::Path;
+use std::time::Duration;
 
 use wavecheck_interp::engine::Ending;
-use wavecheck_interp::oracle::{Judgement, Latitude};
 use wavecheck_interp::wasm::{Program, Settings};
+use wavecheck_oracle::{Judgement, Latitude};
 use wavecheck_smith::Profile;
 
-use super::Subject;
-use crate::error::{Result, bail};
-use crate::process::Limits;
-use crate::trial::Trial;
-use crate::{Case, Finding, Kind, Outcome, guard};
+use super::{Subject, Trial};
+use crate::finding::{Finding, Kind, Outcome};
+use crate::input::Case;
+use crate::sys::{Limits, Result, bail, guard};
 
 pub(super) const NAME: &str = "wasm";
 const OUT_OF_FUEL: &str = "it runs out of fuel, though the interpreter finishes";
@@ -46,8 +46,8 @@ impl Subject for Wasm {
         bail!("the wasm engine has no --passes")
     }
 
-    fn check(&self, case: &Case) -> Result<Outcome> {
-        let mut trial = Trial::start(case, case.shader.load()?, &[], Latitude::empty())?;
+    fn check(&self, case: &Case, time: Duration) -> Result<Outcome> {
+        let mut trial = Trial::start(case, time, case.shader.load()?, &[], Latitude::GROUP_ORDER)?;
         let judged = || Program::for_oracle(trial.current()).map(|program| judge(&program, &trial));
         let findings = match guard::blame(NAME, judged) {
             Ok(Ok(Ok(judgement))) => trial.weigh(NAME, judgement, None),

@@ -1,6 +1,5 @@
 //! Campaigns: check the programs of many seeds, and end with a short list of distinct bugs.
 
-mod programs;
 mod seeds;
 mod store;
 mod tally;
@@ -10,18 +9,18 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-pub use programs::{Generator, Recipe};
-pub(crate) use programs::{Programs, Purpose};
 pub(crate) use seeds::{Shard, parse_seeds};
+use store::Pace;
 pub use store::{Entry, Store};
 pub(crate) use store::{STATE_FILE, State};
 pub(crate) use tally::Tally;
 
-use crate::against::Setup;
-use crate::checker::Checkers;
-use crate::error::{Result, bail};
+use crate::against::Build;
+use crate::check::{Checker, Checkers, Programs, Recipe};
+use crate::finding::{Known, Outcome, Saved};
+use crate::input::Setup;
 use crate::reduce::Budget;
-use crate::{Checker, Known, Outcome, Saved, parallel};
+use crate::sys::{Error, Result, bail, parallel};
 
 /// How often the counts go to disk. A campaign that is killed runs the seeds since then again.
 const CHECKPOINT: Duration = Duration::from_secs(2);
@@ -48,19 +47,31 @@ pub(crate) enum Event<'a> {
     Found(&'a Saved, &'a Path),
 }
 
+/// How one run of a campaign ended.
+pub(crate) struct Ended {
+    pub state: State,
+    /// The programs of this run alone.
+    pub own: Tally,
+    /// What stopped it early. The seed that met it, and all after that, are still to run.
+    pub failure: Option<Error>,
+}
+
 impl Campaign {
     /// Runs the seeds that the folder has not seen, until they or the time run out or the budget is interrupted.
-    pub fn run(&self, checkers: &Checkers, mut tell: impl FnMut(Event)) -> Result<State> {
+    pub fn run(&self, checkers: &Checkers, mut tell: impl FnMut(Event)) -> Result<Ended> {
         let mut own = checkers.fork();
         let checker = own.get(&self.setup)?;
         // A wrong recipe is an error now, not an inconclusive program for every seed.
         Programs::new(&self.recipe)?;
         self.recipe.passes.iter().try_for_each(|passes| checker.subject().accepts(passes))?;
-        let store = self.open_store()?;
+        let build = Build::of(checker.subject(), checker.version())?;
+        let store = self.open_store(&build)?;
         let (seeds, total) = store.state.done.remaining(self.seeds.clone(), self.shard);
         tell(Event::Started(&store.state, total));
         let start = Instant::now();
-        let mut run = Run { campaign: self, earlier_seconds: store.state.tally.seconds, store, start, saved_at: start };
+        let earlier_seconds = store.state.tally.seconds;
+        let mut run =
+            Run { campaign: self, store, build, own: Tally::default(), earlier_seconds, start, saved_at: start };
         let stop = AtomicBool::new(run.is_over());
         let new_worker = || {
             let mut checkers = checkers.fork();
@@ -76,12 +87,12 @@ impl Campaign {
                 }
             }
         });
-        ended.unwrap_or(Ok(()))?;
-        run.store.save()?;
-        Ok(run.store.state)
+        let failure = ended.and_then(Result::err).filter(|_| !self.budget.is_interrupted());
+        let saved = run.store.save();
+        Ok(Ended { state: run.store.state, own: run.own, failure: failure.or(saved.err()) })
     }
 
-    fn open_store(&self) -> Result<Store> {
+    fn open_store(&self, build: &Build) -> Result<Store> {
         let folder = self.folder.display();
         if Store::is_in_use(&self.folder) {
             bail!("{folder}: another campaign is running there; give each its own folder, and `report` them together");
@@ -101,6 +112,15 @@ impl Campaign {
                 earlier[key]
             );
         }
+        let (identity, earlier) = (build.identity(), store.state.subject.take());
+        if let Some(earlier) = earlier.filter(|earlier| *earlier != identity && store.state.tally.programs > 0) {
+            bail!(
+                "{folder} holds a campaign against another build ({earlier}; this one has {identity}). Use another \
+                 folder, and `wavecheck test {folder}` to see which of its findings are fixed"
+            );
+        }
+        store.state.subject = Some(identity);
+        store.pace = if self.time.is_some() { Pace::Timed } else { Pace::Thorough };
         store.budget = self.budget.clone();
         store.save()?;
         Ok(store)
@@ -111,6 +131,8 @@ impl Campaign {
 struct Run<'a> {
     campaign: &'a Campaign,
     store: Store,
+    build: Build,
+    own: Tally,
     earlier_seconds: f64,
     start: Instant,
     saved_at: Instant,
@@ -129,6 +151,15 @@ impl Run<'_> {
         self.store.state.tally.seconds = self.earlier_seconds + self.start.elapsed().as_secs_f64();
     }
 
+    /// Fails unless the subject was really given the program.
+    fn ensure_checked(&mut self, result: &Result<Outcome>) -> Result<()> {
+        self.build.ensure_unchanged()?;
+        match result {
+            Err(error) if !error.is_about_input() => Err(error.clone()),
+            _ => Ok(()),
+        }
+    }
+
     /// Takes in the result of `seed`. All earlier seeds have been taken in.
     fn commit(
         &mut self,
@@ -137,15 +168,27 @@ impl Run<'_> {
         checker: &mut Checker,
         tell: &mut impl FnMut(Event),
     ) -> Result<()> {
+        self.ensure_checked(result).map_err(|cause| {
+            Error::system(format_args!("the campaign stopped at seed {seed}, which is still to run: {cause}"))
+        })?;
         self.clock();
-        self.store.state.tally.add(seed, result);
-        self.store.state.done.add(self.campaign.seeds.start..seed + 1);
-        if let Some(hit) = result.as_ref().ok().and_then(|outcome| Saved::of(outcome, checker)) {
-            if let Some((saved, path)) = self.store.record(hit, checker, Some(seed))? {
+        let hit = result.as_ref().ok().and_then(|outcome| Saved::of(outcome, checker));
+        let state = &mut self.store.state;
+        let earlier = hit.is_some().then(|| (state.tally.clone(), state.done.clone()));
+        state.tally.add(seed, result);
+        state.done.add(self.campaign.seeds.start..seed + 1);
+        if let Some((hit, earlier)) = hit.zip(earlier) {
+            let recorded = self.store.record(hit, checker, Some(seed));
+            if recorded.is_err() {
+                // A seed whose finding could not be kept is still to run.
+                (self.store.state.tally, self.store.state.done) = earlier;
+            }
+            if let Some((saved, path)) = recorded? {
                 tell(Event::Found(&saved, &path));
             }
             self.clock();
         }
+        self.own.add(seed, result);
         tell(Event::Checked(&self.store.state));
         if self.saved_at.elapsed() >= CHECKPOINT {
             self.store.save()?;

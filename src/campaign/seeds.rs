@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result, bail};
+use crate::sys::{Error, Result, bail};
 
 /// Reads `A..B`, `A..=B` or `A..`.
 pub(crate) fn parse_seeds(text: &str) -> Result<Range<u64>> {

@@ -10,16 +10,19 @@ use serde::{Deserialize, Serialize};
 
 use super::seeds::Done;
 use super::tally::Tally;
-use crate::error::{About, Result, bail};
-use crate::finding::{EXTENSION, as_text};
+use crate::check::Checker;
+use crate::finding::{Cause, Kind, Known, Saved, as_text};
+use crate::input::FINDING_EXTENSION;
 use crate::reduce::Budget;
-use crate::{Cause, Checker, Kind, Known, Saved, files};
+use crate::sys::{About, Error, Result, bail, files};
 
 pub(crate) const STATE_FILE: &str = "campaign.json";
 const LOCK_FILE: &str = ".lock";
 const FORMAT: u32 = 1;
-/// The share of its time that a campaign spends reducing hits that look like a bug it has, in case they are another.
-const SAMPLING_SHARE: f64 = 0.15;
+/// The share of its time that a campaign spends reducing hits of a bug that it has, for a smaller example.
+const SHARE_FOR_SAME: f64 = 0.1;
+/// The same for hits that only resemble one, and may be another bug.
+const SHARE_FOR_ALIKE: f64 = 0.5;
 
 /// One distinct bug.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,6 +60,8 @@ pub(crate) struct State {
     format: u32,
     /// The options that decide which program a seed gives and what checks it.
     pub settings: Option<serde_json::Value>,
+    /// Which build of the subject ran the seeds.
+    pub subject: Option<String>,
     pub done: Done,
     pub tally: Tally,
     pub entries: Vec<Entry>,
@@ -68,8 +73,35 @@ impl State {
         if json["format"] != FORMAT {
             bail!("{}: this wavecheck reads campaigns of format {FORMAT}, not {}", path.display(), json["format"]);
         }
-        serde_json::from_value(json).about(path.display())
+        let state: Self = serde_json::from_value(json).about(path.display())?;
+        if let Some(entry) = state.entries.iter().find(|entry| !is_name_of_finding(&entry.file)) {
+            bail!("{}: `{}` is not the name of a finding in this folder", path.display(), entry.file);
+        }
+        Ok(state)
     }
+}
+
+/// Entries' files are read, rewritten and removed, and the list may have come from someone else.
+fn is_name_of_finding(file: &str) -> bool {
+    !file.contains(['/', '\\', ':']) && files::has_extension(file, &[FINDING_EXTENSION])
+}
+
+/// Opens a folder's lock file, without making or emptying what a link of that name points to.
+fn open_lock(folder: &Path) -> std::io::Result<File> {
+    let path = folder.join(LOCK_FILE);
+    if fs::symlink_metadata(&path).is_ok_and(|found| !found.is_file()) {
+        fs::remove_file(&path)?;
+    }
+    File::options().append(true).create(true).open(path)
+}
+
+/// What becomes of hits that resemble a known bug.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Pace {
+    /// Each is reduced.
+    Thorough,
+    /// Some are. Against the clock, the others would take their time from seeds that are as likely to show a new bug.
+    Timed,
 }
 
 /// A folder of findings, grouped by cause. One process has it open at a time.
@@ -79,8 +111,10 @@ pub struct Store {
     pub(crate) state: State,
     /// What the reduction of one finding may take.
     pub(crate) budget: Budget,
+    pub(crate) pace: Pace,
     opened: Instant,
-    sampling_time: Duration,
+    time_on_same: Duration,
+    time_on_alike: Duration,
     _lock: File,
 }
 
@@ -88,19 +122,27 @@ impl Store {
     /// Opens the folder, which is made if need be. Waits while another process has it open.
     pub fn open(folder: &Path, known: Known) -> Result<Self> {
         fs::create_dir_all(folder).about(format_args!("cannot make {}", folder.display()))?;
-        let lock = File::create(folder.join(LOCK_FILE)).about(format_args!("cannot write in {}", folder.display()))?;
+        let lock = open_lock(folder).about(format_args!("cannot write in {}", folder.display()))?;
         // Some network file systems have no locks.
         let _ = lock.lock();
         let path = folder.join(STATE_FILE);
         let mut state = if path.exists() { State::read(&path)? } else { State { format: FORMAT, ..State::default() } };
         state.entries.iter_mut().for_each(|entry| entry.known = known.covers(&entry.cause));
-        let (budget, opened, sampling_time) = (Budget::default(), Instant::now(), Duration::ZERO);
-        Ok(Self { folder: folder.into(), known, state, budget, opened, sampling_time, _lock: lock })
+        Ok(Self {
+            folder: folder.into(),
+            known,
+            state,
+            budget: Budget::default(),
+            pace: Pace::Thorough,
+            opened: Instant::now(),
+            time_on_same: Duration::ZERO,
+            time_on_alike: Duration::ZERO,
+            _lock: lock,
+        })
     }
 
     pub(crate) fn is_in_use(folder: &Path) -> bool {
-        File::open(folder.join(LOCK_FILE))
-            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
+        open_lock(folder).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
     }
 
     /// The distinct bugs, in the order found.
@@ -115,30 +157,38 @@ impl Store {
 
     /// Writes the counts to disk.
     pub fn save(&self) -> Result<()> {
-        files::write_durably(
-            &self.folder.join(STATE_FILE),
-            serde_json::to_string_pretty(&self.state).about(STATE_FILE)?,
-        )
+        files::replace(&self.folder.join(STATE_FILE), serde_json::to_string_pretty(&self.state).about(STATE_FILE)?)
     }
 
     /// Counts a hit. If it is a bug that is neither in the folder nor known, it is reduced, saved and returned.
     pub fn record(&mut self, hit: Saved, checker: &mut Checker, seed: Option<u64>) -> Result<Option<(Saved, PathBuf)>> {
         let cause = hit.cause();
-        let alike = self.find(&cause);
-        let familiar = alike.is_some() || self.known.covers(&cause);
-        let may_sample = self.sampling_time < self.opened.elapsed().mul_f64(SAMPLING_SHARE);
-        if let (Some(at), false) = (alike, may_sample) {
+        let same = self.find(&cause);
+        let alike = same.or_else(|| self.entries().iter().position(|entry| entry.cause.resembles(&cause)));
+        let share = if same.is_some() { SHARE_FOR_SAME } else { SHARE_FOR_ALIKE };
+        let spent = if same.is_some() { self.time_on_same } else { self.time_on_alike };
+        // Only reducing it can show whether it should fail the run.
+        let decides = |&at: &usize| same.is_none() && self.entries()[at].known && self.pace == Pace::Thorough;
+        if let Some(at) = alike.filter(|at| !decides(at) && spent >= self.opened.elapsed().mul_f64(share)) {
             self.state.entries[at].hits += 1;
             return Ok(None);
         }
         let file = self.next_file(&hit);
-        if !familiar {
+        if alike.is_none() && !self.known.may_cover(&cause) {
             // In case we are killed while reducing.
-            hit.write(&self.folder.join(&file))?;
+            hit.replace(&self.folder.join(&file))?;
         }
         let start = Instant::now();
         let reduced = crate::reduce::reduce(&hit, checker, &self.budget).unwrap_or(hit);
-        self.sampling_time += if familiar { start.elapsed() } else { Duration::ZERO };
+        if same.is_some() {
+            self.time_on_same += start.elapsed();
+        } else if alike.is_some() {
+            self.time_on_alike += start.elapsed();
+        }
+        // A reduction that was cut short says no more than the hit did, so the campaign leaves its seed for next time.
+        if self.budget.is_interrupted() && (alike.is_some() || self.known.may_cover(&cause)) {
+            return Err(Error::system("interrupted"));
+        }
         let entry = self.entry(&reduced, file, seed, start.elapsed());
         let path = self.path(&entry);
         if let Some(at) = self.find(&entry.cause) {
@@ -146,19 +196,21 @@ impl Store {
             let _ = fs::remove_file(path);
             return self.merge(at, &reduced, entry).map(|()| None);
         }
-        reduced.write(&path)?;
+        reduced.replace(&path)?;
         let is_new = !entry.known;
         self.state.entries.push(entry);
-        self.save()?;
+        self.save().inspect_err(|_| drop(self.state.entries.pop()))?;
         Ok(is_new.then_some((reduced, path)))
     }
 
+    /// The entry of this bug. One that is known takes in no hit that is not.
     fn find(&self, cause: &Cause) -> Option<usize> {
-        self.entries().iter().position(|entry| entry.cause.explains(cause))
+        let is_known = self.known.covers(cause);
+        self.entries().iter().position(|entry| entry.cause.explains(cause) && (is_known || !entry.known))
     }
 
     fn next_file(&self, hit: &Saved) -> String {
-        format!("{:03}-{}.{EXTENSION}", self.entries().len() + 1, hit.file_stem())
+        format!("{:03}-{}.{FINDING_EXTENSION}", self.entries().len() + 1, hit.file_stem())
     }
 
     fn entry(&self, saved: &Saved, file: String, seed: Option<u64>, reduce_time: Duration) -> Entry {
@@ -184,7 +236,7 @@ impl Store {
         let entry = &mut self.state.entries[at];
         entry.hits += 1;
         if other.lines < entry.lines && other.kind == entry.kind {
-            saved.write(&path)?;
+            saved.replace(&path)?;
             (entry.message, entry.cause) = (other.message, other.cause);
             (entry.lines, entry.reduce_seconds) = (other.lines, other.reduce_seconds);
         }

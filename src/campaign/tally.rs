@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
-use crate::finding::gist;
-use crate::{Outcome, Verdict};
+use crate::finding::{Outcome, gist};
+use crate::input::Verdict;
+use crate::sys::Result;
 
 /// A program is conclusive when at least this share of its output was compared.
 const CONCLUSIVE_SHARE: f64 = 0.9;
@@ -97,6 +97,10 @@ impl Tally {
     pub fn compared_passes(&self) -> impl Iterator<Item = (&String, &PassCount)> {
         let is_telling = self.passes.values().any(|count| count.changed < count.given);
         self.passes.iter().filter(move |_| is_telling)
+    }
+
+    pub fn is_mostly_inconclusive(&self) -> bool {
+        2 * self.conclusive < self.programs
     }
 
     pub fn conclusive_share(&self) -> f64 {

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use wavecheck_interp::oracle::WAVE_SIZES;
+use wavecheck_oracle::WAVE_SIZES;
 
-use crate::against::Setup;
-use crate::campaign::{Generator, Recipe, Shard, parse_seeds};
-use crate::error::{Error, Result};
-use crate::execute::Device;
-use crate::process::Limits;
+use crate::campaign::{Shard, parse_seeds};
+use crate::check::{Generator, Recipe};
+use crate::input::Setup;
+use crate::run::EngineKind;
+use crate::sys::{Error, Limits, Result, parallel};
 
 const OVERVIEW: &str = "\
 A SHADER is HLSL, wavecheck IR, SPIR-V or DXIL, told apart by content. HLSL takes DXC's options in DXC's
@@ -115,13 +115,10 @@ pub(super) struct Check {
     /// Shaders, folders of them, or saved findings
     #[arg(required = true, value_name = "SHADER")]
     pub paths: Vec<PathBuf>,
-    /// Reduce each finding before saving it
-    #[arg(long)]
-    pub reduce: bool,
     #[command(flatten)]
     pub comparison: Comparison,
     #[command(flatten)]
-    pub subject: Subject,
+    pub subject: SubjectOptions,
     #[command(flatten)]
     pub workers: Workers,
 }
@@ -134,6 +131,12 @@ pub(super) struct Diff {
     pub after: PathBuf,
     #[command(flatten)]
     pub comparison: Comparison,
+    /// After this long the verdict is inconclusive [default: 60s]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub timeout: Option<Duration>,
+    // One comparison is one job, so these change nothing. They let `check` and `diff` share a script's options.
+    #[command(flatten)]
+    _workers: Workers,
 }
 
 /// What `check` and `diff` share.
@@ -142,21 +145,27 @@ pub(super) struct Comparison {
     /// The inputs, as offload-test-suite YAML [default: invented from the shader]
     #[arg(long, value_name = "FILE")]
     pub pipeline: Option<PathBuf>,
-    /// How many inputs to invent
+    /// How many invented inputs to keep; the search for them takes time in proportion [default: 6]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000), conflicts_with = "pipeline")]
     pub inputs: Option<u32>,
     /// Save the inputs for editing: those of the finding, or else the first invented
     #[arg(long, value_name = "FILE")]
     pub dump_pipeline: Option<PathBuf>,
-    /// Below this share of the output compared (0 to 1), the verdict is inconclusive
-    #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = share)]
-    pub min_compared: f64,
+    /// Below this share of the output compared (0 to 1), the verdict is inconclusive [default: 0.9]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    pub min_compared: Option<f64>,
+    /// Likewise for the share of the shader that ran on invented inputs [default: 0.9]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    pub min_coverage: Option<f64>,
     /// Findings that do not fail the run: a list of causes, a saved finding, or a folder of them
     #[arg(long, value_name = "PATH")]
     pub known: Vec<PathBuf>,
     /// Where findings are saved
     #[arg(long, value_name = "DIR", default_value = "wavecheck-findings")]
     pub out: PathBuf,
+    /// Reduce each finding before saving it
+    #[arg(long)]
+    pub reduce: bool,
     /// Write a report as one self-contained page
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
@@ -181,13 +190,13 @@ pub(super) struct OwnPasses {
 
 #[derive(Args)]
 #[command(next_help_heading = "What to check")]
-pub(super) struct Subject {
+pub(super) struct SubjectOptions {
     /// spirv-opt, glslang, dxc, vulkan or wasm; NAME=PATH; or a command with {hlsl} or {spirv}, and {out}
     #[arg(long, value_name = "TOOL")]
     against: Option<String>,
-    /// A pass or a tool that takes longer has hung
-    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = time)]
-    timeout: Duration,
+    /// A pass or a tool that takes longer has hung; `check` also gives up on a shader after it [default: 10s; for a shader, 60s]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub timeout: Option<Duration>,
     /// The memory that a pass or a tool may use, on Linux
     #[arg(long, value_name = "MIB", default_value_t = Limits::default().memory >> 20, value_parser = clap::value_parser!(u64).range(512..1 << 40))]
     memory_limit: u64,
@@ -215,7 +224,7 @@ pub(super) struct Run {
     pub shaders: Vec<PathBuf>,
     /// What runs the shaders
     #[arg(long, value_enum, default_value_t)]
-    pub engine: Device,
+    pub engine: EngineKind,
 }
 
 #[derive(Args)]
@@ -236,12 +245,12 @@ pub(super) struct Test {
     pub paths: Vec<PathBuf>,
     /// What runs offload-test-suite tests
     #[arg(long, value_enum, default_value_t)]
-    pub engine: Device,
+    pub engine: EngineKind,
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
     #[command(flatten)]
-    pub subject: Subject,
+    pub subject: SubjectOptions,
     #[command(flatten)]
     pub workers: Workers,
 }
@@ -258,7 +267,7 @@ pub(super) struct Gen {
     #[arg(long, value_name = "PATH")]
     pub corpus: Vec<PathBuf>,
     #[command(flatten)]
-    pub subject: Subject,
+    pub subject: SubjectOptions,
 }
 
 #[derive(Args)]
@@ -291,7 +300,7 @@ pub(super) struct Fuzz {
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = time)]
     pub reduce_time: Duration,
     #[command(flatten)]
-    pub subject: Subject,
+    pub subject: SubjectOptions,
     #[command(flatten)]
     pub workers: Workers,
 }
@@ -310,7 +319,7 @@ pub(super) struct Reduce {
     #[arg(long, default_value = "5m", value_parser = time)]
     pub time: Duration,
     #[command(flatten)]
-    pub subject: Subject,
+    pub subject: SubjectOptions,
 }
 
 #[derive(Args)]
@@ -349,9 +358,9 @@ impl OwnPasses {
     }
 }
 
-impl Subject {
+impl SubjectOptions {
     pub fn setup(&self) -> Setup {
-        let limits = Limits { time: self.timeout, memory: self.memory_limit << 20 };
+        let limits = Limits { time: self.timeout.unwrap_or(Limits::default().time), memory: self.memory_limit << 20 };
         Setup { against: self.against.clone(), limits, ..self.own.setup() }
     }
 
@@ -363,7 +372,7 @@ impl Subject {
 
 impl Workers {
     pub fn jobs(&self) -> usize {
-        self.jobs.map_or_else(crate::parallel::all_cores, usize::from)
+        self.jobs.map_or_else(parallel::all_cores, usize::from)
     }
 }
 

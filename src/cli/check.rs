@@ -1,44 +1,47 @@
 //! `check` and `diff`.
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::args::{Check, Comparison, Diff};
 use super::console::Console;
 use super::{Context, Exit};
-use crate::against::Setup;
-use crate::batch::{self, Batch, Checked};
-use crate::document::Document;
-use crate::error::{Result, bail};
-use crate::finding::{BAD, DIM, GOOD, WARN, plain, printable};
-use crate::outcome::count;
-use crate::project::Variant;
-use crate::reduce::Budget;
+use crate::against::first_pipeline;
+use crate::check::{Batch, Checked};
+use crate::finding::{BAD, DIM, Finding, GOOD, Known, Outcome, WARN, count, plain, printable};
+use crate::input::{Document, FINDING_EXTENSION, Found, Inputs, Overrides, Setup, Variant, Verdict, sources};
+use crate::reduce::{Budget, reduce};
 use crate::report::{self, Status, TestResult};
-use crate::{Finding, Inputs, Known, Outcome, Verdict, files, parallel};
+use crate::sys::{Result, bail, files, parallel};
+
+/// Of one kind of thing that was left out. JSON and HTML have them all.
+const MOST_LISTED: usize = 8;
 
 pub(super) fn check(args: &Check, context: &Context) -> Result<Exit> {
-    let reduce = args.reduce.then(Budget::default);
-    let batch =
-        Batch { passes: args.subject.own.list(), reduce, ..batch(&args.comparison, args.subject.setup(), context)? };
+    let mut batch = batch(&args.comparison, args.subject.setup(), args.subject.timeout, context)?;
+    batch.overrides.passes = args.subject.own.list();
     let checkers = context.checkers(args.workers.in_process);
     // A missing tool or a misspelt pass is said once, not for each shader.
     let mut first = checkers.fork();
-    let subject = first.get(&batch.setup)?.subject();
-    if !args.paths.iter().any(|path| files::has_extension(path, &[crate::finding::EXTENSION])) {
-        batch.passes.iter().try_for_each(|passes| subject.accepts(passes))?;
+    let subject = first.get(&batch.overrides.setup)?.subject();
+    if !args.paths.iter().any(|path| files::has_extension(path, &[FINDING_EXTENSION])) {
+        batch.overrides.passes.iter().try_for_each(|passes| subject.accepts(passes))?;
     }
-    let sources = batch::sources(&args.paths)?;
+    let Found { sources, problems } = sources::find(&args.paths)?;
     let bar = context.console.progress(Some(sources.len() as u64).filter(|&total| total > 1), "checking");
     let new_worker = || {
         let (mut checkers, batch) = (checkers.fork(), &batch);
         move |source| batch.check_file(source, &mut checkers)
     };
-    let (mut checks, mut passed_over) = (Vec::new(), 0);
+    let problems = problems.into_iter().map(|(file, error)| Checked::new(file.display().to_string(), Err(error)));
+    let mut checks: Vec<Checked> = problems.collect();
+    let problem_count = checks.len();
+    let mut passed_over = 0;
     parallel::in_order(sources.iter(), args.workers.jobs(), new_worker, |file: Vec<Checked>| {
         passed_over += u64::from(file.is_empty());
-        let alone = sources.len() == 1 && file.len() == 1;
+        let alone = checks.is_empty() && sources.len() == 1 && file.len() == 1;
         file.iter()
             .filter(|checked| !alone || checked.result.is_ok())
             .for_each(|checked| tell(checked, &context.console));
@@ -47,6 +50,10 @@ pub(super) fn check(args: &Check, context: &Context) -> Result<Exit> {
         ControlFlow::<()>::Continue(())
     });
     context.console.done();
+    // An error that is the only result is told as the command's own.
+    if checks.len() > 1 {
+        checks[..problem_count].iter().for_each(|problem| tell(problem, &context.console));
+    }
     if checks.is_empty() {
         bail!("found no shader with an entry point ({} looked at)", count(sources.len() as u64, "file"));
     }
@@ -60,17 +67,17 @@ pub(super) fn check(args: &Check, context: &Context) -> Result<Exit> {
 }
 
 pub(super) fn diff(args: &Diff, context: &Context) -> Result<Exit> {
-    let batch = batch(&args.comparison, Setup::default(), context)?;
-    let mut document = Document::read(&args.before)?;
-    let mut after = Document::read(&args.after)?.case.shader;
+    let batch = batch(&args.comparison, Setup::default(), args.timeout, context)?;
+    let mut document = Document::read(&args.before, context.extra)?;
+    let mut after = Document::read(&args.after, context.extra)?.case.shader;
     if after.args.is_empty() {
         after.args.clone_from(&document.case.shader.args);
     }
     document.case.after = Some(after);
-    let case = batch.configure(&document, &Variant::default())?;
+    let case = batch.overrides.configure(&document, &Variant::default())?;
     context.console.progress(None, "comparing");
     let name = format!("{} against {}", args.after.display(), args.before.display());
-    let checked = batch.check_case(name, case, &batch.setup, None, &mut context.checkers(true));
+    let checked = batch.check_case(name, case, &batch.overrides.setup, None, &mut context.checkers(true));
     context.console.done();
     if checked.result.is_ok() {
         tell(&checked, &context.console);
@@ -78,16 +85,16 @@ pub(super) fn diff(args: &Diff, context: &Context) -> Result<Exit> {
     conclude(&[checked], &args.comparison, &context.console)
 }
 
-fn batch(args: &Comparison, setup: Setup, context: &Context) -> Result<Batch> {
+fn batch(args: &Comparison, setup: Setup, time: Option<Duration>, context: &Context) -> Result<Batch> {
+    let inputs = Inputs { count: args.inputs, ..context.inputs(args.pipeline.as_deref())? };
     Ok(Batch {
-        setup,
-        args: context.args.clone(),
-        inputs: Inputs { count: args.inputs, ..context.inputs(args.pipeline.as_deref())? },
-        passes: None,
+        overrides: Overrides { setup, extra: context.extra, args: context.args.clone(), inputs, passes: None },
         min_compared: args.min_compared,
+        min_coverage: args.min_coverage,
+        time,
         known: Known::read(&args.known)?,
         out: args.out.clone(),
-        reduce: None,
+        shrink: args.reduce.then_some(|saved, checker| reduce(saved, checker, &Budget::default())),
     })
 }
 
@@ -106,9 +113,8 @@ fn account(checked: &Checked, outcome: &Outcome) -> String {
     };
     let extent =
         if outcome.inputs > 0 { format!(" {DIM}({passes}{}){DIM:#}", outcome.extent()) } else { String::new() };
-    let reasons: String =
-        outcome.reasons.iter().map(|reason| format!("\n  not compared: {}", printable(reason))).collect();
-    extent + &reasons
+    let lines = outcome.omissions(MOST_LISTED).into_iter();
+    extent + &lines.map(|(heading, text)| format!("\n  {heading}: {}", printable(&text))).collect::<String>()
 }
 
 fn tell(checked: &Checked, console: &Console) {
@@ -154,7 +160,7 @@ fn conclude(checks: &[Checked], args: &Comparison, console: &Console) -> Result<
     if let Some(path) = &args.junit {
         files::write(
             path,
-            report::render_junit("wavecheck check", &checks.iter().map(test_result).collect::<Vec<_>>()),
+            report::render_junit("wavecheck check", &checks.iter().map(test_result).collect::<Vec<_>>())?,
         )?;
     }
     if let [Checked { result: Err(error), .. }] = checks {
@@ -164,7 +170,7 @@ fn conclude(checks: &[Checked], args: &Comparison, console: &Console) -> Result<
         let [Checked { case: Some(case), result: Ok(outcome), .. }] = checks else {
             bail!("--dump-pipeline takes one shader with one entry point; pick one with -E");
         };
-        files::write(path, crate::trial::first_pipeline(outcome.witness.as_ref().unwrap_or(case))?.to_string())?;
+        files::write(path, first_pipeline(outcome.witness.as_ref().unwrap_or(case))?.to_string())?;
     }
     if checks.len() > 1 {
         let labels = ["equivalent", "differs", "known", "inconclusive", "error"];
@@ -217,6 +223,7 @@ fn document(checks: &[Checked]) -> Value {
         Ok(outcome) => json!({
             "name": checked.name, "verdict": outcome.verdict, "compared": outcome.compared, "coverage": outcome.coverage,
             "inputs": outcome.inputs, "wave_sizes": outcome.wave_sizes, "passes": outcome.steps, "reasons": outcome.reasons,
+            "uncompared": outcome.uncompared, "unreached": outcome.unreached, "searched": outcome.searched, "advice": if outcome.verdict == Verdict::Inconclusive { &outcome.advice[..] } else { &[] },
         }),
         Err(error) => json!({ "name": checked.name, "error": error.to_string() }),
     };
@@ -228,6 +235,8 @@ fn document(checks: &[Checked]) -> Value {
         "inputs": outcomes().map(|(_, outcome)| outcome.inputs).sum::<usize>(),
         "warnings": outcomes().flat_map(|(_, outcome)| &outcome.warnings).collect::<Vec<_>>(),
         "reasons": outcomes().flat_map(|(_, outcome)| &outcome.reasons).collect::<Vec<_>>(),
+        "uncompared": outcomes().flat_map(|(_, outcome)| &outcome.uncompared).collect::<Vec<_>>(),
+        "unreached": outcomes().flat_map(|(_, outcome)| &outcome.unreached).collect::<Vec<_>>(),
         "shaders": checks.iter().map(shader).collect::<Vec<_>>(),
     })
 }

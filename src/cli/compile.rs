@@ -8,14 +8,13 @@ use wavecheck_ir::{Language, Module, ShaderFlags};
 use super::args::Compile;
 use super::{Context, Exit};
 use crate::against::Passes;
-use crate::document::Document;
-use crate::error::{Result, bail};
 use crate::finding::{DIM, printable};
-use crate::{Case, files};
+use crate::input::{Case, Document};
+use crate::sys::{Result, bail, files};
 
 /// The shader, with the options and passes of its own directives and of the command line.
 fn read(args: &Compile, context: &Context) -> Result<Case> {
-    let mut document = Document::read(&args.shader)?;
+    let mut document = Document::read(&args.shader, context.extra)?;
     document.add_args(&context.args);
     Ok(Case { passes: args.own.list().or(document.case.passes), ..document.case })
 }

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::error::{About, Result};
 use crate::finding::{BAD, WARN, printable};
-use crate::{Error, Warning};
+use crate::input::Warning;
+use crate::sys::{About, Error, Result};
 
 pub(super) struct Console {
     /// Standard output is for one JSON document, so text for people is left out.

@@ -6,7 +6,7 @@ use clap::CommandFactory;
 use wavecheck_hlsl::Options;
 
 use super::args::Cli;
-use crate::error::{Error, Result, bail};
+use crate::sys::{Error, Result, bail};
 
 /// Picks DXC's options out of the command line, and gives them with the words that are left for clap.
 pub(super) fn split(words: Vec<String>) -> Result<(Options, Vec<String>)> {

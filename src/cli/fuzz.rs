@@ -8,13 +8,12 @@ use wavecheck_ir::Language;
 
 use super::args::{Fuzz, Gen};
 use super::console::Console;
-use super::{Context, Exit, catch_interrupt};
-use crate::campaign::{Campaign, Event, Generator, Shard, State};
-use crate::error::Result;
-use crate::finding::{DIM, STRONG, printable};
-use crate::outcome::{count, percent};
+use super::{Context, Exit};
+use crate::campaign::{Campaign, Ended, Entry, Event, Shard, State};
+use crate::check::Generator;
+use crate::finding::{DIM, Known, STRONG, count, percent, printable};
 use crate::reduce::Budget;
-use crate::{Known, files, process};
+use crate::sys::{Result, cleanup, files, process};
 
 /// Reasons for inconclusive programs that the summary lists. The report has all.
 const REASONS_SHOWN: usize = 8;
@@ -66,31 +65,41 @@ pub(super) fn fuzz(args: &Fuzz, context: &Context) -> Result<Exit> {
         jobs: args.workers.jobs(),
         folder: args.out.clone(),
         known: Known::read(&args.known)?,
-        budget: Budget { time: args.reduce_time, interrupt: catch_interrupt()? },
+        budget: Budget { time: args.reduce_time, interrupt: cleanup::wind_down_on_signals()? },
     };
     let mut progress = None;
-    let state = campaign.run(&context.checkers(args.workers.in_process), |event| match event {
-        Event::Started(state, seeds) => progress = Some(Progress::start(&campaign, state, seeds, console)),
-        Event::Checked(state) => progress.iter_mut().for_each(|progress| progress.update(state)),
-        Event::Found(saved, path) => {
-            console.say(format_args!(
-                "{}  replay: {}\n ",
-                saved.finding.story(),
-                printable(saved.replay_command(path))
-            ));
-        }
-    })?;
+    let Ended { state, own, failure } =
+        campaign.run(&context.checkers(args.workers.in_process), |event| match event {
+            Event::Started(state, seeds) => progress = Some(Progress::start(&campaign, state, seeds, console)),
+            Event::Checked(state) => progress.iter_mut().for_each(|progress| progress.update(state)),
+            Event::Found(saved, path) => {
+                console.say(format_args!(
+                    "{}  replay: {}\n ",
+                    saved.finding.story(),
+                    printable(saved.replay_command(path))
+                ));
+            }
+        })?;
     console.done();
     if campaign.budget.is_interrupted() {
         console.remark("Stopped. The same command resumes the campaign.");
     }
     console.say(summary(&state, &campaign));
+    failure.map_or(Ok(()), Err)?;
     console.document(|| campaign_json(&state, &campaign));
-    Ok(match state.entries.iter().any(|entry| !entry.known) {
-        true => Exit::Finding,
-        false if state.tally.conclusive == 0 => Exit::Inconclusive,
-        false => Exit::Clean,
-    })
+    if state.entries.iter().any(|entry| !entry.known) {
+        return Ok(Exit::Finding);
+    }
+    // Good nights in the same folder must not make up for a bad one.
+    let poor = [&own, &state.tally].into_iter().find(|tally| tally.is_mostly_inconclusive());
+    if let Some(tally) = poor {
+        console.remark(format_args!(
+            "inconclusive: only {} of {} could be judged",
+            tally.conclusive,
+            count(tally.programs, "program")
+        ));
+    }
+    Ok(if poor.is_some() || state.tally.programs == 0 { Exit::Inconclusive } else { Exit::Clean })
 }
 
 /// A campaign's progress: a bar on a terminal, and a line now and then in a log.
@@ -180,7 +189,7 @@ fn summary(State { tally, entries, .. }: &State, campaign: &Campaign) -> String 
 
 fn campaign_json(State { tally, entries, .. }: &State, campaign: &Campaign) -> Value {
     let listed = |known: bool| -> Vec<Value> {
-        let with_path = |entry: &crate::Entry| {
+        let with_path = |entry: &Entry| {
             let mut json = json!(entry);
             json["file"] = campaign.folder.join(&entry.file).to_string_lossy().into();
             json

@@ -4,12 +4,14 @@ use serde_json::json;
 use wavecheck_passes::Fault;
 
 use super::args::Faults;
-use super::{Context, Exit, catch_interrupt};
-use crate::against::{Passes, Setup};
-use crate::campaign::{Campaign, Shard};
-use crate::error::Result;
+use super::{Context, Exit};
+use crate::against::Passes;
+use crate::campaign::{Campaign, Ended, Entry, Shard};
+use crate::check::Recipe;
+use crate::finding::Known;
+use crate::input::Setup;
 use crate::reduce::Budget;
-use crate::{Entry, Known, Recipe, process};
+use crate::sys::{Result, Scratch, cleanup};
 
 fn median(mut values: Vec<f64>) -> Option<f64> {
     values.sort_by(f64::total_cmp);
@@ -25,7 +27,8 @@ pub(super) fn hunt(args: &Faults, context: &Context) -> Result<Exit> {
         .copied()
         .filter(|fault| names.is_empty() || names.iter().any(|name| name == fault.name()))
         .collect();
-    let (scratch, budget) = (process::scratch_folder()?, Budget { interrupt: catch_interrupt()?, ..Budget::default() });
+    let (scratch, budget) =
+        (Scratch::new()?, Budget { interrupt: cleanup::wind_down_on_signals()?, ..Budget::default() });
     let bar = console.progress(Some(faults.len() as u64), "");
     console.say("| Fault | Pass | Kind | Programs | Reduced lines | Seconds to reduce |\n|---|---|---|--:|--:|--:|");
     let mut rows: Vec<(Fault, Option<Entry>)> = Vec::new();
@@ -43,10 +46,13 @@ pub(super) fn hunt(args: &Faults, context: &Context) -> Result<Exit> {
             known: Known::default(),
             budget: budget.clone(),
         };
-        let first = campaign.run(&context.checkers(args.workers.in_process), |_| {})?.entries.into_iter().next();
+        let ended = campaign.run(&context.checkers(args.workers.in_process), |_| {});
         if budget.is_interrupted() {
             return Ok(Exit::Inconclusive);
         }
+        let Ended { state, failure, .. } = ended?;
+        failure.map_or(Ok(()), Err)?;
+        let first = state.entries.into_iter().next();
         let figures = match &first {
             Some(entry) if entry.pass != fault.pass() => {
                 format!("{} | found in {} instead | | ", entry.kind, entry.pass)

@@ -15,21 +15,16 @@ mod test;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, OnceLock};
 
 use clap::{CommandFactory, Parser};
 use serde_json::json;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use self::args::{Cli, Command};
 use self::console::Console;
-use crate::against::ExtraPasses;
-use crate::checker::{Checkers, Isolation};
-use crate::error::{About, Error, Result};
-use crate::{Inputs, PipelineFile, guard, parallel, vulkan, worker};
-
-static STARTED_AS: OnceLock<String> = OnceLock::new();
+use crate::check::{Checkers, Isolation, worker};
+use crate::input::{ExtraPasses, Inputs, PipelineFile};
+use crate::run::vulkan;
+use crate::sys::{Error, Result, cleanup, guard, parallel, process};
 
 /// How a command ended, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -85,6 +80,9 @@ impl Context {
 /// Runs wavecheck's whole command line, with `extra` as further passes. Call it first thing in `main`: the worker
 /// processes of a campaign are this same executable.
 pub fn main(extra: ExtraPasses) -> ExitCode {
+    if let Err(error) = cleanup::watch_signals() {
+        return fail(&Console::new(false), &error).code().into();
+    }
     parallel::with_large_stack(|| match worker::serve(extra) {
         Some(()) => ExitCode::SUCCESS,
         None => command_line(extra).code().into(),
@@ -92,7 +90,7 @@ pub fn main(extra: ExtraPasses) -> ExitCode {
 }
 
 fn command_line(extra: ExtraPasses) -> Exit {
-    STARTED_AS.get_or_init(|| std::env::args_os().next().unwrap_or_default().to_string_lossy().into());
+    process::adopt_own_name();
     // It is no part of the grammar, so that completions do not offer it.
     if let [_, command, folder] = &std::env::args_os().collect::<Vec<_>>()[..]
         && command == vulkan::host::COMMAND
@@ -156,20 +154,4 @@ fn dispatch(command: &Command, context: &Context) -> Result<Exit> {
             Ok(Exit::Clean)
         }
     }
-}
-
-/// A flag that Ctrl-C or a request to terminate sets. A second one ends the process at once.
-fn catch_interrupt() -> Result<Arc<AtomicBool>> {
-    let flag = Arc::<AtomicBool>::default();
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_shutdown(signal, 128 + signal, flag.clone())
-            .and_then(|_| signal_hook::flag::register(signal, flag.clone()))
-            .about("cannot catch Ctrl-C")?;
-    }
-    Ok(flag)
-}
-
-/// The program to name in the commands that we suggest: as the user started it, if it is running [`main`].
-pub(crate) fn program_name() -> String {
-    STARTED_AS.get().map_or("wavecheck", String::as_str).into()
 }

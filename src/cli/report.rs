@@ -5,17 +5,15 @@ use serde_json::json;
 use super::args::Report;
 use super::check::finding_json;
 use super::{Context, Exit};
-use crate::error::Result;
-use crate::files;
-use crate::finding::printable;
-use crate::outcome::count;
+use crate::finding::{count, printable};
 use crate::report::Campaigns;
+use crate::sys::{Result, files};
 
 pub(super) fn report(args: &Report, context: &Context) -> Result<Exit> {
     let all = Campaigns::gather(&args.paths)?;
     let folder = args.paths.iter().find(|path| path.is_dir()).cloned().unwrap_or_default();
     let path = args.html.clone().unwrap_or_else(|| folder.join("report.html"));
-    files::write(&path, all.render())?;
+    if args.html.is_some() { files::write(&path, all.render()) } else { files::replace(&path, all.render()) }?;
     let (findings, programs) = (count(all.bugs.len() as u64, "distinct finding"), count(all.tally.programs, "program"));
     context.console.say(format_args!("{findings} in {programs}: {}", printable(path.display())));
     context.console.document(|| {

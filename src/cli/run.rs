@@ -1,21 +1,21 @@
 //! `run`.
 
 use serde_json::{Value, json};
-use wavecheck_interp::pipeline::{self, Pipeline};
 use wavecheck_ir::{Language, Module};
+use wavecheck_pipeline::{self as pipeline, Pipeline};
 
 use super::args::Run;
 use super::{Context, Exit};
-use crate::document::Document;
-use crate::error::Result;
-use crate::execute::{self, Ran};
 use crate::finding::printable;
-use crate::{PipelineFile, Shader};
+use crate::input::{Document, PipelineFile, Shader};
+use crate::run::{Ran, execute};
+use crate::sys::Result;
 
 /// Reads the shader for one stage of a pipeline, which supplies the entry point and the stage where no option does.
 fn load(mut shader: Shader, stage: Option<&pipeline::Shader>) -> Result<(Shader, Module)> {
     let options = shader.options()?;
     let Some(stage) = stage else { return shader.load().map(|module| (shader, module)) };
+    shader = shader.specialised(stage);
     if options.entry.is_none() && shader.text().is_none_or(|text| text.contains(&stage.entry)) {
         shader.args.extend(["-E".into(), stage.entry.clone()]);
     }
@@ -36,7 +36,7 @@ pub(super) fn run(args: &Run, context: &Context) -> Result<Exit> {
     // One file may hold every stage.
     let repeats = if args.shaders.len() == 1 { pipeline.shaders.len().max(1) } else { 1 };
     let read = |(at, path)| {
-        let mut document = Document::read(path)?;
+        let mut document = Document::read(path, context.extra)?;
         document.add_args(&context.args);
         load(document.case.shader, pipeline.shaders.get(at))
     };

@@ -7,11 +7,10 @@ use serde_json::json;
 
 use super::args::Test;
 use super::{Context, Exit};
-use crate::error::{Result, bail};
 use crate::finding::{BAD, GOOD, WARN, printable};
 use crate::report::{self, Status, TestResult};
+use crate::sys::{Result, bail, files, parallel};
 use crate::testing::{self, Settings};
-use crate::{files, parallel};
 
 pub(super) fn test(args: &Test, context: &Context) -> Result<Exit> {
     let Context { console, .. } = context;
@@ -45,7 +44,7 @@ pub(super) fn test(args: &Test, context: &Context) -> Result<Exit> {
     });
     console.done();
     if let Some(path) = &args.junit {
-        files::write(path, report::render_junit("wavecheck test", &results))?;
+        files::write(path, report::render_junit("wavecheck test", &results)?)?;
     }
     let [passed, failed, errors, skipped] = [Status::Passed, Status::Failed, Status::Error, Status::Skipped]
         .map(|status| results.iter().filter(|result| result.status == status).count());

@@ -1,16 +1,20 @@
 //! Tells whether two findings are the same bug.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
-use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use wavecheck_ir::{Function, Module, Op, Props, Region};
 
-use super::{EXTENSION, Finding, Kind};
-use crate::error::{About, Error, Result, bail};
-use crate::{bundle, files, process};
+use super::ops::Footprint;
+use super::{DIFF, Finding, Kind};
+use crate::input::TEMPLATE;
+use crate::sys::{Error, Result, bail, process};
+
+/// The subjects whose findings compare the ends of a whole compiler, and not of one pass.
+const WHOLE_COMPILERS: [&str; 3] = [TEMPLATE, DIFF, "glslang"];
+/// Stands for an empty set of ops in a cause's text.
+const NO_OPS: &str = "none";
 
 /// What findings of one bug have in common. Its text form is a line of a known-findings list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,53 +24,14 @@ pub struct Cause {
     pass: String,
     /// One bug often shows as a wrong value, an undefined one, other lanes and an endless loop: all are `Value`.
     symptom: Kind,
-    /// The rules that may be guilty, the place of a panic, or a validator's complaint.
+    /// The rules that may be guilty, the place of a panic, a tool's last words, or a validator's complaint.
     details: BTreeSet<String>,
-    /// For a wrong result, what the pass touched: see [`touched`].
+    /// For a wrong result, what the pass touched: see [`super::ops::touched`].
     ops: BTreeSet<String>,
 }
 
 fn symptom(kind: Kind) -> Kind {
     if matches!(kind, Kind::Undefined | Kind::Termination | Kind::Convergence) { Kind::Value } else { kind }
-}
-
-/// Ops that do more than compute go by their first class here. Which of them a bug meets is mostly chance.
-const CLASSES: [(Props, &str); 4] = [
-    (Props::CONSTRUCT, "control"),
-    (Props::CONVERGENT, "convergent"),
-    (Props::WRITES, "write"),
-    (Props::READS, "read"),
-];
-
-/// Ops that a compiler tends to treat in one piece of code.
-const FAMILIES: [&[&str]; 3] =
-    [&["sdiv", "udiv", "srem", "urem"], &["smin", "smax", "umin", "umax"], &["iadd", "isub"]];
-
-fn family(op: &str) -> &str {
-    FAMILIES.iter().find(|family| family.contains(&op)).map_or(op, |family| family[0])
-}
-
-/// The ops that were added, removed, or moved into or out of a loop or a branch.
-pub(super) fn touched(before: &Module, after: &Module) -> BTreeSet<String> {
-    /// How many of each op stand at each depth of loops and of branches.
-    type Census = BTreeMap<(&'static str, u32, u32), i64>;
-    fn count(function: &Function, region: Region, (loops, branches): (u32, u32), sign: i64, census: &mut Census) {
-        for data in function[region].insts.iter().map(|&inst| &function[inst]) {
-            let inside =
-                (loops + u32::from(data.op == Op::Loop), branches + u32::from(matches!(data.op, Op::If | Op::Switch)));
-            data.regions.iter().for_each(|&nested| count(function, nested, inside, sign, census));
-            if !data.op.has(Props::TERMINATOR) {
-                let class = CLASSES.iter().find(|class| data.op.has(class.0));
-                *census.entry((class.map_or(data.op.info().name, |class| class.1), loops, branches)).or_default() +=
-                    sign;
-            }
-        }
-    }
-    let mut census = Census::new();
-    for (module, sign) in [(before, -1), (after, 1)] {
-        module.functions.values().for_each(|function| count(function, function.body, (0, 0), sign, &mut census));
-    }
-    census.into_iter().filter(|&(_, change)| change != 0).map(|((name, ..), _)| name.into()).collect()
 }
 
 /// Whether two sets of details can be one bug's.
@@ -96,6 +61,9 @@ impl Finding {
         match (self.kind, panic_site) {
             (Kind::Crash, Some(site)) => [site.into()].into(),
             _ if !self.rules.is_empty() => self.rules.iter().cloned().collect(),
+            (Kind::Crash, _) if let Some((how, signature)) = self.message.split_once('\n') => {
+                [format!("{}: {}", gist(how), signature.replace('\n', " "))].into()
+            }
             (Kind::Crash | Kind::Invalid | Kind::Contract, _) => [gist(&self.message)].into(),
             _ => [].into(),
         }
@@ -106,32 +74,48 @@ impl Cause {
     /// The cause of a finding against the subject of this name.
     pub fn of(subject: &str, finding: &Finding) -> Self {
         // A precise output with other bits is a wrong value like any other; a mark that was lost is not.
-        let has_other_bits =
-            finding.kind == Kind::Precision && finding.values.as_ref().is_some_and(|[before, after]| before != after);
+        // A value's text ends with its bits, after any error bound.
+        let differ = |[before, after]: &[String; 2]| before.rsplit(' ').next() != after.rsplit(' ').next();
+        let has_other_bits = finding.kind == Kind::Precision && finding.values.as_ref().is_some_and(differ);
         let symptom = if has_other_bits { Kind::Value } else { symptom(finding.kind) };
-        let ops = if symptom == Kind::Value { finding.changes.ops.clone() } else { [].into() };
+        // Where no pass is to blame, the features of the language stand for ops, and tell lost marks apart too.
+        let has_features = symptom == Kind::Precision && finding.changes.lines.is_empty() && finding.rules.is_empty();
+        let ops = if symptom == Kind::Value || has_features { finding.changes.ops.clone() } else { [].into() };
         Self { subject: subject.into(), pass: finding.pass.clone(), symptom, details: finding.details(), ops }
     }
 
-    /// Whether `other` looks like this bug. `self` should come from a reduced finding: a large program has more ops
-    /// touched than the bug needs.
+    /// Whether `other` is this bug, beyond reasonable doubt. Reduced findings match far more often than others.
     pub fn explains(&self, other: &Self) -> bool {
-        agree(&self.details, &other.details) && self.resembles(other)
+        let [own, others] = [self, other].map(|cause| Footprint::of(&cause.ops));
+        if !self.shares_symptom(other) {
+            false
+        } else if self.details != other.details {
+            // A pass may come to name more of its rules.
+            self.details.is_subset(&other.details) && !self.ops.is_empty() && self.ops == other.ops
+        } else if !self.details.is_empty() {
+            own.meets(&others)
+        } else if WHOLE_COMPILERS.contains(&self.subject.as_str()) {
+            own.is_like_in_a_compiler(&others)
+        } else {
+            own.is_like_in_a_pass(&others)
+        }
     }
 
-    /// As [`Cause::explains`], details apart.
-    fn resembles(&self, other: &Self) -> bool {
-        let mut classes = CLASSES.iter().filter(|class| self.ops.contains(class.1)).peekable();
-        // Where a pass moved effects or control flow, the arithmetic that went along is incidental.
-        let same_ops = match classes.peek() {
-            Some(_) => other.ops.is_empty() || classes.any(|class| other.ops.contains(class.1)),
-            None => {
-                let [own, others] =
-                    [self, other].map(|cause| BTreeSet::from_iter(cause.ops.iter().map(|op| family(op))));
-                2 * own.intersection(&others).count() >= own.len().min(others.len())
-            }
-        };
-        (&self.subject, &self.pass, self.symptom) == (&other.subject, &other.pass, other.symptom) && same_ops
+    /// Whether `other` could turn out to be this bug once it is reduced.
+    pub(crate) fn resembles(&self, other: &Self) -> bool {
+        self.shares_symptom(other)
+            && agree(&self.details, &other.details)
+            && (self.ops.is_empty() || Footprint::of(&self.ops).meets(&Footprint::of(&other.ops)))
+    }
+
+    /// Whether it is the same kind of finding in the same pass.
+    fn shares_symptom(&self, other: &Self) -> bool {
+        (&self.subject, &self.pass, self.symptom) == (&other.subject, &other.pass, other.symptom)
+    }
+
+    /// Whether `other` fits, if no details stand for any and the ops are not looked at.
+    pub(super) fn outlines(&self, other: &Self) -> bool {
+        self.shares_symptom(other) && (self.details.is_empty() || self.details == other.details)
     }
 }
 
@@ -140,7 +124,13 @@ impl fmt::Display for Cause {
         write!(f, "{} {}", process::command_line([&self.subject, &self.pass]), self.symptom)?;
         self.details.iter().try_for_each(|detail| write!(f, " detail={}", process::command_line([detail])))?;
         let ops = Vec::from_iter(self.ops.iter().map(String::as_str));
-        if ops.is_empty() { Ok(()) } else { write!(f, " ops={}", ops.join(",")) }
+        // In a list, a line with no ops would match any.
+        let needs_ops = self.symptom == Kind::Value || self.details.is_empty();
+        match ops[..] {
+            [] if needs_ops => write!(f, " ops={NO_OPS}"),
+            [] => Ok(()),
+            _ => write!(f, " ops={}", ops.join(",")),
+        }
     }
 }
 
@@ -158,6 +148,7 @@ impl FromStr for Cause {
         for field in fields {
             match field.split_once('=') {
                 Some(("detail", detail)) => _ = cause.details.insert(detail.into()),
+                Some(("ops", NO_OPS)) => {}
                 Some(("ops", ops)) => cause.ops = ops.split(',').map(Into::into).collect(),
                 _ => bail!("expected `detail=TEXT` or `ops=A,B`, found `{field}`"),
             }
@@ -180,76 +171,70 @@ impl TryFrom<String> for Cause {
     }
 }
 
-/// Bugs that are already known, and fail no job.
-#[derive(Clone, Debug, Default)]
-pub struct Known(Vec<Cause>);
-
-impl Known {
-    /// Reads lists with a cause on each line, saved findings, and folders of saved findings.
-    pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self> {
-        let paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
-        let mut causes = Vec::new();
-        for path in files::expand(&paths, &[EXTENSION])? {
-            let text = files::read_text(&path)?;
-            let lines: Vec<(&str, usize)> = if files::has_extension(&path, &[EXTENSION]) {
-                bundle::directives(&text)
-                    .filter(|found| found.key == "CAUSE")
-                    .map(|found| (found.value, found.line))
-                    .collect()
-            } else {
-                text.lines()
-                    .map(str::trim)
-                    .zip(1..)
-                    .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
-                    .collect()
-            };
-            for (line, number) in lines {
-                causes.push(line.parse().about(format_args!("{}:{number}", path.display()))?);
-            }
-        }
-        Ok(Self(causes))
-    }
-
-    /// Whether a known bug explains `cause`. A field that its line leaves out matches anything.
-    pub fn covers(&self, cause: &Cause) -> bool {
-        self.0.iter().any(|known| known.explains(cause) || known.details.is_empty() && known.resembles(cause))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn cause(line: &str) -> Cause {
-        line.parse().unwrap()
+    #[test]
+    fn one_bug_is_one_cause_and_hides_no_other() {
+        let cases = [
+            ("spirv-opt fold value ops=ineg,udiv", "spirv-opt fold undefined ops=extract,iadd,ineg,srem", true),
+            ("spirv-opt fold value ops=ineg,udiv", "spirv-opt fold value ops=imul,udiv", false),
+            ("spirv-opt fold value ops=ineg,udiv", "spirv-opt fold crash", false),
+            ("spirv-opt fold value ops=ineg,udiv", "spirv-opt ccp value ops=ineg,udiv", false),
+            ("spirv-opt fold value ops=ineg,udiv", "dxc fold value ops=ineg,udiv", false),
+            ("spirv-opt fold value ops=none", "spirv-opt fold value ops=udiv", false),
+            ("spirv-opt fold value ops=udiv", "spirv-opt fold value ops=none", false),
+            ("spirv-opt licm value ops=access,read", "spirv-opt licm convergence ops=handle,imul,read", true),
+            ("spirv-opt licm value ops=read", "spirv-opt licm value ops=and,fadd,iadd,imul,or,read,xor", false),
+            ("spirv-opt licm value ops=read", "spirv-opt licm convergence ops=convergent,read", false),
+            ("spirv-opt ssa value ops=read,var,write", "spirv-opt ssa value ops=insert,read,var,write", false),
+            ("command cc value ops=control,frac,write", "command cc value ops=control,udiv,write", false),
+            ("command cc value ops=control,frac,write", "command cc value ops=frac,var", true),
+            ("wavecheck fold value detail=a ops=shl", "wavecheck fold value detail=a ops=or,shl", true),
+            ("wavecheck fold value detail=a ops=shl", "wavecheck fold value detail=a ops=frac", false),
+            ("wavecheck fold value detail=a ops=none", "wavecheck fold value detail=a detail=b ops=none", false),
+            ("wavecheck fold value ops=shl", "wavecheck fold value detail=a ops=shl", true),
+        ];
+        for (known, other, is_same) in cases {
+            assert_eq!(
+                known.parse::<Cause>().unwrap().explains(&other.parse().unwrap()),
+                is_same,
+                "{known} and {other}"
+            );
+        }
     }
 
     #[test]
-    fn one_bug_is_one_cause_and_hides_no_other() {
-        let known = cause("spirv-opt simplify value ops=ineg,udiv");
-        assert!(known.explains(&cause("spirv-opt simplify undefined ops=iadd,ineg,load,udiv")));
-        for other in [
-            "spirv-opt simplify value ops=fadd,fmul",
-            "spirv-opt simplify crash",
-            "spirv-opt ccp value",
-            "dxc simplify value",
-        ] {
-            assert!(!known.explains(&cause(other)), "{other}");
+    fn a_lost_mark_is_no_wrong_value() {
+        for (after, symptom) in [("0.5 ± 1e-8 (0x3f000000)", Kind::Precision), ("0.25 (0x3e800000)", Kind::Value)] {
+            let values = Some(["0.5 (0x3f000000)".into(), after.into()]);
+            assert_eq!(
+                Cause::of("tool", &Finding { values, ..Finding::new(Kind::Precision, "", "") }).symptom,
+                symptom
+            );
         }
-        assert!(!cause("wavecheck fold value detail=a").explains(&cause("wavecheck fold value detail=b")));
-        let (broad, narrow) = (cause("wavecheck fold value"), cause("wavecheck fold value detail=b ops=shl"));
-        assert!(!broad.explains(&narrow) && Known(vec![broad]).covers(&narrow));
-        assert!(cause("spirv-opt licm value ops=sdiv").explains(&cause("spirv-opt licm undefined ops=urem")));
-        let hoisted_load = cause("wavecheck licm value ops=access,extract,read");
-        assert!(hoisted_load.explains(&cause("wavecheck licm convergence ops=handle,imul,read,udiv")));
-        assert!(!hoisted_load.explains(&cause("wavecheck licm convergence ops=access,convergent,extract")));
     }
 
     #[test]
     fn a_cause_reads_back() {
-        let finding = Finding::new(Kind::Invalid, "front end", "ID '12' isn't defined before line 3");
-        let cause = Cause::of("tool", &finding);
-        assert_eq!(cause.to_string(), "tool 'front end' invalid detail='ID defined before line'");
-        assert_eq!(cause.to_string().parse(), Ok(cause));
+        let cases = [
+            (
+                Kind::Invalid,
+                "ID '12' isn't defined before line 3",
+                "tool 'front end' invalid detail='ID defined before line'",
+            ),
+            (
+                Kind::Crash,
+                "crashed (signal: 6 (SIGABRT))\nf.c:4",
+                "tool 'front end' crash detail='crashed (signal: (SIGABRT)): f.c:4'",
+            ),
+            (Kind::Value, "", "tool 'front end' value ops=none"),
+        ];
+        for (kind, message, line) in cases {
+            let cause = Cause::of("tool", &Finding::new(kind, "front end", message));
+            assert_eq!(cause.to_string(), line);
+            assert_eq!(line.parse(), Ok(cause));
+        }
     }
 }

@@ -79,7 +79,7 @@ impl<'a> Diff<'a> {
 impl Changes {
     pub(crate) fn between(before: &Module, after: &Module) -> Self {
         let texts = [before, after].map(|module| module.display(Style::Stable).to_string());
-        Self { lines: Self::lines(&texts[0], &texts[1]), ops: super::cause::touched(before, after) }
+        Self { lines: Self::lines(&texts[0], &texts[1]), ops: super::ops::touched(before, after) }
     }
 
     fn lines(before: &str, after: &str) -> Vec<Change> {

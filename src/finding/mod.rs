@@ -1,39 +1,29 @@
 //! Findings: what a pass broke, told as a story, grouped by cause and saved as a file.
 
+pub(crate) mod advice;
 mod cause;
 mod changes;
+mod known;
+mod ops;
+mod outcome;
 mod saved;
 mod story;
 
 use serde::{Deserialize, Serialize};
-pub use wavecheck_interp::oracle::Kind;
+pub use wavecheck_oracle::Kind;
 
-pub use cause::{Cause, Known};
+pub use cause::Cause;
 pub(crate) use cause::{agree, gist};
 pub use changes::{Change, Changes};
+pub use known::Known;
+pub use outcome::{Outcome, Required, Step, Uncompared, Unreached};
+pub(crate) use outcome::{count, percent};
+pub(crate) use saved::DIFF;
 pub use saved::Saved;
-pub(crate) use saved::{DETAILS_PART, EXTENSION, FORMAT};
 pub(crate) use story::{BAD, DIM, GOOD, STRONG, WARN, plain, printable};
 
-/// A line of source.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Place {
-    /// The file, as the compiler named it.
-    pub file: String,
-    /// From 1.
-    pub line: u32,
-    /// From 1, or 0 if unknown.
-    pub column: u32,
-    /// The text of that line, if the file is at hand.
-    pub text: String,
-}
-
-impl std::fmt::Display for Place {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)?;
-        if self.column > 0 { write!(f, ":{}", self.column) } else { Ok(()) }
-    }
-}
+use crate::input::Place;
+use crate::sys::process;
 
 /// The lanes of one wave. Each mask has a `1` or a `0` for each lane, lane 0 first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -117,7 +107,7 @@ impl Finding {
     /// Whether a pass or a tool ran out of time.
     pub(crate) fn has_hung(&self) -> bool {
         let says = |words| self.message.contains(words);
-        self.kind == Kind::Crash && (says(crate::worker::HUNG) || says(crate::process::HUNG_FOR))
+        self.kind == Kind::Crash && (says(process::HUNG) || says(process::HUNG_FOR))
     }
 
     /// "rule a", or "rule a or b" where it takes both to break the shader.

@@ -1,19 +1,14 @@
-//! A finding as one self-contained text file, which [`crate::document`] reads back.
+//! A finding as one self-contained text file, which [`crate::input::Document`] reads back.
 
 use std::fmt::Write;
 use std::path::Path;
 
 use super::{Cause, Finding, plain};
-use crate::against::{DIFF, Setup, TEMPLATE};
-use crate::error::Result;
-use crate::shader::{Content, Shader};
-use crate::{Case, Checker, Outcome, bundle, files, process};
+use crate::input::{Case, Content, DETAILS_PART, FINDING_FORMAT, Setup, Shader, TEMPLATE, bundle};
+use crate::sys::{Result, files, process};
 
-pub(crate) const EXTENSION: &str = "finding";
-/// The value of the `FORMAT` directive.
-pub(crate) const FORMAT: &str = "wavecheck finding 1";
-/// The part that holds the [`Finding`] itself, for reports.
-pub(crate) const DETAILS_PART: &str = "details.json";
+/// What stands for a subject in the findings of `diff`.
+pub(crate) const DIFF: &str = "diff";
 
 /// A finding, with everything needed to show it again.
 #[derive(Clone, Debug)]
@@ -23,21 +18,11 @@ pub struct Saved {
     /// The shader, its inputs and the passes.
     pub case: Case,
     pub(crate) setup: Setup,
-    subject: String,
-    version: Option<String>,
+    pub(crate) subject: String,
+    pub(crate) version: Option<String>,
 }
 
 impl Saved {
-    /// The first finding of an outcome that `checker` gave, if it has one.
-    pub fn of(outcome: &Outcome, checker: &Checker) -> Option<Self> {
-        let (finding, case) = (outcome.findings.first()?.clone(), outcome.witness.clone()?);
-        let (subject, version) = match case.after {
-            Some(_) => (DIFF.into(), None),
-            None => (checker.subject().name().into(), checker.subject().version()),
-        };
-        Some(Self { finding, case, setup: checker.setup().clone(), subject, version })
-    }
-
     /// What it has in common with other findings of the same bug.
     pub fn cause(&self) -> Cause {
         self.cause_of(&self.finding)
@@ -56,10 +41,10 @@ impl Saved {
     /// The command that shows the finding again from the file at `path`. A file names its tool but never says what
     /// to execute, so a tool's path or a command template has to be given again.
     pub fn replay_command(&self, path: &Path) -> String {
-        let (program, path) = (crate::cli::program_name(), path.to_string_lossy());
+        let path = path.to_string_lossy();
         let against = self.setup.against.as_deref().filter(|against| *against != self.subject || *against == TEMPLATE);
         let options = against.into_iter().flat_map(|against| ["--against", against]);
-        process::command_line([program.as_str(), "check", &path].into_iter().chain(options))
+        process::command_line([process::own_name(), "check", &path].into_iter().chain(options))
     }
 
     /// The pass and the kind, fit for a file name.
@@ -71,14 +56,19 @@ impl Saved {
 
     /// Writes the file, all of it or none.
     pub fn write(&self, path: &Path) -> Result<()> {
-        files::write_durably(path, self.text(path))
+        files::write(path, self.text(path))
+    }
+
+    /// As [`Saved::write`], under a name that we chose: see [`files::replace`].
+    pub(crate) fn replace(&self, path: &Path) -> Result<()> {
+        files::replace(path, self.text(path))
     }
 
     fn text(&self, path: &Path) -> String {
         let Self { finding, case, setup, .. } = self;
         let list = |numbers: &[u32]| numbers.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
         let directives = [
-            ("FORMAT", Some(FORMAT.into())),
+            ("FORMAT", Some(FINDING_FORMAT.into())),
             ("PASS", Some(finding.pass.clone())),
             ("KIND", Some(finding.kind.to_string())),
             ("CAUSE", Some(self.cause().to_string())),

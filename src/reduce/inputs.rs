@@ -1,9 +1,9 @@
 //! Shrinks the pipeline of a finding: fewer groups, resources and bytes, and zeros or small numbers in the rest.
 
-use wavecheck_interp::pipeline::{Buffer, Pipeline};
+use wavecheck_pipeline::{Buffer, Pipeline};
 
 use super::{Reducer, halvings};
-use crate::PipelineFile;
+use crate::input::PipelineFile;
 
 /// Only this many numbers at the start of a buffer are simplified one by one.
 const NUMBERS_TO_SIMPLIFY: usize = 32;

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use wavecheck_interp::oracle::WAVE_SIZES;
 use wavecheck_ir::{Language, Style};
+use wavecheck_oracle::WAVE_SIZES;
 
-use crate::error::{Error, Result};
-use crate::finding::agree;
-use crate::{Case, Checker, Finding, Outcome, Saved, Shader, guard};
+use crate::check::Checker;
+use crate::finding::{Finding, Outcome, Saved, agree};
+use crate::input::Case;
+use crate::sys::{Error, Result, guard};
 
 /// While a hang is reduced, a pass that takes this long has hung. On such programs, others take under a thousandth.
 const SHORT_TIME_LIMIT: Duration = Duration::from_millis(200);
@@ -42,6 +43,11 @@ impl Budget {
 
 /// A smaller case with a finding in the same pass and of the same kind, and with no new undefined behaviour.
 pub fn reduce(saved: &Saved, checker: &mut Checker, budget: &Budget) -> Result<Saved> {
+    // An interruption ends the check under way too.
+    shrink(saved, checker, budget).or_else(|error| if budget.is_interrupted() { Ok(saved.clone()) } else { Err(error) })
+}
+
+fn shrink(saved: &Saved, checker: &mut Checker, budget: &Budget) -> Result<Saved> {
     let has_hung = saved.finding.has_hung();
     if has_hung && saved.setup.against.is_some() {
         return reduce_hanging_tool(saved, checker, budget);
@@ -164,8 +170,7 @@ impl<'a> Reducer<'a> {
             return;
         }
         let (shader, deadline) = (self.case.shader.clone(), self.start + self.budget.time);
-        let mut keeps =
-            |text: &str| self.attempt(|case| case.shader = Shader::from_text(&shader.path, text, shader.args.clone()));
+        let mut keeps = |text: &str| self.attempt(|case| case.shader = shader.with_text(text));
         // Should the reducer itself fail, the last case that it kept stands.
         let _ = guard::catch(|| match (shader.language(), shader.text()) {
             (Language::Hlsl, Some(text)) => drop(wavecheck_smith::reduce_hlsl(text, deadline, &mut keeps)),

@@ -6,13 +6,11 @@ use std::path::{Path, PathBuf};
 use maud::{Markup, html};
 
 use super::{figures, finding, page};
-use crate::against::{DIFF, OWN};
+use crate::against::OWN;
 use crate::campaign::{STATE_FILE, State, Tally};
-use crate::document::Document;
-use crate::error::{Error, Result, bail};
-use crate::finding::EXTENSION;
-use crate::outcome::{count, percent};
-use crate::{Case, Cause, Finding, files, process};
+use crate::finding::{Cause, DIFF, Finding, count, percent};
+use crate::input::{Case, Document, FINDING_EXTENSION};
+use crate::sys::{Error, Result, bail, files, process};
 
 /// One distinct bug, over all folders.
 pub(crate) struct Bug {
@@ -44,7 +42,7 @@ impl Campaigns {
     pub fn gather(paths: &[PathBuf]) -> Result<Self> {
         let (mut all, mut seen) = (Self::default(), HashSet::new());
         let mut is_new = |path: &Path| seen.insert(std::fs::canonicalize(path).unwrap_or_else(|_| path.into()));
-        let found = files::expand(paths, &["json", EXTENSION])?;
+        let found = files::expand(paths, &["json", FINDING_EXTENSION])?;
         for path in found.iter().filter(|path| path.ends_with(STATE_FILE)) {
             if !is_new(path) {
                 continue;
@@ -110,7 +108,7 @@ impl Campaigns {
             @for (bug, number) in bugs.iter().zip(1..) {
                 section id=(format!("finding-{number}")) {
                     h2 { (number) ". " (bug.finding.pass) }
-                    @let replay = process::command_line([&crate::cli::program_name(), "check", &bug.path.to_string_lossy()]);
+                    @let replay = process::command_line([process::own_name(), "check", &bug.path.to_string_lossy()]);
                     (finding::render(&bug.finding, Some(&bug.case), Some(&replay)))
                     h3 { "Line for a list of known findings" }
                     pre { (bug.cause) }
@@ -164,8 +162,10 @@ impl Campaigns {
 
 impl Bug {
     fn read(path: &Path) -> Result<Self> {
-        let Document { details, setup, case, .. } = Document::read(path)?;
-        let finding = details.ok_or_else(|| Error::new(format!("{}: it is not a saved finding", path.display())))?;
+        let Document { details, setup, case, .. } = Document::read(path, &[])?;
+        let finding: Finding = details
+            .and_then(|json| serde_json::from_str(&json).ok())
+            .ok_or_else(|| Error::new(format!("{}: it is not a saved finding", path.display())))?;
         let subject = if case.after.is_some() { DIFF } else { setup.against.as_deref().unwrap_or(OWN) };
         Ok(Self {
             path: path.into(),

@@ -3,9 +3,8 @@
 use maud::{Markup, html};
 
 use super::{figures, finding, page};
-use crate::Outcome;
-use crate::batch::Checked;
-use crate::outcome::{count, percent};
+use crate::check::Checked;
+use crate::finding::{Outcome, count, percent};
 
 pub(crate) fn render(checks: &[Checked]) -> String {
     let title = if let [only] = checks { only.name.clone() } else { count(checks.len() as u64, "shader") };
@@ -49,6 +48,7 @@ fn overview(checks: &[Checked]) -> Markup {
 
 fn details(checked: &Checked, outcome: &Outcome) -> Markup {
     let sizes: Vec<String> = outcome.wave_sizes.iter().map(u32::to_string).collect();
+    let omissions = outcome.omissions(usize::MAX);
     let guilty =
         outcome.findings.first().and_then(|finding| outcome.steps.iter().rposition(|step| step.pass == finding.pass));
     html! {
@@ -70,7 +70,7 @@ fn details(checked: &Checked, outcome: &Outcome) -> Markup {
         @for warning in &outcome.warnings {
             p { (warning.message) @if let Some(place) = &warning.place { " " span.faint { (place) } br; code { (place.text.trim()) } } }
         }
-        @if !outcome.reasons.is_empty() { h3 { "Not compared" } }
-        @for reason in &outcome.reasons { p.message { (reason) } }
+        @if !omissions.is_empty() { h3 { "Left out" } }
+        @for (heading, text) in &omissions { p.message { (heading) ": " (text) } }
     }
 }

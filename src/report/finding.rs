@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
-use crate::finding::{Change, Image, Lanes};
-use crate::{Case, Finding};
+use crate::finding::{Change, Finding, Image, Lanes};
+use crate::input::Case;
 
 /// Source lines shown on either side of the finding's.
 const SOURCE_REACH: usize = 14;

@@ -1,8 +1,11 @@
 //! Results as JUnit XML, which CI services display.
 
-use std::fmt::Write;
+use std::time::Duration;
 
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
+
+use crate::sys::{About, Result};
 
 /// How one test, or the check of one shader, ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -24,38 +27,30 @@ pub(crate) struct TestResult {
     pub seconds: f64,
 }
 
-fn escape(text: &str) -> String {
-    // XML 1.0 cannot hold these characters, even as references.
-    let banned = |c: char| c.is_control() && c != '\n' && c != '\t' || matches!(c, '\u{fffe}' | '\u{ffff}');
-    maud::html!((text.replace(banned, "\u{fffd}"))).into_string()
+/// XML 1.0 cannot hold these characters, even as references.
+fn fit_for_xml(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t' || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
 }
 
-pub(crate) fn render(suite: &str, results: &[TestResult]) -> String {
-    let count = |status| results.iter().filter(|result| result.status == status).count();
-    let totals = format!(
-        r#"name="{suite}" tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.3}""#,
-        results.len(),
-        count(Status::Failed),
-        count(Status::Error),
-        count(Status::Skipped),
-        results.iter().map(|result| result.seconds).sum::<f64>()
-    );
-    let mut xml = format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite {totals}>\n");
-    for TestResult { name, status, message, seconds } in results {
-        let _ = write!(xml, r#"    <testcase classname="{suite}" name="{}" time="{seconds:.3}">"#, escape(name));
-        let element = match status {
-            Status::Passed => None,
-            Status::Failed => Some("failure"),
-            Status::Error => Some("error"),
-            Status::Skipped => Some("skipped"),
-        };
-        if let Some(element) = element {
-            let headline = escape(message.lines().next().unwrap_or(""));
-            let _ = write!(xml, r#"<{element} message="{headline}">{}</{element}>"#, escape(message));
-        }
-        xml += "</testcase>\n";
-    }
-    xml + "  </testsuite>\n</testsuites>\n"
+fn test_case(suite: &str, result: &TestResult) -> TestCase {
+    let mut status = match result.status {
+        Status::Passed => TestCaseStatus::success(),
+        Status::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Status::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Status::Skipped => TestCaseStatus::skipped(),
+    };
+    let message = fit_for_xml(&result.message);
+    status.set_message(message.lines().next().unwrap_or("")).set_description(&message);
+    let mut case = TestCase::new(fit_for_xml(&result.name), status);
+    case.set_classname(suite).set_time(Duration::from_secs_f64(result.seconds));
+    case
+}
+
+pub(crate) fn render(name: &str, results: &[TestResult]) -> Result<String> {
+    let mut suite = TestSuite::new(name);
+    suite.add_test_cases(results.iter().map(|result| test_case(name, result)));
+    suite.set_time(Duration::from_secs_f64(results.iter().map(|result| result.seconds).sum()));
+    Report::new(name).add_test_suite(suite).to_string().about("cannot write JUnit")
 }
 
 #[cfg(test)]
@@ -66,8 +61,8 @@ mod tests {
     fn names_and_messages_stay_text() {
         let result =
             TestResult { name: "<a>\"".into(), status: Status::Failed, message: "x & \x1b\ny".into(), seconds: 0.5 };
-        let xml = render("check", &[result]);
-        assert!(xml.contains(r#"tests="1" failures="1""#) && xml.contains(r#"name="&lt;a&gt;&quot;""#), "{xml}");
+        let xml = render("check", &[result]).unwrap();
+        assert!(xml.contains(r#"failures="1""#) && xml.contains(r#"name="&lt;a&gt;&quot;""#), "{xml}");
         assert!(xml.contains("<failure message=\"x &amp; \u{fffd}\">x &amp; \u{fffd}\ny</failure>"), "{xml}");
     }
 }

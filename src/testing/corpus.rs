@@ -6,10 +6,11 @@ use wavecheck_ir::Style;
 
 use super::filecheck::Checks;
 use super::{NotPassed, Settings, Tested};
-use crate::against::{Passes, Setup};
-use crate::checker::Checkers;
-use crate::document::{Document, Expectation};
-use crate::{Outcome, Shader, Verdict, files};
+use crate::against::Passes;
+use crate::check::Checkers;
+use crate::finding::{Outcome, Required};
+use crate::input::{Document, Expectation, Setup, Shader, Verdict};
+use crate::sys::{Error, files};
 
 fn ensure(holds: bool, why_not: impl FnOnce() -> String) -> Tested {
     if holds { Ok(()) } else { Err(NotPassed::Failed(why_not())) }
@@ -22,11 +23,11 @@ pub(super) fn run(path: &Path, settings: &Settings, checkers: &mut Checkers) -> 
         document.case.inputs.wave_sizes.clone_from(&settings.wave_sizes);
     }
     let Document { case, expected, .. } = &document;
-    let skipped = |error: crate::Error| NotPassed::Skipped(error.to_string());
+    let skipped = |error: Error| NotPassed::Skipped(error.to_string());
     let setup = document.replay_setup(&settings.setup).map_err(skipped)?;
     let checker =
         checkers.get(&setup).map_err(|error| if setup.against.is_some() { skipped(error) } else { error.into() })?;
-    let outcome = match (checker.check(case), &expected.error) {
+    let outcome = match (checker.check_within(case, Required::ANYTHING, None), &expected.error) {
         (Err(error), Some(text)) if !error.is_internal() => {
             return ensure(error.to_string().contains(text), || {
                 format!("expected an error with `{text}`, got: {error}")
@@ -36,7 +37,7 @@ pub(super) fn run(path: &Path, settings: &Settings, checkers: &mut Checkers) -> 
         (result, _) => result?,
     };
     if expected.verdict == Verdict::Differs && outcome.verdict == Verdict::Equivalent && document.version.is_some() {
-        let version = checker.subject().version();
+        let version = checker.version();
         if version != document.version {
             return Err(NotPassed::Skipped(format!(
                 "it does not show in {}",
@@ -46,7 +47,8 @@ pub(super) fn run(path: &Path, settings: &Settings, checkers: &mut Checkers) -> 
     }
     compare(&outcome, expected)?;
     if expected.verdict == Verdict::Differs && setup.fault.is_some() {
-        let clean = checkers.get(&Setup { fault: None, ..setup.clone() })?.check(case)?;
+        let clean =
+            checkers.get(&Setup { fault: None, ..setup.clone() })?.check_within(case, Required::ANYTHING, None)?;
         ensure(clean.verdict == Verdict::Equivalent, || format!("without the fault: {}", describe(&clean)))?;
     }
     if document.is_finding || case.after.is_some() {

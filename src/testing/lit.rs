@@ -7,7 +7,7 @@ use std::iter::Peekable;
 
 use regex_lite::Regex;
 
-use crate::error::{Error, Result, bail};
+use crate::sys::{Error, Result, bail};
 
 /// The names in conditions that stand for a platform, not for a feature.
 const PLATFORMS: [&str; 5] = ["DirectX", "Vulkan", "Metal", "Clang", "DXC"];

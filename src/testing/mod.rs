@@ -8,11 +8,11 @@ mod offload;
 use std::path::Path;
 use std::time::Instant;
 
-use crate::against::Setup;
-use crate::checker::Checkers;
-use crate::execute::Device;
+use crate::check::Checkers;
+use crate::input::Setup;
 use crate::report::{Status, TestResult};
-use crate::{Error, files, guard};
+use crate::run::EngineKind;
+use crate::sys::{Error, files, guard};
 
 /// The extensions of the files that `test` takes from a folder.
 pub(crate) const EXTENSIONS: [&str; 7] = ["hlsl", "wir", "spvasm", "ll", "pair", "finding", "test"];
@@ -37,7 +37,7 @@ pub(crate) struct Settings {
     pub setup: Setup,
     pub args: Vec<String>,
     pub wave_sizes: Vec<u32>,
-    pub device: Device,
+    pub device: EngineKind,
 }
 
 pub(crate) fn run(path: &Path, settings: &Settings, checkers: &mut Checkers) -> TestResult {

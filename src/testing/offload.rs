@@ -10,10 +10,10 @@ use wavecheck_ir::Module;
 use super::filecheck::Checks;
 use super::{NotPassed, Settings, Tested, lit};
 use crate::against::Passes;
-use crate::bundle::{self, Part};
-use crate::checker::Checkers;
-use crate::error::{Error, Result, bail};
-use crate::{PipelineFile, Shader, execute, files};
+use crate::check::Checkers;
+use crate::input::{Part, PipelineFile, Shader, bundle};
+use crate::run::execute;
+use crate::sys::{Error, Result, bail, files};
 
 struct Script<'a> {
     path: &'a Path,

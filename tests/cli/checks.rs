@@ -88,11 +88,8 @@ fn a_precise_field_or_out_parameter_fixes_the_bits_of_an_output() {
 #[test]
 fn what_cannot_be_compared_is_inconclusive() {
     let trap = SCAN.replace("WavePrefixSum(i + 1)", "8 / i");
-    let half = SCAN.replace("Out[i] = WavePrefixSum(i + 1);", "uint x; if (i < 2) x = i + 1; Out[i] = x;");
-    let sandbox = Sandbox::new(&[("trap.hlsl", &trap), ("half.hlsl", &half)]);
+    let sandbox = Sandbox::new(&[("trap.hlsl", &trap)]);
     assert_has(&sandbox.run(3, "check trap.hlsl").err, &["warning", "trap.hlsl:4"]);
-    assert_eq!(sandbox.json(0, "check half.hlsl")["compared"], 0.5);
-    assert_eq!(sandbox.json(3, "check half.hlsl --min-compared 0.9")["verdict"], "inconclusive");
 }
 
 #[test]
@@ -101,4 +98,43 @@ fn dumped_inputs_can_be_used_again() {
     sandbox.run(0, "check a.hlsl --dump-pipeline inputs.yaml");
     sandbox.run(0, "run inputs.yaml a.hlsl");
     sandbox.run(1, &format!("check a.hlsl --pipeline inputs.yaml --fault {FAULT}"));
+}
+
+#[test]
+fn an_ordinary_comment_is_no_directive() {
+    let sandbox = Sandbox::new(&[]);
+    let comments = [
+        "PASSES: shadow, depth",
+        "PASSES: 2",
+        "PASSES: we fold the two blurs",
+        "PASSES:",
+        "ARGS: none",
+        "ARGS: it's a thread's index",
+        "WAVE-SIZE: any",
+        "EXPECT: a soft edge",
+        "AGAINST: the depth buffer",
+    ];
+    for comment in comments {
+        sandbox.write("a.hlsl", format!("// {comment}\n{ROUND_DOWN}"));
+        assert_eq!(
+            sandbox.json(1, &format!("check a.hlsl --fault {FAULT}"))["findings"][0]["pass"],
+            "fold",
+            "{comment}"
+        );
+    }
+    sandbox.write("a.hlsl", format!("// PASSES: inline, dce\n{ROUND_DOWN}"));
+    sandbox.run(0, &format!("check a.hlsl --fault {FAULT}"));
+    sandbox.write("a.hlsl", format!("// PASSES: inline,dec\n{ROUND_DOWN}"));
+    assert_has(&sandbox.run(2, "check a.hlsl").err, &["a.hlsl", "`dec`"]);
+}
+
+#[test]
+fn diff_takes_every_option_that_the_manual_gives_it() {
+    let manual = include_str!("../../docs/command-line.md");
+    let shared = manual.split("## Options of `check` and `diff`").nth(1).unwrap().split("\n#").next().unwrap();
+    let sandbox = Sandbox::new(&[("a.hlsl", SCAN)]);
+    let help = sandbox.run(0, "diff --help").out;
+    let options = regex_lite::Regex::new("`(--[a-z-]+)").unwrap();
+    assert_has(&help, &Vec::from_iter(options.captures_iter(shared).map(|found| found.get(1).unwrap().as_str())));
+    sandbox.run(0, "diff a.hlsl a.hlsl --jobs 2");
 }

@@ -99,7 +99,7 @@ fn every_directive_can_pass_and_fail() {
     for ((directives, _, passes), result) in cases.iter().zip(json["tests"].as_array().unwrap()) {
         assert_eq!(result["status"], if *passes { "passed" } else { "failed" }, "{directives}: {result}");
     }
-    assert_has(&sandbox.read("results.xml"), &[r#"tests="14" failures="9""#]);
+    assert_has(&sandbox.read("results.xml"), &[r#"tests="14""#, r#"failures="9""#]);
     sandbox.write("typo.hlsl", format!("// ARGS: -Od\n// FIRE: inline\n{SCAN}"));
     assert_has(&sandbox.run(2, "test typo.hlsl").out, &["`FIRE` is no directive"]);
 }
@@ -123,9 +123,10 @@ fn offload_tests_run_as_they_are() {
 
 #[test]
 fn our_corpus_passes() {
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
-    let output = Sandbox::new(&[]).command("test").arg(corpus).output().unwrap();
-    let printed = String::from_utf8_lossy(&output.stdout);
-    let others: Vec<&str> = printed.lines().filter(|line| !line.starts_with("PASS")).collect();
-    assert!(output.status.success(), "{}", others.join("\n"));
+    let ran = Ran::of(Sandbox::new(&[]).command("test").arg(own("corpus")), 0);
+    // DXC's tests run on its recorded output too, and a bug may be fixed in another version of a tool.
+    let is_excused = |line: &&str| line.contains("dxc is not on PATH") || line.contains("it does not show in");
+    for line in ran.out.lines().filter(|line| line.starts_with("SKIP") && !is_excused(line)) {
+        skip(line);
+    }
 }

@@ -3,21 +3,35 @@
 mod campaigns;
 mod checks;
 mod commands;
+#[cfg(unix)]
 mod dxc;
 mod files;
+mod known;
 mod library;
 mod limits;
+#[cfg(unix)]
+mod nights;
 mod projects;
+#[cfg(unix)]
+mod recorded;
 mod reports;
 #[cfg(unix)]
 mod spirv_tools;
+mod stored;
+#[cfg(unix)]
+mod strangers;
 mod templates;
+#[cfg(unix)]
+mod tools;
+mod verdicts;
 mod vulkan;
 #[cfg(feature = "wasm")]
 mod wasm;
 
+use std::fmt::Debug;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 
@@ -59,14 +73,38 @@ void main(uint i : SV_GroupIndex) {
 }
 ";
 
+/// The binary under test. `WAVECHECK_UNDER_TEST` names another, such as an earlier release.
+fn wavecheck() -> PathBuf {
+    std::env::var_os("WAVECHECK_UNDER_TEST").map_or(env!("CARGO_BIN_EXE_wavecheck").into(), PathBuf::from)
+}
+
+/// A file or folder of the repository.
+fn own(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
 /// A folder to run wavecheck in.
 struct Sandbox(tempfile::TempDir);
 
 #[derive(Debug)]
 struct Ran {
-    code: i32,
     out: String,
     err: String,
+}
+
+impl Ran {
+    /// Runs a command, which must exit with `code`.
+    #[track_caller]
+    fn of(command: &mut Command, code: i32) -> Self {
+        Self::from(command.output().unwrap(), code, command)
+    }
+
+    #[track_caller]
+    fn from(output: Output, code: i32, command: &dyn Debug) -> Self {
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
+        assert_eq!(output.status.code(), Some(code), "{command:?}\n{out}{err}");
+        Self { out, err }
+    }
 }
 
 impl Sandbox {
@@ -89,8 +127,18 @@ impl Sandbox {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Writes a shell script that can be started as a program.
+    #[cfg(unix)]
+    fn script(&self, name: &str, body: &str) {
+        // Another process writes it. A file that we held open could be inherited by another test's child, and be busy.
+        let write = r#"mkdir -p "$(dirname "$1")" && printf '#!/bin/sh\n%s\n' "$2" > "$1" && chmod +x "$1""#;
+        assert!(
+            Command::new("sh").args(["-c", write, "sh"]).arg(self.path(name)).arg(body).status().unwrap().success()
+        );
+    }
+
     fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wavecheck"));
+        let mut command = Command::new(wavecheck());
         command.args(shlex::split(line).unwrap()).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
         command
     }
@@ -98,11 +146,7 @@ impl Sandbox {
     /// Runs a command line, which must exit with `code`.
     #[track_caller]
     fn run(&self, code: i32, line: &str) -> Ran {
-        let output = self.command(line).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into());
-        let ran = Ran { code: output.status.code().unwrap_or(-1), out, err };
-        assert_eq!(ran.code, code, "wavecheck {line}\n{}{}", ran.out, ran.err);
-        ran
+        Ran::of(&mut self.command(line), code)
     }
 
     #[track_caller]
@@ -118,11 +162,19 @@ fn assert_has(text: &str, parts: &[&str]) {
     }
 }
 
-/// Whether an outside program is there. If it is not, says that the test is skipped.
+/// Says that a test is skipped for want of a tool. CI installs every tool, so there it fails.
+#[track_caller]
+fn skip(why: &str) {
+    assert!(std::env::var_os("WAVECHECK_REQUIRE_TOOLS").is_none(), "{why}");
+    // Past the test runner's capture, so that it shows.
+    std::io::stderr().write_all(format!("skipped: {why}\n").as_bytes()).unwrap();
+}
+
+/// Whether an outside program is there. If it is not, the test is skipped.
 fn is_installed(program: &str) -> bool {
-    let found = Command::new(program).arg("--version").output().is_ok();
+    let found = which::which(program).is_ok();
     if !found {
-        eprintln!("skipped: {program} is not on PATH");
+        skip(&format!("{program} is not on PATH"));
     }
     found
 }

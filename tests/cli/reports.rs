@@ -50,7 +50,7 @@ fn view(sandbox: &Sandbox, page: &str) -> Option<Value> {
             .ok()
     };
     let Some(output) = BROWSERS.into_iter().find_map(open) else {
-        eprintln!("skipped: none of {BROWSERS:?} is on PATH");
+        skip(&format!("none of {BROWSERS:?} is on PATH"));
         return None;
     };
     let dom = String::from_utf8_lossy(&output.stdout);

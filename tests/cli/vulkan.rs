@@ -1,7 +1,5 @@
 //! A real Vulkan driver against the model. Without a driver, these say that they were skipped.
 
-use std::io::Write;
-
 use super::*;
 
 /// Every kind of descriptor, and a loop whose lanes leave at different times.
@@ -31,8 +29,7 @@ fn with_driver() -> Option<Sandbox> {
     let sandbox = Sandbox::new(&files);
     let said = sandbox.command("run scan.yaml scan.hlsl --engine vulkan").output().unwrap().stderr;
     if String::from_utf8_lossy(&said).contains("install a Vulkan driver") {
-        // Past the test runner's capture, so that it shows.
-        std::io::stderr().write_all(b"skipped: there is no Vulkan driver\n").unwrap();
+        skip("there is no Vulkan driver");
         return None;
     }
     Some(sandbox)

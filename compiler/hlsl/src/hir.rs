@@ -31,6 +31,9 @@ pub(crate) struct Vulkan {
     pub counter_binding: Option<u32>,
     pub location: Option<u32>,
     pub offset: Option<u32>,
+    pub blend_source: Option<u32>,
+    /// The semantic that stands for it.
+    pub built_in: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

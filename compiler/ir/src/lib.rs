@@ -16,6 +16,7 @@
 //! scalar of its pointee. Other memory is a sequence of scalars with no visible padding.
 
 mod builder;
+mod claims;
 mod constant;
 mod edit;
 mod flags;
@@ -33,6 +34,7 @@ mod typing;
 mod verify;
 
 pub use builder::Builder;
+pub use claims::{Claim, Claims};
 pub use constant::Constant;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use edit::Cloner;

@@ -3,14 +3,15 @@
 bitflags::bitflags! {
     /// Cloning keeps marks, and a pass that rewrites an instruction hands them on.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Marks: u16 {
+    pub struct Marks: u32 {
         /// Evaluate exactly as written. See [`crate::Precision`] for how far the mark reaches.
         const PRECISE = 1 << 0;
         /// A 32-bit operation that may run at as few as 16 bits: minimum precision, `RelaxedPrecision`.
         const RELAXED = 1 << 1;
         /// On `handle` and `heap_handle`: the index may differ between lanes.
         const NON_UNIFORM = 1 << 2;
-        /// Signed arithmetic. It wraps, but DXC assumes that it does not (`nsw`). A pass may drop this mark.
+        /// Signed arithmetic. It wraps, but DXC assumes that it does not. In DXIL (`nsw`) and SPIR-V (`NoSignedWrap`)
+        /// an overflow is poison.
         const SIGNED = 1 << 3;
         /// `[branch]` on an `if` or `switch`.
         const BRANCH = 1 << 4;
@@ -31,10 +32,36 @@ bitflags::bitflags! {
         const LOOSE = 1 << 11;
         /// `[noinline]` on a function.
         const NOINLINE = 1 << 12;
+        /// Unsigned arithmetic that wraps, or a shift or a division that drops set bits, is poison: `nuw`, `exact`.
+        /// In HLSL, with `RELAXED`, this and `SIGNED` say which range of 16 bits the values are meant to stay in.
+        const LOSSLESS = 1 << 13;
+        /// On `copy`: the target allows any value here. On `fmin` and `fmax`: it does if an operand is a NaN.
+        const OPEN_RESULT = 1 << 14;
+        /// A precise product that may still be fused with a sum.
+        const FUSABLE = 1 << 15;
+        /// Under Vulkan, a float op that must treat NaNs and infinities as IEEE 754 does, precise or not.
+        const KEEPS_NAN = 1 << 16;
+        /// Likewise for the sign of zero.
+        const KEEPS_SIGN = 1 << 17;
+        /// On `heap_handle`: `globallycoherent`.
+        const COHERENT = 1 << 18;
+        /// An atomic that is one only among the threads of a group, or of a wave. With both, it is none.
+        const GROUP_SCOPE = 1 << 19;
+        const WAVE_SCOPE = 1 << 20;
     }
 }
 
 impl Marks {
+    /// What a pass may drop, and what one instruction that stands for two has only if both had it.
+    pub const FREEDOMS: Self = Self::from_bits_retain(
+        Self::RELAXED.bits()
+            | Self::SIGNED.bits()
+            | Self::LOSSLESS.bits()
+            | Self::OPEN_RESULT.bits()
+            | Self::FUSABLE.bits()
+            | Self::GROUP_SCOPE.bits()
+            | Self::WAVE_SCOPE.bits(),
+    );
     /// The control-flow hints.
     pub const HINTS: Self = Self::BRANCH.union(Self::FLATTEN).union(Self::UNROLL).union(Self::DONT_UNROLL);
 }

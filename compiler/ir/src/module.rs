@@ -6,7 +6,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use strum::{EnumString, IntoStaticStr};
 
 use crate::{
-    Builder, Constant, Function, Imm, Loc, Marks, Origin, Resource, ResourceId, ShaderFlags, Space, Type, Types,
+    Builder, Claims, Constant, Function, Imm, Loc, Marks, Origin, Resource, ResourceId, ShaderFlags, Space, Type, Types,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -142,6 +142,11 @@ bitflags::bitflags! {
         const INFERRED_RECONVERGENCE = 1 << 2;
         /// Resources may alias (`-res-may-alias`).
         const RESOURCES_MAY_ALIAS = 1 << 3;
+        /// SPIR-V says that a group's quads are runs of four threads, or 2x2 tiles.
+        const QUADS_IN_RUNS = 1 << 4;
+        const QUADS_IN_TILES = 1 << 5;
+        /// Under Vulkan's memory model, an access with no mark is private to its thread.
+        const VULKAN_MEMORY_MODEL = 1 << 6;
     }
 }
 
@@ -156,6 +161,7 @@ pub struct Entry {
     /// A mesh shader's `[outputtopology]`.
     pub topology: Option<Topology>,
     pub flags: EntryFlags,
+    pub claims: Claims,
 }
 
 /// How many of an interface variable there are. All but `Thread` wrap its type in one more array.
@@ -189,6 +195,7 @@ pub struct Interface {
     pub location: Option<u32>,
     pub rate: Rate,
     pub interpolation: Interpolation,
+    pub claims: Claims,
 }
 
 impl Interface {
@@ -232,7 +239,15 @@ impl Module {
         let flags = EntryFlags::empty();
         Self {
             target: Target::default(),
-            entry: Entry { function, stage, threads: [1; 3], wave_sizes: None, topology: None, flags },
+            entry: Entry {
+                function,
+                stage,
+                threads: [1; 3],
+                wave_sizes: None,
+                topology: None,
+                flags,
+                claims: Claims::default(),
+            },
             precision: Precision::Propagated,
             declared_flags: None,
             files: Vec::new(),

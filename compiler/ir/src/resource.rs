@@ -3,7 +3,7 @@
 use cranelift_entity::entity_impl;
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
-use crate::{Layout, Type};
+use crate::{Claims, Layout, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ResourceId(u32);
@@ -174,4 +174,5 @@ pub struct Resource {
     /// The number of descriptors, arrays of arrays flattened; `None` when unbounded.
     pub count: Option<u32>,
     pub coherence: Coherence,
+    pub claims: Claims,
 }

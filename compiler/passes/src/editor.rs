@@ -256,6 +256,5 @@ pub(crate) fn kept(values: &[Value], keep: &[bool]) -> Args {
 
 /// The marks of the one instruction that stands for two: demands add up, and freedoms need both.
 pub(crate) fn merged_marks(a: Marks, b: Marks) -> Marks {
-    let freedoms = Marks::RELAXED | Marks::SIGNED;
-    ((a | b) - freedoms) | (a & b)
+    ((a | b) - Marks::FREEDOMS) | (a & b)
 }

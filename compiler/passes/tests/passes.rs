@@ -5,17 +5,18 @@ use wavecheck_ir::{Module, Style, parse, verify};
 use wavecheck_passes::{Context, Fault, Intent, Pass, PassError, all, complete, find, id_count, pipeline, run};
 use wavecheck_smith::{Profile, Program, Unstructured, generate_ir, seed_bytes};
 
-fn compile(source: &str, args: &[String]) -> Option<Module> {
-    wavecheck_hlsl::compile(source, "test.hlsl", &Options::parse(args).unwrap().0, &mut NoIncludes).ok()
+fn compile(source: &str, args: &[String]) -> Module {
+    wavecheck_hlsl::compile(source, "test.hlsl", &Options::parse(args).unwrap().0, &mut NoIncludes)
+        .unwrap_or_else(|error| panic!("{error}\n{source}"))
 }
 
 fn generated(seeds: u64) -> impl Iterator<Item = (u64, Module)> {
-    (0..seeds).filter_map(|seed| {
+    (0..seeds).map(|seed| {
         if seed % 2 == 1 {
-            return Some((seed, generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &Profile::default())));
+            return (seed, generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &Profile::default()));
         }
         let program = Program::from_seed(seed, &Profile::default());
-        Some((seed, compile(&program.source, &program.args)?))
+        (seed, compile(&program.source, &program.args))
     })
 }
 

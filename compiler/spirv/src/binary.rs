@@ -60,10 +60,18 @@ pub(crate) fn push(words: &mut Vec<u32>, op: Op, parts: &[&[u32]]) -> Result<()>
     Ok(())
 }
 
+/// Instructions that are newer than the grammar, with their opcodes and the older ones that mean the same to the model.
+pub(crate) const NEWER_OPS: [(&str, u32, Op); 2] =
+    [("PoisonKHR", 5158, Op::Undef), ("FreezeKHR", 5159, Op::CopyObject)];
+pub(crate) const ARITHMETIC_POISON: u32 = 5157;
+pub(crate) const NEWER_ENUMERANTS: [(&str, u32); 2] =
+    [("PoisonFreezeKHR", 5156), ("ArithmeticPoisonKHR", ARITHMETIC_POISON)];
+
 /// The grammar's own look-up is a linear search.
 pub(crate) fn grammar(opcode: u32) -> Option<&'static grammar::Instruction<'static>> {
     static BY_OPCODE: LazyLock<FxHashMap<u32, &grammar::Instruction>> =
         LazyLock::new(|| grammar::INSTRUCTION_TABLE.iter().map(|row| (row.opcode as u32, row)).collect());
+    let opcode = NEWER_OPS.iter().find(|row| row.1 == opcode).map_or(opcode, |row| row.2 as u32);
     BY_OPCODE.get(&opcode).copied()
 }
 

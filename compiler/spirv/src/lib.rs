@@ -10,9 +10,11 @@ mod error;
 mod import;
 mod pieces;
 mod tables;
+mod whole;
 
 pub use assemble::assemble;
 pub use binary::is_spirv;
 pub use emit::{Options, Vulkan, emit};
 pub use error::{Error, Position};
 pub use import::{ImportOptions, import, import_with};
+pub use whole::damage;

@@ -212,6 +212,8 @@ pub(crate) const SEMANTICS: &[(BuiltIn, &str)] = &[
     (BuiltIn::InstanceIndex, "SV_INSTANCEID"),
     (BuiltIn::BaseVertex, "SV_STARTVERTEXLOCATION"),
     (BuiltIn::BaseInstance, "SV_STARTINSTANCELOCATION"),
+    (BuiltIn::DrawIndex, "SV_DRAWINDEX"),
+    (BuiltIn::DeviceIndex, "SV_DEVICEINDEX"),
     (BuiltIn::PrimitiveId, "SV_PRIMITIVEID"),
     (BuiltIn::Layer, "SV_RENDERTARGETARRAYINDEX"),
     (BuiltIn::ViewportIndex, "SV_VIEWPORTARRAYINDEX"),

@@ -1,5 +1,6 @@
 // With a divergent trip count, each copy keeps its test and there is no remainder loop.
-// ARGS: -T cs_6_6
+// Under -spirv the count is only a hint, so the loop may go past it.
+// ARGS: -T cs_6_6 -spirv
 // PASSES: inline,sroa,mem2reg,propagate-precise,fold,simplify-cfg,dce,loop-unroll
 // FIRES: loop-unroll
 // CHECK: loop

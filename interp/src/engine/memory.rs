@@ -1,7 +1,4 @@
 //! Memory that threads share: its bytes, what is known about them, and who touched them last.
-//!
-//! Time is counted in epochs. One starts with each group and at each barrier that orders the memory, so two accesses
-//! by different threads are ordered exactly when they are in the same group and in different epochs.
 
 use std::hint::select_unpredictable;
 
@@ -9,19 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{AtomicOp, Coherence, Scalar};
 
 use super::arith::read_as;
+use super::order::{Accessor, MANY, RACE, Scope, Stamp};
 use super::shadow::{Cell, Shadow, Tags};
+use super::watch::StepIndex;
 
 const PAGE: usize = 64;
-/// Stands for more than one thread.
-const MANY: u32 = u32::MAX;
-const RACE: Tags = Tags::UNDEFINED.union(Tags::RACED);
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Stamp {
-    thread: u32,
-    /// 0 is never.
-    epoch: u32,
-}
 
 /// The kinds of write since a word was last ordered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,75 +22,57 @@ enum Writes {
     Atomic,
 }
 
+/// The step that wrote a scalar, and which of that step's scalars it was.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Writer(u32);
+
+impl Writer {
+    /// The scalars of a wider store share their numbers.
+    const PARTS: u32 = 64;
+
+    pub(super) fn new(step: StepIndex, part: usize) -> Self {
+        Self(step * Self::PARTS + part as u32 % Self::PARTS)
+    }
+
+    pub fn step(self) -> StepIndex {
+        self.0 / Self::PARTS
+    }
+
+    pub fn part(self) -> u32 {
+        self.0 % Self::PARTS
+    }
+}
+
 /// The record of one unit of memory.
 #[derive(Clone, Copy, Debug, Default)]
 struct Word {
     shadow: Shadow,
     writer: Stamp,
     reader: Stamp,
+    place: Writer,
     writes: Writes,
     available: bool,
+    /// A fence for the whole device has followed the store.
+    released: bool,
     /// An atomic has returned its value as if no other thread could have come first.
     observed: bool,
 }
 
 impl Word {
-    #[inline(always)]
     fn note_reader(&mut self, by: Accessor) {
-        self.reader = select_unpredictable(by.conflicts(self.reader), Accessor::joined(self.reader), by.stamp());
+        let is_shared = by.conflicts(self.reader) && !by.follows_group(self.reader);
+        self.reader = if is_shared { by.joined(self.reader) } else { by.stamp() };
     }
 }
 
-/// Who accesses, when, and with what promises.
-#[derive(Clone, Copy)]
-pub(super) struct Accessor {
+/// A scalar that was stored where only the order of atomics decides, as in a list that threads append to.
+#[derive(Clone, Copy, Debug)]
+pub struct Record {
     pub thread: u32,
-    pub epoch: u32,
-    /// The first epoch of this thread's group.
-    pub group_epoch: u32,
-    pub coherence: Coherence,
-    /// A store marked available, or a load marked visible.
-    pub marked: bool,
-    /// In a raster-ordered view.
-    pub ordered: bool,
-}
-
-impl Accessor {
-    #[inline(always)]
-    fn stamp(self) -> Stamp {
-        Stamp { thread: self.thread, epoch: self.epoch }
-    }
-
-    #[inline(always)]
-    fn is_other_group(self, stamp: Stamp) -> bool {
-        // One comparison, which epoch 0 fails.
-        stamp.epoch.wrapping_sub(1) < self.group_epoch.saturating_sub(1)
-    }
-
-    #[inline(always)]
-    fn is_unordered(self, stamp: Stamp) -> bool {
-        (stamp.epoch == self.epoch) | self.is_other_group(stamp)
-    }
-
-    #[inline(always)]
-    fn conflicts(self, stamp: Stamp) -> bool {
-        self.is_unordered(stamp) & (stamp.thread != self.thread)
-    }
-
-    /// What a conflict makes of a value. Groups may well have agreed on an order through atomics.
-    fn clash(self, stamp: Stamp) -> Tags {
-        if self.ordered || self.coherence != Coherence::Group && self.is_other_group(stamp) {
-            Tags::ORDER
-        } else {
-            RACE
-        }
-    }
-
-    /// The stamp for this access together with an earlier, conflicting one.
-    #[inline(always)]
-    fn joined(stamp: Stamp) -> Stamp {
-        Stamp { thread: MANY, ..stamp }
-    }
+    pub offset: usize,
+    pub size: usize,
+    /// It is the same in every order.
+    pub value: Cell,
 }
 
 /// Reads that a later access turned out to conflict with. A second run spoils them as they happen.
@@ -121,7 +92,7 @@ impl Disputes {
 /// The contents of a buffer, an image, a counter or groupshared memory.
 #[derive(Clone, Debug)]
 pub struct Memory {
-    pub(crate) name: String,
+    pub name: String,
     bytes: Vec<u8>,
     /// A unit is `1 << shift` bytes: the narrowest access that the shader makes.
     shift: u32,
@@ -131,18 +102,38 @@ pub struct Memory {
     /// Why writes that this run did not make might have been made, and by whom.
     unseen: Tags,
     unseen_writers: FxHashSet<u32>,
+    /// `None` once there may be other writes whose place or value is in doubt.
+    records: Option<Vec<Record>>,
+    /// The units of coherent memory that this group has stored to since its last fence for the whole device.
+    unreleased: Vec<usize>,
+    /// Whether the order of the groups may matter here.
+    pub(super) groups_met: bool,
     pub(super) foreseen: Disputes,
     pub(super) disputes: Disputes,
 }
 
 impl Memory {
     pub(super) fn new(name: String, bytes: Vec<u8>, unit: u32, untouched: Shadow) -> Self {
-        let (pages, unseen, unseen_writers, foreseen, disputes) = Default::default();
-        Self { name, bytes, shift: unit.ilog2(), pages, untouched, unseen, unseen_writers, foreseen, disputes }
+        let (pages, unseen, unseen_writers, unreleased, groups_met, foreseen, disputes) = Default::default();
+        let (shift, records) = (unit.ilog2(), Some(Vec::new()));
+        Self {
+            name,
+            bytes,
+            shift,
+            pages,
+            untouched,
+            unseen,
+            unseen_writers,
+            records,
+            unreleased,
+            groups_met,
+            foreseen,
+            disputes,
+        }
     }
 
     /// The memory that another engine left, where whatever differs from `initial` counts as written.
-    pub(crate) fn observed(name: String, initial: &[u8], bytes: Vec<u8>) -> Self {
+    pub fn observed(name: String, initial: &[u8], bytes: Vec<u8>) -> Self {
         let mut memory = Self::new(name, bytes, 4, Shadow::CLEAN);
         for (offset, byte) in initial.iter().enumerate() {
             if memory.bytes.get(offset).is_some_and(|now| now != byte) {
@@ -172,7 +163,7 @@ impl Memory {
 
     /// The little-endian value of `size` bytes.
     #[inline(always)]
-    pub(crate) fn bits(&self, offset: usize, size: usize) -> u64 {
+    pub fn bits(&self, offset: usize, size: usize) -> u64 {
         let bytes = &self.bytes[offset..offset + size];
         match <[u8; 4]>::try_from(bytes) {
             Ok(word) => u32::from_le_bytes(word).into(),
@@ -244,17 +235,19 @@ impl Memory {
         self.shift == 2
             && self.unseen.is_empty()
             && self.foreseen.loads.is_empty()
-            && by.coherence != Coherence::PerAccess
+            && by.coherence == Coherence::Group
+            && !by.waves.have_barriers
     }
 
     /// As [`Memory::load`] of an aligned word that races with nothing. Otherwise does nothing.
     #[inline(always)]
     pub(super) fn quick_load(&mut self, offset: usize, by: Accessor) -> Option<(u32, Tags)> {
         let (word, bytes) = self.quiet_word(offset)?;
-        if word.shadow.tags.intersects(Tags::WIDTH - Tags::SINGLE) || by.conflicts(word.writer) {
+        if word.shadow.tags.intersects(Tags::WIDTH - Tags::SINGLE) || by.may_conflict(word.writer) {
             return None;
         }
-        word.note_reader(by);
+        word.reader =
+            select_unpredictable(by.may_conflict(word.reader), Stamp { thread: MANY, ..word.reader }, by.stamp());
         Some((u32::from_le_bytes(*bytes), word.shadow.tags))
     }
 
@@ -262,16 +255,17 @@ impl Memory {
     #[inline(always)]
     pub(super) fn quick_store(&mut self, offset: usize, value: Cell, by: Accessor) -> Option<()> {
         let (word, bytes) = self.quiet_word(offset)?;
-        if by.conflicts(word.writer) || by.conflicts(word.reader) {
+        if by.may_conflict(word.writer) || by.may_conflict(word.reader) {
             return None;
         }
-        *word = Word { shadow: value.shadow, writer: by.stamp(), reader: word.reader, ..Word::default() };
+        *word =
+            Word { shadow: value.shadow, writer: by.stamp(), reader: word.reader, place: by.place, ..Word::default() };
         *bytes = (value.bits as u32).to_le_bytes();
         Some(())
     }
 
     /// A scalar's value, without accessing it.
-    pub(crate) fn peek(&self, offset: usize, size: usize) -> Cell {
+    pub fn peek(&self, offset: usize, size: usize) -> Cell {
         let shadows = self.units(offset, size).map(|unit| read_as(self.shadow_at(unit << self.shift), size as u32));
         Cell { bits: self.bits(offset, size), shadow: shadows.reduce(Shadow::either).unwrap_or_default() }
     }
@@ -282,8 +276,11 @@ impl Memory {
         let (mut shadow, mut spoiled) = (None::<Shadow>, Tags::empty());
         for unit in self.units(offset, size) {
             let word = self.word(unit);
+            let follows_group = by.follows_group(word.writer);
+            if follows_group {
+                spoiled |= (Tags::ORDER | Tags::POISON).when(word.writes == Writes::Plain && !word.released);
             // Several stores of the same bits race with nothing.
-            if by.conflicts(word.writer) && !(word.writer.thread == MANY && word.writes == Writes::Plain) {
+            } else if by.conflicts(word.writer) && !(word.writer.is_several() && word.writes == Writes::Plain) {
                 spoiled |= by.clash(word.writer);
             }
             if by.coherence == Coherence::PerAccess && word.writer.epoch != 0 && word.writer.thread != by.thread {
@@ -292,8 +289,9 @@ impl Memory {
             word.note_reader(by);
             let read = if word.shadow.tags.is_empty() { Shadow::CLEAN } else { read_as(word.shadow, size as u32) };
             shadow = Some(shadow.map_or(read, |earlier| earlier.either(read)));
+            self.groups_met |= follows_group;
             if !self.foreseen.loads.is_empty() {
-                spoiled |= self.foreseen_load(unit, by.epoch);
+                spoiled |= self.foreseen_load(unit, by.since.in_group);
             }
         }
         let mut shadow = shadow.unwrap_or_default();
@@ -312,26 +310,35 @@ impl Memory {
     /// Notes that a write conflicts with earlier reads of a unit.
     #[cold]
     fn dispute_loads(&mut self, unit: usize, reader: Stamp, by: Accessor) -> Tags {
-        let epoch = if by.is_other_group(reader) { 0 } else { by.epoch };
+        if by.follows_group(reader) {
+            self.groups_met = true;
+            return Tags::empty();
+        }
+        let epoch = if by.is_other_group(reader) { 0 } else { by.since.in_group };
         *self.disputes.loads.entry((unit, epoch)).or_default() |= by.clash(reader);
         by.clash(reader)
     }
 
     /// Writes a scalar, and says whether that raced.
     #[inline(always)]
-    pub(super) fn store(&mut self, offset: usize, size: usize, value: Cell, by: Accessor) -> bool {
+    pub(super) fn store(&mut self, offset: usize, size: usize, mut value: Cell, by: Accessor) -> bool {
         let old = self.bits(offset, size);
+        // A mask of defined bits describes one whole unit.
+        value.shadow.tags -= Tags::PARTLY.when(size > self.unit());
         self.set_bits(offset, size, value.bits);
         let mut spoiled = Tags::empty();
         for unit in self.units(offset, size) {
             let word = self.word(unit);
             let (reader, was_defined) = (word.reader, !word.shadow.tags.contains(Tags::UNDEFINED));
-            if by.conflicts(word.writer) {
+            let follows_group = by.follows_group(word.writer);
+            if by.conflicts(word.writer) && !follows_group {
                 spoiled |= overwrite_unordered(word, Cell { bits: old, shadow: word.shadow }, value, size, by);
             } else {
                 (word.shadow, word.writer, word.observed) = (value.shadow, by.stamp(), false);
             }
-            (word.writes, word.available) = (Writes::Plain, by.marked);
+            (word.writes, word.available, word.released, word.place) = (Writes::Plain, by.marked, false, by.place);
+            self.groups_met |= follows_group;
+            self.unreleased.extend((by.coherence != Coherence::Group && by.group_epoch != 0).then_some(unit));
             if by.conflicts(reader) && (old != value.bits || !was_defined) {
                 spoiled |= self.dispute_loads(unit, reader, by);
             }
@@ -345,7 +352,7 @@ impl Memory {
         (offset, size): (usize, usize),
         op: Option<AtomicOp>,
         is_observed: bool,
-        by: Accessor,
+        (by, scope): (Accessor, Scope),
         update: impl FnOnce(Cell) -> Cell,
     ) -> (Cell, bool) {
         let mut old = self.peek(offset, size).chosen_by(self.unseen);
@@ -356,7 +363,11 @@ impl Memory {
         for unit in self.units(offset, size) {
             let word = self.word(unit);
             let Word { writer, reader, writes, observed, .. } = *word;
-            let (unordered, contended) = (by.is_unordered(writer), by.conflicts(writer));
+            let is_covered = writes != Writes::Plain && by.covers(scope, writer);
+            let follows_group = by.follows_group(writer) && writes == Writes::Plain
+                || by.is_serial && by.is_other_group(writer) && is_covered;
+            let (unordered, contended) =
+                (by.is_unordered(writer) && !follows_group, by.conflicts(writer) && !follows_group);
             word.writes = match writes {
                 _ if !unordered => kind,
                 Writes::Plain => Writes::Plain,
@@ -366,16 +377,19 @@ impl Memory {
             let lasting = match word.writes {
                 _ if !contended => Tags::empty(),
                 Writes::Plain => by.clash(writer),
+                _ if !is_covered => RACE,
                 Writes::Atomic => Tags::ORDER,
                 Writes::Commuting(_) => Tags::empty(),
             };
             word.shadow = Shadow { tags: new.shadow.tags | lasting, ..new.shadow };
-            word.writer = if contended { Accessor::joined(writer) } else { by.stamp() };
+            word.writer = if contended { by.joined(writer) } else { by.stamp() };
+            word.place = by.place;
             (word.available, word.observed) = (true, !contended && (is_observed || unordered && observed));
+            self.groups_met |= follows_group && (is_observed || observed || writes != kind || kind == Writes::Atomic);
             if contended && observed {
-                self.disputes.atomics.insert((unit, if by.is_other_group(writer) { 0 } else { by.epoch }));
+                self.disputes.atomics.insert((unit, if by.is_other_group(writer) { 0 } else { by.since.in_group }));
             }
-            let foreseen = [0, by.epoch].iter().any(|&epoch| self.foreseen.atomics.contains(&(unit, epoch)));
+            let foreseen = [0, by.since.in_group].iter().any(|&epoch| self.foreseen.atomics.contains(&(unit, epoch)));
             old.shadow.tags |= lasting | Tags::ORDER.when(contended || foreseen);
             spoiled |= lasting;
             if by.conflicts(reader) {
@@ -386,36 +400,70 @@ impl Memory {
     }
 
     /// Notes that a thread might have written anywhere, had `choice` gone another way.
-    pub(super) fn doubt(&mut self, thread: u32, choice: Tags) {
+    pub(super) fn doubt(&mut self, thread: u32, choice: Tags, is_record: bool) {
+        self.records.take_if(|_| !is_record);
         self.unseen |= choice;
         self.unseen_writers.insert(thread);
     }
 
-    pub(crate) fn unit(&self) -> usize {
+    /// Notes a store for which [`Memory::doubt`] was told to expect a record. With `None`, it was dropped.
+    pub(super) fn record(&mut self, record: Option<Record>) {
+        match (&mut self.records, record.filter(|record| !record.value.shadow.tags.is_tainted())) {
+            (Some(records), Some(record)) => records.push(record),
+            (records, _) => *records = None,
+        }
+    }
+
+    /// In the order of their stores. Empty unless they are all that is in doubt, and each is still there.
+    pub fn records(&self) -> &[Record] {
+        let (records, mut offsets) = (self.records.as_deref().unwrap_or_default(), FxHashSet::default());
+        let is_intact = |record: &Record| {
+            offsets.insert(record.offset) && self.bits(record.offset, record.size) == record.value.bits
+        };
+        if records.iter().all(is_intact) { records } else { &[] }
+    }
+
+    /// A fence for the whole device.
+    pub(super) fn release(&mut self) {
+        for unit in std::mem::take(&mut self.unreleased) {
+            self.word(unit).released = true;
+        }
+    }
+
+    pub(super) fn begin_group(&mut self) {
+        self.unreleased.clear();
+    }
+
+    pub fn unit(&self) -> usize {
         1 << self.shift
     }
 
     /// The offset of each unit that was written, in order.
-    pub(crate) fn written(&self) -> impl Iterator<Item = usize> {
+    pub fn written(&self) -> impl Iterator<Item = usize> {
         let pages = self.pages.iter().enumerate().filter_map(|(index, page)| Some((index * PAGE, page.as_ref()?)));
         let words = pages.flat_map(|(first, page)| (first..).zip(page.iter()));
         words.filter(|(_, word)| word.writer.epoch != 0).map(|(unit, _)| unit << self.shift)
     }
 
     /// The tags of one unit as it was written.
-    pub(crate) fn tags_at(&self, offset: usize) -> Tags {
+    pub fn tags_at(&self, offset: usize) -> Tags {
         self.shadow_at(offset).tags
     }
 
     /// The one thread that wrote here last.
-    pub(crate) fn writer(&self, offset: usize) -> Option<u32> {
+    pub fn writer(&self, offset: usize) -> Option<u32> {
         let writer = self.existing_word(offset)?.writer;
-        (writer.epoch != 0 && writer.thread != MANY).then_some(writer.thread)
+        (writer.epoch != 0 && !writer.is_several()).then_some(writer.thread)
+    }
+
+    /// The step that wrote here last.
+    pub fn place(&self, offset: usize) -> Option<Writer> {
+        self.existing_word(offset).filter(|word| word.writer.epoch != 0).map(|word| word.place)
     }
 
     /// Why a write that this run did not make could have changed a unit. Without barriers, a word that one thread
     /// stored to is safe from the others, whose writes would race.
-    pub(crate) fn unseen_at(&self, offset: usize, has_barriers: bool) -> Tags {
+    pub fn unseen_at(&self, offset: usize, has_barriers: bool) -> Tags {
         let is_plain = self.existing_word(offset).is_some_and(|word| word.writes == Writes::Plain);
         let is_safe = !has_barriers
             && is_plain
@@ -437,6 +485,6 @@ fn overwrite_unordered(word: &mut Word, old: Cell, new: Cell, size: usize, by: A
     }
     let spoiled = by.clash(word.writer).when(!is_benign && !merged.tags.intersects(Tags::UNKNOWN));
     word.shadow = Shadow { tags: merged.tags | spoiled, ..merged };
-    word.writer = Accessor::joined(word.writer);
+    word.writer = by.joined(word.writer);
     spoiled
 }

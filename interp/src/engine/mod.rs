@@ -7,23 +7,33 @@
 mod arith;
 mod decode;
 mod exec;
+mod facts;
 mod memory;
+mod order;
 mod outcome;
 mod precise;
 mod registers;
 mod shadow;
 mod steps;
+mod tape;
 mod vectors;
+mod watch;
 
-use wavecheck_ir::{Entry, Language, Loc, Module, Op, ShaderFlags, Version};
+use std::time::Instant;
 
-pub(crate) use arith::Strictness;
-pub use memory::Memory;
-pub(crate) use outcome::Digest;
+use wavecheck_ir::{Api, Entry, EntryFlags, FuncId, Inst, Loc, Module, Op, ShaderFlags, Version};
+
+pub use arith::nudge::Rounding;
+pub use arith::{Arith, Strictness};
+pub use facts::{Facts, Write};
+pub use memory::{Memory, Record, Writer};
+pub use outcome::Digest;
 pub use outcome::{Ending, Event, EventKind, GroupOutput, Mask, Meeting, Run, StageOutput};
 pub use shadow::Cell;
-pub(crate) use shadow::Tags;
-pub(crate) use steps::Site;
+pub use shadow::{Shadow, Tags};
+pub use steps::Site;
+pub use tape::{Formula, Node, NodeId, Source, Tape, Visit};
+pub use watch::{Operand, Operation, Probe, Role, Sightings, Sources, StepIndex, Term, Test, Threads, Watch};
 
 use crate::inputs::Inputs;
 
@@ -42,12 +52,14 @@ bitflags::bitflags! {
         const SIGNED_OVERFLOW = 1 << 1;
         /// Flushing denormals, rounding conversions either way, and filtering with few bits.
         const DEVICE = 1 << 2;
+        /// Running groups at once, or in an order of its own. Two runs of the model give them the same order.
+        const GROUP_ORDER = 1 << 3;
     }
 }
 
 /// The choices that are fixed when a module is prepared. Two programs to be compared need the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Model {
+pub struct Model {
     pub latitude: Latitude,
     /// Quads are 2x2 tiles of a group's threads, not runs of four.
     pub quad_tiles: bool,
@@ -57,25 +69,37 @@ pub(crate) struct Model {
     pub scramble: bool,
     /// Keep a digest of what each float op computes.
     pub digests: bool,
+    /// Round each float as [`Settings::rounding`] says, in place of keeping its bound.
+    pub nudges: bool,
+    /// A loop that goes past its `[unroll(n)]` is undefined behaviour. Passes do not keep the count exact.
+    pub loop_limits: bool,
+    /// Only a store that is marked available reaches another thread, and only a load that is marked visible.
+    pub private_by_default: bool,
 }
 
 impl Model {
     pub fn of(module: &Module) -> Self {
         let [x, y, _] = module.entry.threads;
-        let ties_quads_to_ids =
-            module.target.shader_model >= Version(6, 6) || module.target.language == Language::Spirv;
-        let uses_quads = || {
-            module
-                .functions
-                .values()
-                .any(|function| function.all_insts().iter().any(|&inst| is_quad_op(function[inst].op)))
+        let uses = |is_it: fn(Op) -> bool| {
+            module.functions.values().any(|function| function.all_insts().iter().any(|&inst| is_it(function[inst].op)))
         };
-        Self { quad_tiles: x % 2 == 0 && y % 2 == 0 && ties_quads_to_ids && uses_quads(), ..Self::default() }
+        let flags = module.entry.flags;
+        let quad_tiles = x % 2 == 0
+            && y % 2 == 0
+            && match module.target.api {
+                _ if flags.intersects(EntryFlags::QUADS_IN_RUNS | EntryFlags::QUADS_IN_TILES) => {
+                    flags.contains(EntryFlags::QUADS_IN_TILES)
+                }
+                // With no derivatives there is no derivative group, and a quad is four consecutive lanes.
+                Api::Vulkan => uses(|op| op.info().flags.contains(ShaderFlags::USES_DERIVATIVES)),
+                Api::Direct3D => module.target.shader_model >= Version(6, 6) && uses(is_quad_op),
+            };
+        Self { quad_tiles, ..Self::default() }
     }
 }
 
 /// Whether an op reads the other lanes of its quad, and no others.
-fn is_quad_op(op: Op) -> bool {
+pub fn is_quad_op(op: Op) -> bool {
     matches!(op, Op::QuadSwap | Op::QuadReadLane | Op::QuadReduce)
         || op.info().flags.contains(ShaderFlags::USES_DERIVATIVES)
 }
@@ -90,13 +114,31 @@ pub struct Settings {
     pub stop_at_undefined_behaviour: bool,
     /// Record which lanes run each convergent op.
     pub trace: bool,
+    /// When to give up, whatever fuel is left.
+    pub deadline: Option<Instant>,
+    /// For a program whose model has nudges.
+    pub rounding: Rounding,
+    /// The threads whose results are wanted. Others are left out if these cannot tell, and then leave rubbish.
+    pub only: Option<Threads>,
+    /// The last group of a compute shader runs first.
+    pub reversed: bool,
 }
 
 impl Settings {
     pub const DEFAULT_FUEL: u64 = 1 << 31;
 
     pub fn new(wave_size: u32) -> Self {
-        Self { wave_size, fuel: Self::DEFAULT_FUEL, stop_at_undefined_behaviour: false, trace: false }
+        let (stop_at_undefined_behaviour, trace, deadline, rounding, only, reversed) = Default::default();
+        Self {
+            wave_size,
+            fuel: Self::DEFAULT_FUEL,
+            stop_at_undefined_behaviour,
+            trace,
+            deadline,
+            rounding,
+            only,
+            reversed,
+        }
     }
 }
 
@@ -123,13 +165,35 @@ pub struct Program {
     resources: Vec<(wavecheck_ir::Coherence, bool)>,
     /// The narrowest buffer access, in bytes.
     unit: u32,
-    pub(crate) has_barriers: bool,
+    pub has_barriers: bool,
+    has_wave_barriers: bool,
+    /// Whether groups may pass values through plain stores.
+    has_coherence: bool,
+    has_loop_limits: bool,
+    /// The most threads that one thread's results can depend on.
+    company: Company,
     /// Whether some op reads the registers of inactive lanes.
     samples_implicitly: bool,
-    pub(crate) sites: Vec<Site>,
-    /// For each copy of each instruction: its segment, and its number among `inst_count`.
-    covers: Vec<(steps::Segment, u32)>,
-    inst_count: usize,
+    pub sites: Vec<Site>,
+    /// Each copy of each instruction, in the order of their steps.
+    pub copies: Vec<Copied>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Company {
+    Quad,
+    Group,
+    Launch,
+}
+
+/// An instruction in one expanded call.
+#[derive(Clone, Copy, Debug)]
+pub struct Copied {
+    pub function: FuncId,
+    pub inst: Inst,
+    /// An index into [`Run::reached`] and [`Facts::live`].
+    pub segment: u32,
+    first_step: StepIndex,
 }
 
 impl Program {
@@ -139,25 +203,48 @@ impl Program {
         Self::with_model(module, Model { flush: true, ..Model::of(module) })
     }
 
-    pub(crate) fn with_model(module: &Module, model: Model) -> Result<Self, Unsupported> {
+    pub fn with_model(module: &Module, model: Model) -> Result<Self, Unsupported> {
         decode::decode(module, model)
     }
 
     pub fn run(&self, inputs: &Inputs, settings: &Settings) -> Run {
-        exec::run(self, inputs, settings)
+        exec::run(self, inputs, settings, None).0
     }
 
-    pub(crate) fn step_count(&self) -> u64 {
+    pub fn watch(&self, inputs: &Inputs, settings: &Settings, watch: Watch) -> (Run, Sightings) {
+        exec::run(self, inputs, settings, Some(watch))
+    }
+
+    pub fn step_count(&self) -> u64 {
         self.steps.len() as u64
     }
 
-    /// The share of instructions that any of these runs of this program reached.
-    pub fn coverage<'a>(&self, runs: impl IntoIterator<Item = &'a Run> + Clone) -> f64 {
-        let was_reached = |segment: steps::Segment| runs.clone().into_iter().any(|run| run.reached[segment as usize]);
-        let mut reached: Vec<u32> =
-            self.covers.iter().filter(|cover| was_reached(cover.0)).map(|cover| cover.1).collect();
-        reached.sort_unstable();
-        reached.dedup();
-        reached.len() as f64 / self.inst_count.max(1) as f64
+    /// As many of some threads as can be [`Settings::only`] at once.
+    pub fn threads(&self, threads: impl IntoIterator<Item = u32>) -> Threads {
+        let group_size = if self.entry.stage.has_groups() { self.entry.threads.iter().product() } else { u32::MAX };
+        let mut some = Threads::default();
+        for thread in threads {
+            let lane = thread % group_size % Mask::BITS;
+            some.add(thread - lane, 1 << lane);
+        }
+        some
+    }
+
+    /// The construct at whose end every path through this one has rejoined.
+    fn rejoining(&self, mut label: steps::Label) -> steps::Construct {
+        while self.constructs[label as usize].leaks {
+            label = self.constructs[label as usize].parent;
+        }
+        self.constructs[label as usize]
+    }
+
+    /// The instruction that a step is part of.
+    pub fn copy_at(&self, step: StepIndex) -> Option<Copied> {
+        self.copies.get(self.copies.partition_point(|copy| copy.first_step <= step).checked_sub(1)?).copied()
+    }
+
+    /// Where a step is in the source.
+    pub fn loc(&self, step: StepIndex) -> Loc {
+        self.locs.get(step as usize).copied().unwrap_or_default()
     }
 }

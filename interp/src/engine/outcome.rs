@@ -5,6 +5,7 @@ use wavecheck_ir::{GlobalId, Imm, Loc, Op, Scalar};
 
 use super::memory::Memory;
 use super::shadow::Cell;
+use super::watch::StepIndex;
 
 /// A set of lanes, lane 0 in the lowest bit.
 pub type Mask = u128;
@@ -34,15 +35,12 @@ pub enum Ending {
     /// Stopped at undefined behaviour, as the settings asked.
     Stopped,
     OutOfFuel,
-    /// The model cannot go on: an opaque op or a limit, by name.
+    /// The settings' deadline passed.
+    OutOfTime,
+    /// The model does not have an op, which the text names.
     Unsupported(String),
-}
-
-impl Ending {
-    /// Whether the reason for an [`Ending::Unsupported`] is a launch too large for the model, and not an op.
-    pub fn names_a_limit(reason: &str) -> bool {
-        reason.contains("exceeds the model's limit")
-    }
+    /// The launch is past one of the model's limits, which the text names.
+    TooLarge(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -55,6 +53,8 @@ pub enum EventKind {
     Race,
     /// An undefined value reached an output, an address or a branch.
     UndefinedValue,
+    /// What [`Run::unmarked_divergence`] records.
+    UnmarkedDivergence,
 }
 
 /// Something wrong with what a shader did. A run keeps the first of each kind at each place.
@@ -65,6 +65,10 @@ pub struct Event {
     pub loc: Loc,
     /// Counted over the whole launch, group after group.
     pub thread: u32,
+    /// `None` once the threads have ended.
+    pub step: Option<StepIndex>,
+    /// The undefined value came from a race, or from an operand outside its op's domain.
+    pub is_strayed: bool,
 }
 
 /// One wave's execution of a convergent op.
@@ -80,7 +84,7 @@ pub struct Meeting {
 
 /// What one component of one float op, or one precise root, computed over a whole run.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Digest {
+pub struct Digest {
     /// Independent of the order of the results.
     pub hash: u64,
     pub rounded: bool,
@@ -99,21 +103,27 @@ pub struct Run {
     /// Empty unless the settings ask for it.
     pub trace: Vec<Meeting>,
     /// When tracing: where each byte offset of each buffer was last written.
-    pub(crate) written_at: FxHashMap<(usize, usize), Loc>,
+    pub written_at: FxHashMap<(usize, usize), Loc>,
     pub fuel_used: u64,
+    /// The work that it took, in units of about one op on one lane's bits and shadow.
+    pub effort: u64,
+    /// For each buffer that was too small: the bytes, or the texels and layers, that would have been enough.
+    pub overshoots: FxHashMap<usize, [u32; 4]>,
     /// Where a run that did not finish had got to, and the threads that were running there.
     pub last_place: Loc,
-    pub(crate) stuck_threads: Vec<u32>,
+    pub stuck_threads: Vec<u32>,
     /// How many batches of threads started.
-    pub(crate) batches: u32,
+    pub batches: u32,
     /// Which of the program's straight-line segments ran.
-    pub(crate) reached: Vec<bool>,
+    pub reached: Vec<bool>,
     /// Threads whose path or addresses hung on a value that is undefined or could not be pinned down.
-    pub(crate) unsure_threads: FxHashSet<u32>,
-    /// The first place and thread at which a wave used several resources through an index that was not marked so.
-    pub(crate) unmarked_divergence: Option<(Loc, u32)>,
+    pub unsure_threads: FxHashSet<u32>,
+    /// Whether another order of the groups could have given other results.
+    pub groups_met: bool,
+    /// The first step and thread at which a wave used several resources through an index that was not marked so.
+    pub unmarked_divergence: Option<(StepIndex, u32)>,
     /// For each of the program's float sites, a digest of its results.
-    pub(crate) digests: Vec<Digest>,
+    pub digests: Vec<Digest>,
 }
 
 impl Run {

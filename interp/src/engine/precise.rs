@@ -1,4 +1,4 @@
-//! Which instructions may feed a precise root, in a module whose marks are not propagated yet.
+//! Which instructions may feed a precise root, and which of those an output, in a module whose marks are not propagated yet.
 //!
 //! This errs on the side of more, and shares nothing with the pass that it helps to judge. What must be precise is
 //! decided at run time instead, by what actually reaches a root.
@@ -20,9 +20,18 @@ enum Node {
 struct Graph {
     needs: FxHashMap<Node, Vec<Node>>,
     roots: Vec<Node>,
+    /// What a run shows, or what decides where it goes.
+    effects: Vec<Node>,
 }
 
-pub(super) fn feeding(module: &Module) -> FxHashSet<(FuncId, Inst)> {
+/// What an instruction that feeds a root feeds besides.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Feeds {
+    Output,
+    Nothing,
+}
+
+pub(super) fn feeding(module: &Module) -> FxHashMap<(FuncId, Inst), Feeds> {
     let mut graph = Graph::default();
     let marked = |marks: Marks| marks.contains(Marks::PRECISE);
     graph
@@ -30,22 +39,18 @@ pub(super) fn feeding(module: &Module) -> FxHashSet<(FuncId, Inst)> {
         .extend(module.globals.iter().filter(|(_, global)| marked(global.marks)).map(|(id, _)| Node::Global(id)));
     let has_root = |function: &Function| function.all_insts().iter().any(|&inst| marked(function[inst].marks));
     if graph.roots.is_empty() && !module.functions.values().any(has_root) {
-        return FxHashSet::default();
+        return FxHashMap::default();
     }
     for (id, function) in module.functions.iter() {
         graph.region(module, id, function.body, None);
     }
 
-    let mut reached = FxHashSet::default();
-    while let Some(node) = graph.roots.pop() {
-        if reached.insert(node) {
-            graph.roots.extend(graph.needs.get(&node).into_iter().flatten());
-        }
-    }
-    reached
-        .into_iter()
-        .filter_map(|node| if let Node::Inst(id, inst) = node { Some((id, inst)) } else { None })
-        .collect()
+    let outputs = module.globals.iter().filter(|(_, global)| global.space != Space::Private);
+    graph.effects.extend(outputs.map(|(id, _)| Node::Global(id)));
+    let [precise, shown] = [&graph.roots, &graph.effects].map(|nodes| graph.needed_by(nodes.clone()));
+    let feeds = |node| if shown.contains(&node) { Feeds::Output } else { Feeds::Nothing };
+    let entry = |node| if let Node::Inst(id, inst) = node { Some(((id, inst), feeds(node))) } else { None };
+    precise.into_iter().filter_map(entry).collect()
 }
 
 fn node(module: &Module, id: FuncId, value: Value) -> Node {
@@ -62,6 +67,16 @@ fn is_variable(module: &Module, ty: Type) -> bool {
 }
 
 impl Graph {
+    fn needed_by(&self, mut pending: Vec<Node>) -> FxHashSet<Node> {
+        let mut reached = FxHashSet::default();
+        while let Some(node) = pending.pop() {
+            if reached.insert(node) {
+                pending.extend(self.needs.get(&node).into_iter().flatten());
+            }
+        }
+        reached
+    }
+
     fn need(&mut self, user: Node, used: Node) {
         self.needs.entry(user).or_default().push(used);
     }
@@ -90,6 +105,10 @@ impl Graph {
         let (data, this) = (&function[inst], Node::Inst(id, inst));
         if data.marks.contains(Marks::PRECISE) {
             self.roots.push(if data.op == Op::Var { Node::Value(id, data.results[0]) } else { this });
+        }
+        let sets_variable = data.op == Op::Store && is_variable(module, function.ty(data.args[0]));
+        if data.op.has(Props::TERMINATOR | Props::WRITES) && !sets_variable {
+            self.effects.push(this);
         }
         data.results.iter().for_each(|&result| self.need(Node::Value(id, result), this));
         // Only what crosses a construct's edge depends on the path taken.

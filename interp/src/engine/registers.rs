@@ -57,6 +57,12 @@ pub(super) fn lanes(mask: Mask) -> impl Iterator<Item = usize> {
     })
 }
 
+/// The lanes of every quad that has one of these.
+pub(super) fn whole_quads(some: Mask) -> Mask {
+    const FIRST_OF_EACH: Mask = Mask::MAX / 15;
+    ((some | some >> 1 | some >> 2 | some >> 3) & FIRST_OF_EACH) * 15
+}
+
 /// The lowest `count` lanes.
 pub(super) fn first_lanes(count: usize) -> Mask {
     Mask::MAX.checked_shr(MAX_LANES.saturating_sub(count) as u32).unwrap_or(0)
@@ -100,7 +106,7 @@ pub(super) struct Registers {
 }
 
 /// Files bigger than this many chunks go back to the allocator.
-const LARGEST_SPARE: usize = 1 << 16;
+const LARGEST_SPARE: usize = 1 << 20;
 
 thread_local! {
     /// Fuzzing makes thousands of short runs a second, and fresh pages would cost more than the runs.
@@ -152,6 +158,14 @@ impl Registers {
     }
 
     #[inline(always)]
+    pub fn set_words(&mut self, slot: Slot, among: Mask, word: u32) {
+        let base = self.base(slot);
+        for (i, chunk) in self.bits[base..base + self.chunks].iter_mut().enumerate() {
+            chunk.0 = blend(chunk.0, [word; CHUNK], (among >> (i * CHUNK)) as u16);
+        }
+    }
+
+    #[inline(always)]
     pub fn shadow(&self, slot: Slot, lane: usize) -> Shadow {
         if self.dirty[slot as usize] {
             self.shadows[self.base(slot) + lane / CHUNK].get(lane % CHUNK)
@@ -198,6 +212,13 @@ impl Registers {
             cell.shadow.tags |= high.shadow.tags;
         }
         cell
+    }
+
+    /// As [`Registers::get`], without the shadow.
+    #[inline(always)]
+    pub fn bits_of(&self, slot: Slot, scalar: Scalar, lane: usize) -> u64 {
+        let high = if scalar.bits() == 64 && slot != ZERO { self.word(slot + 1, lane) } else { 0 };
+        u64::from(high) << 32 | u64::from(self.word(slot, lane))
     }
 
     #[inline(always)]
@@ -248,6 +269,26 @@ impl Registers {
             mask = mask << CHUNK | lanes_where(&chunk.tags, |tags| tags != 0);
         }
         among & mask
+    }
+
+    /// Whether the lanes of `among` have the same bits and the same shadow in a slot.
+    #[inline(always)]
+    pub fn is_uniform(&self, slot: Slot, among: Mask) -> bool {
+        let Some(first) = lanes(among).next() else { return true };
+        let (word, shadow) = (self.word(slot, first), self.shadow(slot, first));
+        among & self.lanes_where(slot, |other| other != word) == 0
+            && (!self.dirty[slot as usize] || lanes(among).all(|lane| self.shadow(slot, lane) == shadow))
+    }
+
+    /// As [`Shadow::chosen_by`], for the lanes of `among`.
+    #[inline(always)]
+    pub fn spoil(&mut self, slot: Slot, among: Mask, choice: Tags) {
+        let (kept, base) = (Shadow::of(Tags::all()).chosen_by(choice).tags.bits(), self.base(slot));
+        self.make_dirty(slot);
+        for (i, chunk) in self.shadows[base..base + self.chunks].iter_mut().enumerate() {
+            chunk.tags =
+                blend(chunk.tags, chunk.tags.map(|tags| tags & kept | choice.bits()), (among >> (i * CHUNK)) as u16);
+        }
     }
 
     /// Copies a slot, for the lanes of `wanted`; what the others get is of no use.

@@ -2,7 +2,7 @@
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub(crate) struct Tags: u32 {
+    pub struct Tags: u32 {
         const UNDEFINED = 1 << 0;
         /// With `UNDEFINED`: by a data race.
         const RACED = 1 << 1;
@@ -14,7 +14,7 @@ bitflags::bitflags! {
         const ORDER = 1 << 4;
         /// A NaN, an infinity or a denormal went through fast arithmetic.
         const NOT_FINITE = 1 << 5;
-        /// Depends on an integer overflow that need not wrap.
+        /// Depends on a result that the target leaves open, such as an integer overflow that need not wrap.
         const OVERFLOW = 1 << 6;
         /// Depends on lanes that an implementation may or may not run together.
         const LANES = 1 << 7;
@@ -37,6 +37,18 @@ bitflags::bitflags! {
         const EITHER_SIGN = 1 << 15;
         /// A NaN that may have any payload.
         const ANY_NAN = 1 << 16;
+
+        /// With `UNDEFINED` or `UNDEFINED_CHOICE`: by a race or an operand outside its op's domain, which other inputs
+        /// may avoid.
+        const STRAYED = 1 << 17;
+        /// With `NOT_FINITE`: by an operand that is surely outside its op's domain, and so by no accident of rounding.
+        const INVALID = 1 << 18;
+        /// With `OVERFLOW` or `ORDER`: the target gives it no meaning at all, so it does not refine a value that has one.
+        const POISON = 1 << 19;
+        /// With `UNDEFINED`: some bits of an integer are defined. See [`Cell::defined_bits`].
+        const PARTLY = 1 << 20;
+        /// A normalised channel. Its error is in its own steps, and its magnitude is where a signed one wraps.
+        const STEPS = 1 << 21;
     }
 }
 
@@ -44,7 +56,15 @@ impl Tags {
     /// The reasons for which a defined value cannot be pinned down.
     pub const UNKNOWN: Self = Self::from_bits_retain(0b1111_1100);
     /// The reasons for which a value cannot be compared.
-    pub const TAINT: Self = Self::UNKNOWN.union(Self::UNDEFINED).union(Self::RACED);
+    pub const TAINT: Self = Self::UNKNOWN
+        .union(Self::UNDEFINED)
+        .union(Self::RACED)
+        .union(Self::STRAYED)
+        .union(Self::INVALID)
+        .union(Self::POISON);
+    /// What an op gives outside its domain, where that is no NaN.
+    pub const OUT_OF_DOMAIN: Self = Self::UNDEFINED.union(Self::STRAYED);
+    pub const POISONED: Self = Self::OVERFLOW.union(Self::POISON);
     /// What every float result takes from its operands.
     pub const INHERITED: Self = Self::TAINT.union(Self::FREE).union(Self::APPROXIMATE);
     pub const WIDTH: Self = Self::HALF.union(Self::SINGLE).union(Self::DOUBLE);
@@ -70,7 +90,8 @@ impl Tags {
 
     /// What a branch, select or address with these tags passes to whatever it chooses.
     pub fn as_choice(self) -> Self {
-        let chosen = self & Self::UNKNOWN | Self::UNDEFINED_CHOICE.when(self.contains(Self::UNDEFINED));
+        let chosen =
+            self & (Self::UNKNOWN | Self::STRAYED) | Self::UNDEFINED_CHOICE.when(self.contains(Self::UNDEFINED));
         // No later `precise` can settle it.
         chosen | Self::APPROXIMATE.when(!chosen.is_empty())
     }
@@ -78,7 +99,7 @@ impl Tags {
 
 /// A value whose tags are empty has no bound either.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Shadow {
+pub struct Shadow {
     pub tags: Tags,
     /// How far a float may lie from its value over the reals.
     pub error: f32,
@@ -113,14 +134,15 @@ impl Shadow {
     /// The same value, had `choice` (from [`Tags::as_choice`]) gone either way.
     pub fn chosen_by(self, choice: Tags) -> Self {
         // Undefined on this path says nothing about the other.
-        let dropped = (Tags::UNDEFINED | Tags::RACED).when(choice.intersects(Tags::UNKNOWN - Tags::UNDEFINED_CHOICE));
+        let dropped = (Tags::UNDEFINED | Tags::RACED | Tags::POISON)
+            .when(choice.intersects(Tags::UNKNOWN - Tags::UNDEFINED_CHOICE));
         Self { tags: (self.tags - dropped) | choice, ..self }
     }
 
     /// One of two values that are the same within their bounds.
     pub fn either(self, other: Self) -> Self {
         let strict = self.tags & other.tags & Tags::STRICT;
-        let tags = ((self.tags | other.tags) - Tags::STRICT) | strict;
+        let tags = ((self.tags | other.tags) - (Tags::STRICT | Tags::PARTLY)) | strict;
         Self { tags, error: self.error.max(other.error), magnitude: self.magnitude.max(other.magnitude) }
     }
 }
@@ -129,24 +151,45 @@ impl Shadow {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Cell {
     pub bits: u64,
-    pub(crate) shadow: Shadow,
+    pub shadow: Shadow,
 }
 
 impl Cell {
-    pub(crate) const fn clean(bits: u64) -> Self {
+    pub const fn clean(bits: u64) -> Self {
         Self { bits, shadow: Shadow::CLEAN }
     }
 
-    pub(crate) const fn tagged(bits: u64, tags: Tags) -> Self {
+    pub const fn tagged(bits: u64, tags: Tags) -> Self {
         Self { bits, shadow: Shadow::of(tags) }
     }
 
-    pub(crate) fn chosen_by(self, choice: Tags) -> Self {
+    pub fn chosen_by(self, choice: Tags) -> Self {
         Self { shadow: self.shadow.chosen_by(choice), ..self }
     }
 
+    /// An integer of which only these bits are defined. It has no magnitude, so the mask is kept there.
+    pub(super) fn partly(bits: u64, defined: u32) -> Self {
+        match defined {
+            u32::MAX => Self::clean(bits),
+            0 => Self::tagged(bits, Tags::UNDEFINED),
+            _ => Self {
+                bits,
+                shadow: Shadow { magnitude: f32::from_bits(defined), ..Shadow::of(Tags::UNDEFINED | Tags::PARTLY) },
+            },
+        }
+    }
+
+    /// Which of the low 32 bits can be relied on.
+    pub fn defined_bits(self) -> u32 {
+        match self.shadow.tags {
+            tags if tags == Tags::UNDEFINED | Tags::PARTLY => self.shadow.magnitude.to_bits(),
+            _ if self.shadow.as_bits().is_empty() => u32::MAX,
+            _ => 0,
+        }
+    }
+
     /// What this value passes to whatever it chooses.
-    pub(crate) fn as_choice(self) -> Tags {
+    pub fn as_choice(self) -> Tags {
         self.shadow.as_bits().as_choice()
     }
 }

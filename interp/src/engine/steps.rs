@@ -7,6 +7,7 @@ use wavecheck_ir::{
     AtomicOp, BarrierMode, GlobalId, HandleType, ImageOperands, Imm, Loc, Op, Reduction, ResourceId, Scalar,
 };
 
+use super::arith::nudge::Nudge;
 use super::arith::{Arith, Strictness};
 use super::registers::Slot;
 use super::shadow::Tags;
@@ -32,7 +33,7 @@ pub(super) enum Step {
         b: Slot,
         arith: Arith,
     },
-    /// `fadd`, `fsub` or `fmul` of plain 32-bit floats.
+    /// `fadd`, `fsub` or `fmul` of 32-bit floats.
     Float {
         to: Slot,
         a: Slot,
@@ -75,6 +76,11 @@ pub(super) enum Step {
         index: Slot,
         stride: u32,
         len: u32,
+    },
+    Nudge {
+        to: Slot,
+        from: Slot,
+        nudge: Nudge,
     },
     Digest {
         site: u32,
@@ -140,6 +146,7 @@ pub(super) enum Step {
         index: Slot,
         wanted: Box<HandleType>,
         is_non_uniform: bool,
+        is_coherent: bool,
     },
     BufferSize {
         to: Slot,
@@ -232,6 +239,7 @@ pub(super) struct Access {
     pub leaves: SmallVec<[Leaf; 4]>,
     /// A store marked available, or a load marked visible.
     pub marked: bool,
+    pub scope: super::order::Scope,
 }
 
 #[derive(Debug)]
@@ -277,11 +285,21 @@ pub(super) struct WaveStep {
 pub(super) struct Construct {
     pub parent: Label,
     pub start: Pc,
+    /// Its `End` step.
+    pub end: Pc,
     pub is_loop: bool,
     /// Some path leaves it other than through its end.
     pub leaks: bool,
     /// A `repeat` names it.
     pub is_repeated: bool,
+    /// The most times that it may go round.
+    pub limit: Option<u32>,
+}
+
+impl Construct {
+    pub fn steps(self) -> Range<Pc> {
+        self.start..self.end
+    }
 }
 
 /// A value that the launch gives each lane.
@@ -305,9 +323,16 @@ pub(super) struct Port {
     pub bound: Option<(usize, u32)>,
 }
 
+impl Port {
+    /// The first slot of each scalar of a thread's input or output.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
+        (self.address..).step_by(self.scalar.bits().div_ceil(32) as usize).take(self.count as usize)
+    }
+}
+
 /// One component of a float op that may round, or of a precise root.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Site {
+pub struct Site {
     /// `None` for a root.
     pub strictness: Option<Strictness>,
     pub loc: Loc,

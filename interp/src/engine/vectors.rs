@@ -5,7 +5,12 @@
 
 #![cfg_attr(target_arch = "x86_64", expect(unsafe_code, reason = "SIMD, with a reason at each use"))]
 
+use std::sync::LazyLock;
+
 use super::Mask;
+
+/// Narrows the vectors of a debug build, so that one machine can test every level that it has.
+static CAP: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("WAVECHECK_SIMD").ok());
 
 /// The lanes in one chunk: a 512-bit vector.
 pub(super) const CHUNK: usize = 16;
@@ -14,7 +19,7 @@ pub(super) const CHUNK: usize = 16;
 #[derive(Clone, Copy)]
 pub(super) struct Vectors(Level);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
     Baseline,
     #[cfg(target_arch = "x86_64")]
@@ -25,6 +30,22 @@ enum Level {
 
 impl Vectors {
     pub fn detect() -> Self {
+        Self::widest().at_most(if cfg!(debug_assertions) { CAP.as_deref() } else { None })
+    }
+
+    fn at_most(self, name: Option<&str>) -> Self {
+        match name {
+            None | Some("avx512") => self,
+            #[cfg(target_arch = "x86_64")]
+            Some("avx2") => Self(self.0.min(Level::Avx2)),
+            #[cfg(not(target_arch = "x86_64"))]
+            Some("avx2") => self,
+            Some("baseline") => Self(Level::Baseline),
+            Some(other) => panic!("WAVECHECK_SIMD is `baseline`, `avx2` or `avx512`, not `{other}`"),
+        }
+    }
+
+    fn widest() -> Self {
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
@@ -114,4 +135,19 @@ pub(super) fn blend(mut into: [u32; CHUNK], from: [u32; CHUNK], mask: u16) -> [u
         into[i] ^= (into[i] ^ from[i]) & halves[i / 8][i % 8];
     }
     into
+}
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cap_narrows_and_never_widens() {
+        let capped = |level, name| Vectors(level).at_most(Some(name)).0;
+        assert_eq!(
+            ["baseline", "avx2", "avx512"].map(|name| capped(Level::Avx512, name)),
+            [Level::Baseline, Level::Avx2, Level::Avx512]
+        );
+        assert_eq!(["avx2", "avx512"].map(|name| capped(Level::Baseline, name)), [Level::Baseline; 2]);
+    }
 }

@@ -109,7 +109,10 @@ pub(super) fn turning_points(range: Interval) -> Option<SmallVec<[f64; 3]>> {
         return Some(smallvec![range.low]);
     }
     let between = range.high.floor().max(range.low);
-    (range.high - range.low < 1.0).then(|| smallvec![range.low, between, range.high])
+    let points = || {
+        if between == range.low { smallvec![range.low, range.high] } else { smallvec![range.low, between, range.high] }
+    };
+    (range.high - range.low < 1.0).then(points)
 }
 
 /// `range`, grown to hold `more`.

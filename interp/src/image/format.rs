@@ -6,6 +6,12 @@ use half::f16;
 /// any narrower type. `F64` channels hold `f64` bits, and all other floats hold `f32` bits.
 pub type Texel = [u64; 4];
 
+/// The bits of a half, rounded as Direct3D rounds a float that is stored or packed. Vulkan allows that too.
+pub fn half_toward_zero(value: f64) -> u64 {
+    let nearest = f16::from_f64(value);
+    u64::from(nearest.to_bits()) - u64::from(value.is_finite() && nearest.to_f64().abs() > value.abs())
+}
+
 /// How one channel is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Component {
@@ -72,13 +78,24 @@ impl Component {
             U8 => (value as u32).min(u8::MAX.into()).into(),
             U16 => (value as u32).min(u16::MAX.into()).into(),
             I16 => (value as i32).clamp(i16::MIN.into(), i16::MAX.into()) as u64,
-            F16 => f16::from_f32(float).to_bits().into(),
+            F16 => half_toward_zero(float.into()),
             Unorm8 => normalised(0.0, 255.0),
             Unorm16 => normalised(0.0, 65535.0),
             Snorm8 => normalised(-1.0, 127.0),
             Snorm16 => normalised(-1.0, 32767.0),
         };
         bytes.copy_from_slice(&raw.to_le_bytes()[..bytes.len()]);
+    }
+
+    /// For a normalised format, its least value and the steps from zero to one.
+    pub fn normalised(self) -> Option<(f64, f64)> {
+        match self {
+            Self::Unorm8 => Some((0.0, 255.0)),
+            Self::Unorm16 => Some((0.0, 65535.0)),
+            Self::Snorm8 => Some((-1.0, 127.0)),
+            Self::Snorm16 => Some((-1.0, 32767.0)),
+            _ => None,
+        }
     }
 
     fn one(self) -> u64 {

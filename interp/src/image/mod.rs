@@ -11,7 +11,7 @@ mod sampler;
 #[cfg(test)]
 mod tests;
 
-pub use format::{Component, Texel, TexelFormat};
+pub use format::{Component, Texel, TexelFormat, half_toward_zero};
 pub use lod::{Gradients, Lod};
 pub use sample::{Approx, Lookup, Sampled};
 pub use sampler::{AddressMode, CompareOp, Filter, SamplerDesc};
@@ -28,6 +28,18 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// How the texels of a resource are addressed, if it has any.
+    pub fn of(resource: wavecheck_ir::Shape) -> Option<Self> {
+        Some(match resource.dimensions() {
+            0 => return None,
+            _ if resource == wavecheck_ir::Shape::TypedBuffer => Self::Buffer,
+            _ if resource.is_cube() => Self::Cube,
+            1 => Self::D1,
+            2 => Self::D2,
+            _ => Self::D3,
+        })
+    }
+
     /// How many axes one layer has.
     pub fn axes(self) -> usize {
         match self {

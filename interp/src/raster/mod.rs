@@ -5,15 +5,15 @@
 mod coverage;
 mod target;
 
-pub(crate) use target::Target;
+pub use target::Target;
 
 use wavecheck_ir::{Api, GlobalId, Interface, Interpolation, Module, Rate, Scalar};
 
-use crate::bind::{Column, find_column, from_number, input_globals};
+use crate::signature::{Column, find_column, from_number, input_globals};
 use coverage::{Fragment, Shape, blend};
 
 /// What a vertex or mesh shader made.
-pub(crate) struct Geometry {
+pub struct Geometry {
     pub vertices: Vec<Column>,
     /// A mesh shader's outputs for each primitive.
     pub per_primitive: Vec<Column>,
@@ -23,7 +23,7 @@ pub(crate) struct Geometry {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Primitive {
+pub struct Primitive {
     /// Its place in the columns of [`Geometry::per_primitive`], and its `SV_PrimitiveID`.
     pub index: usize,
     /// A point or a line repeats its last vertex.
@@ -31,7 +31,7 @@ pub(crate) struct Primitive {
 }
 
 /// Four pixels of one primitive, at least one of them covered.
-pub(crate) struct Quad {
+pub struct Quad {
     primitive: Primitive,
     is_front: bool,
     fragments: [Fragment; 4],

@@ -3,11 +3,10 @@
 use wavecheck_ir::{Api, Scalar};
 
 use super::Quad;
-use crate::bind::Column;
-use crate::image::{Component, ImageDesc, Shape, TexelAddress};
-use crate::pipeline::Buffer;
+use crate::image::{Component, ImageDesc, TexelAddress};
+use crate::signature::Column;
 
-pub(crate) struct Target {
+pub struct Target {
     desc: ImageDesc,
     pub bytes: Vec<u8>,
     depths: Vec<f32>,
@@ -15,12 +14,10 @@ pub(crate) struct Target {
 }
 
 impl Target {
-    /// A target like `buffer`, cleared to zero.
-    pub fn new(buffer: &Buffer, api: Api) -> Self {
-        let mut desc = buffer.image(Shape::D2);
-        desc.format.channels = (buffer.element_len() / buffer.format.byte_len()).clamp(1, 4) as u8;
+    /// A target of `byte_len` bytes, cleared to zero.
+    pub fn new(desc: ImageDesc, byte_len: usize, api: Api) -> Self {
         let depths = vec![1.0; desc.size[0] as usize * desc.size[1] as usize];
-        Self { desc, bytes: vec![0; buffer.byte_len()], depths, api }
+        Self { desc, bytes: vec![0; byte_len], depths, api }
     }
 
     pub fn size(&self) -> [u32; 2] {

@@ -76,7 +76,9 @@ fn store(request: &ImageRequest, desc: &ImageDesc, texel: Range<usize>, lane: &m
         let (bits, bytes) = (lane.get(plane, scalar), &mut lane.words.bytes[start..start + size]);
         match component {
             _ if is_verbatim(component, scalar) => Component::U64.encode(bits, bytes),
-            Component::F16 if scalar.is_float() => Component::U64.encode(converted(bits, scalar, Scalar::F16), bytes),
+            Component::F16 if scalar.is_float() => {
+                Component::U64.encode(crate::image::half_toward_zero(scalar.float_value(bits)), bytes)
+            }
             Component::I16 | Component::I32 | Component::I64 if scalar.is_int() => {
                 component.encode(scalar.signed(bits) as u64, bytes);
             }

@@ -8,8 +8,8 @@ use wavecheck_ir::Shape;
 use wavecheck_wasm::{Field, Interface, MAX_BUFFER_BYTES, Table, Uniform, Varying};
 
 use super::{Program, Settings};
-use crate::bind::image_shape;
 use crate::engine::{Cell, Ending, GroupOutput, Memory, Run, StageOutput};
+use crate::image;
 use crate::inputs::{self, Descriptor, Inputs};
 
 /// The descriptors, and the addresses of the buffers that they name.
@@ -56,7 +56,7 @@ fn suits(descriptor: &Descriptor, shape: Shape) -> bool {
     match descriptor {
         Descriptor::Sampler(_) => shape.is_sampler(),
         Descriptor::Buffer { .. } => shape.is_buffer(),
-        Descriptor::Image { desc, .. } => image_shape(shape) == Some(desc.shape),
+        Descriptor::Image { desc, .. } => image::Shape::of(shape) == Some(desc.shape),
     }
 }
 

@@ -5,10 +5,9 @@ use std::time::{Duration, Instant};
 use super::complaint::Complaint;
 use super::pipeline::{self, Culprit, Showing};
 use super::{Job, features};
-use crate::error::{About, Result};
-use crate::finding::{Changes, gist};
-use crate::process::{Ending, Output, Program};
-use crate::{Case, Finding, Kind, Verdict};
+use crate::finding::{Changes, Finding, Kind, gist};
+use crate::input::{Case, Verdict};
+use crate::sys::{About, Output, ProcessEnd, Program, Result};
 
 /// What stands for the pass when no optional one is to blame.
 const LOWERING: &str = "front-end-or-lowering";
@@ -67,7 +66,7 @@ impl Job<'_> {
     fn shows(&self, output: &Output, kind: Kind, witness: &Case) -> Showing {
         // One bug is often a wrong value after a few passes and an undefined one after all.
         let is_behaviour = |kind| matches!(kind, Kind::Value | Kind::Undefined | Kind::Termination | Kind::Convergence);
-        let Ok(outcome) = self.load(output).and_then(|module| self.compare(witness, module)) else {
+        let Some(outcome) = self.load(output).ok().and_then(|module| self.compare(witness, module).ok()) else {
             return Showing::Unclear;
         };
         let is_alike = |found: &Finding| found.kind == kind || is_behaviour(found.kind) && is_behaviour(kind);
@@ -112,7 +111,7 @@ impl<'a> Replay<'a> {
     pub fn blame(job: &'a Job<'a>, symptom: Symptom<'a>) -> Result<Blame> {
         let start = Instant::now();
         let input = job.compile(&["-fcgl"])?;
-        if input.ending != Ending::Success {
+        if input.ending != ProcessEnd::Success {
             return Ok(Blame::on(FRONT_END, "DXC fails with -fcgl too, before any pass"));
         }
         let Some(dxopt) = &job.tools.dxopt else {
@@ -145,7 +144,7 @@ impl<'a> Replay<'a> {
     }
 
     fn convict(&self, name: &str, wrong: &[&str], cured: &[&str]) -> Result<Blame> {
-        let finished = |passes| self.run(passes).and_then(|output| self.job.load(&output)).ok();
+        let finished = |passes| self.job.load(&self.run(passes).ok()?).ok();
         let changes = match self.symptom {
             Symptom::Crash { .. } => None,
             _ => finished(cured).zip(finished(wrong)).map(|(cured, wrong)| Changes::between(&cured, &wrong)),
@@ -171,11 +170,11 @@ impl<'a> Replay<'a> {
     fn showing(&self, passes: &[&str]) -> Result<Showing> {
         let output = self.run(passes)?;
         match (self.symptom, &output.ending) {
-            (Symptom::Crash { .. }, Ending::Success) => Ok(Showing::Cured),
+            (Symptom::Crash { .. }, ProcessEnd::Success) => Ok(Showing::Cured),
             // dxopt does not say why it failed.
             (Symptom::Crash { .. }, _) => Ok(Showing::Symptom),
-            (Symptom::Differs(kind, witness), Ending::Success) => Ok(self.job.shows(&output, kind, witness)),
-            (Symptom::Rejected(objection), Ending::Success) => self.validate(&output.stdout, objection),
+            (Symptom::Differs(kind, witness), ProcessEnd::Success) => Ok(self.job.shows(&output, kind, witness)),
+            (Symptom::Rejected(objection), ProcessEnd::Success) => self.validate(&output.stdout, objection),
             _ => Ok(Showing::Unclear),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::process::{Ending, Output};
+use crate::sys::{Output, ProcessEnd, clipped};
 
 /// What DXC prints, in lower case, when it has caught its own crash.
 const INTERNAL_ERRORS: &[&str] = &[
@@ -66,11 +66,11 @@ impl Complaint {
         // Warnings come first, and quote the source.
         let errors = said.lines().filter_map(|line| Some(line.split_once("error: ")?.1.trim()));
         let first_error = errors.clone().find(|error| !error.starts_with("validation errors"));
-        let message = first_error.map_or_else(|| output.complaint(), Into::into);
+        let message = first_error.map_or_else(|| output.complaint(), clipped);
         Some(match (&output.ending, said.lines().find(is_internal)) {
-            (Ending::Success, _) => return None,
-            (Ending::Crash(how), _) => Self::Crash(how.clone()),
-            (_, Some(line)) => Self::Crash(line.trim().into()),
+            (ProcessEnd::Success, _) => return None,
+            (ProcessEnd::Crash(how), _) => Self::Crash(how.clone()),
+            (_, Some(line)) => Self::Crash(clipped(line.trim())),
             _ if mentions(VALIDATION_ERRORS) => {
                 let could_be_source = errors.clone().any(|error| SOURCE_CAN_EARN.iter().any(|&p| error.contains(p)));
                 Self::Invalid { message, blames_compiler: mentions(ABOUT_CODE) && !could_be_source }
@@ -108,9 +108,9 @@ mod tests {
             ("error: validation errors\r\nerror: Resources overlap.", invalid("Resources overlap.", false)),
         ];
         for (said, complaint) in cases {
-            let output = Output { ending: Ending::Failure(5), stdout: String::new(), stderr: said.into() };
+            let output = Output { ending: ProcessEnd::Failure(5), stdout: String::new(), stderr: said.into() };
             assert_eq!(Complaint::of(&output), Some(complaint));
-            assert_eq!(Complaint::of(&Output { ending: Ending::Success, ..output }), None);
+            assert_eq!(Complaint::of(&Output { ending: ProcessEnd::Success, ..output }), None);
         }
     }
 }

@@ -6,21 +6,24 @@ mod features;
 mod pipeline;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use wavecheck_interp::oracle::Rules;
 use wavecheck_ir::{Language, Module};
+use wavecheck_oracle::Rules;
 use wavecheck_smith::Profile;
 
 use self::blame::{Replay, Symptom};
 use self::complaint::Complaint;
-use super::{Subject, spelled_out};
-use crate::error::{About, Result, bail};
-use crate::process::{self, Ending, Limits, Output, Program};
-use crate::trial::{Trial, latitude};
-use crate::{Case, Finding, Kind, Outcome, Shader, files};
+use super::Subject;
+use super::build::with_libraries;
+use super::options::ToolOptions;
+use super::output::{self, Unread};
+use crate::against::{Trial, latitude};
+use crate::finding::{Finding, Kind, Outcome};
+use crate::input::{Case, find_dxc};
+use crate::sys::{Limits, Output, ProcessEnd, Program, Result, Scratch, bail, clipped, files, process};
 
 pub(super) const NAME: &str = "dxc";
-const INSTALL: &str = "get it from the releases of Microsoft's DirectXShaderCompiler, or with the Vulkan SDK";
 /// The file that DXC writes SPIR-V to. It prints DXIL.
 const SPIRV_FILE: &str = "output.spv";
 
@@ -33,29 +36,17 @@ struct Dxc {
 }
 
 pub(super) fn open(path: Option<&Path>, limits: Limits) -> Result<Box<dyn Subject>> {
-    let dxc = Program::find(NAME, path, INSTALL, limits)?;
+    let dxc = find_dxc(path, limits)?;
     // One from another folder could belong to another version.
-    let beside = |name| Program::find(name, dxc.path.parent(), INSTALL, limits).ok();
+    let beside = |name| Program::find(name, dxc.path.parent(), "", limits).ok();
     Ok(Box::new(Dxc { dxopt: beside("dxopt"), dxv: beside("dxv"), dxc }))
-}
-
-/// The text of a compiled container.
-pub(crate) fn disassemble(container: &[u8]) -> Result<String> {
-    let dxc =
-        Program::find(NAME, None, INSTALL, Limits::default()).about("a compiled container is read through dxc")?;
-    let scratch = process::scratch_folder()?;
-    let file = scratch.path().join("shader.dxil");
-    std::fs::write(&file, container).about(file.display())?;
-    match dxc.run(["-dumpbin", "shader.dxil"], scratch.path())? {
-        Output { ending: Ending::Success, stdout, .. } => Ok(stdout),
-        failed => bail!("`dxc -dumpbin` cannot read it: {}", failed.complaint()),
-    }
 }
 
 /// One shader, set up in a folder for DXC and its tools.
 struct Job<'a> {
     tools: &'a Dxc,
     case: &'a Case,
+    time: Duration,
     folder: &'a Path,
     /// The options, then the file.
     args: Vec<String>,
@@ -63,17 +54,17 @@ struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn new(tools: &'a Dxc, case: &'a Case, folder: &'a Path) -> Result<Self> {
+    fn new(tools: &'a Dxc, case: &'a Case, time: Duration, folder: &'a Path) -> Result<Self> {
         if case.shader.language() != Language::Hlsl {
             bail!("{}: dxc takes HLSL", case.shader.path);
         }
         let input = case.shader.standalone();
         // The shader as given is read first, so that a mistake in it is reported at its own line.
-        let (mut options, ..) = spelled_out(&input, &case.shader.load()?)?;
+        let mut options = ToolOptions::of(&input, &case.shader.load()?)?.options;
         options.output = options.spirv.then(|| SPIRV_FILE.into());
         let file: PathBuf = input.write_into(folder)?.file_name().unwrap_or_default().into();
         let args = options.to_args().into_iter().chain([file.display().to_string()]).collect();
-        Ok(Self { tools, case, folder, args, is_spirv: options.spirv })
+        Ok(Self { tools, case, time, folder, args, is_spirv: options.spirv })
     }
 
     fn words(&self, extra: &[&str]) -> Vec<String> {
@@ -89,10 +80,11 @@ impl<'a> Job<'a> {
     }
 
     /// The module that a successful run made.
-    fn load(&self, output: &Output) -> Result<Module> {
+    fn load(&self, ran: &Output) -> Result<Module, Unread> {
         let bytes =
-            if self.is_spirv { files::read(&self.folder.join(SPIRV_FILE))? } else { output.stdout.clone().into() };
-        Shader::from_bytes("the output of dxc", bytes)?.load()
+            if self.is_spirv { files::read(&self.folder.join(SPIRV_FILE)) } else { Ok(ran.stdout.clone().into()) };
+        // A run that the validator objected to may have written nothing.
+        output::read(NAME, bytes.unwrap_or_default()).map(|(_, module)| module)
     }
 
     fn check(&self) -> Result<Outcome> {
@@ -115,7 +107,7 @@ impl<'a> Job<'a> {
     fn judge(&self, output: &Output, objection: Option<Complaint>) -> Result<Outcome> {
         let after = match (self.load(output), &objection) {
             (Ok(after), _) => after,
-            (Err(error), None) => return Ok(Outcome::unjudged(error)),
+            (Err(unread), None) => return unread.outcome(NAME, self.case),
             (Err(_), Some(objection)) => return self.invalid(objection),
         };
         let mut outcome = self.compare(self.case, after)?;
@@ -129,8 +121,13 @@ impl<'a> Job<'a> {
     }
 
     fn compare(&self, case: &Case, after: Module) -> Result<Outcome> {
-        let mut trial =
-            Trial::start(case, self.case.shader.load_beside(&after)?, &[&after], latitude([after.target.language]))?;
+        let mut trial = Trial::start(
+            case,
+            self.time,
+            self.case.shader.load_beside(&after)?,
+            &[&after],
+            latitude([after.target.language]),
+        )?;
         let findings = trial.step(NAME, after, Rules::default())?;
         Ok(trial.convict(findings))
     }
@@ -160,7 +157,11 @@ impl Subject for Dxc {
 
     fn version(&self) -> Option<String> {
         let output = self.dxc.run(["--version"], Path::new(".")).ok()?;
-        output.stdout.lines().next().filter(|_| output.ending == Ending::Success).map(|line| line.trim().into())
+        output.stdout.lines().next().filter(|_| output.ending == ProcessEnd::Success).map(|line| clipped(line.trim()))
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        with_libraries(&self.dxc.path, "dxcompiler")
     }
 
     fn profile(&self) -> Profile {
@@ -184,7 +185,7 @@ impl Subject for Dxc {
         }
     }
 
-    fn check(&self, case: &Case) -> Result<Outcome> {
-        Job::new(self, case, process::scratch_folder()?.path())?.check()
+    fn check(&self, case: &Case, time: Duration) -> Result<Outcome> {
+        Job::new(self, case, time, Scratch::new()?.path())?.check()
     }
 }

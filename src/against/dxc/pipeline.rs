@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::error::Result;
+use crate::sys::Result;
 
 /// The passes that DXIL can usually be finished without.
 const OPTIONAL: &[&str] = &[

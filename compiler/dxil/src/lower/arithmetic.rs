@@ -27,6 +27,8 @@ const BINARY: &[(&str, Op)] = &[
     ("xor", Op::Xor),
 ];
 
+const POISON_FLAGS: &[(&str, Marks)] = &[("nsw", Marks::SIGNED), ("nuw", Marks::LOSSLESS), ("exact", Marks::LOSSLESS)];
+
 /// How a predicate is had from an op.
 #[derive(Clone, Copy)]
 enum Form {
@@ -68,7 +70,7 @@ impl<'a> Body<'a, '_> {
     pub(super) fn value_operation(&mut self, operation: &'a Operation<'a>) -> Result<Value> {
         let binary = BINARY.iter().find(|(name, _)| *name == operation.opcode);
         match (operation.opcode, &*operation.operands, binary) {
-            (_, [a, b], Some(&(_, op))) => self.binary(op, a, b, operation.words.contains(&"nsw")),
+            (_, [a, b], Some(&(_, op))) => self.binary(op, a, b, &operation.words),
             ("icmp" | "fcmp", [a, b], _) => {
                 let (a, b) = (self.value(a)?, self.value(b)?);
                 self.compare(operation.words.last().copied().unwrap_or_default(), a, b)
@@ -103,18 +105,18 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    fn binary(&mut self, op: Op, a: &'a Operand<'a>, b: &'a Operand<'a>, no_signed_wrap: bool) -> Result<Value> {
+    fn binary(&mut self, op: Op, a: &'a Operand<'a>, b: &'a Operand<'a>, flags: &[&str]) -> Result<Value> {
         let (a, b) = (self.value(a)?, self.value(b)?);
         let scalar = self.b.ty(a).scalar().unwrap_or(Scalar::I32);
         Ok(match op {
             Op::IAdd | Op::ISub if scalar == Scalar::Bool => self.op(Op::Xor, &[a, b]),
             Op::IMul if scalar == Scalar::Bool => self.op(Op::And, &[a, b]),
             Op::FSub if self.b.func.as_bits(a) == Some(scalar.float_bits(-0.0)) => self.op(Op::FNeg, &[b]),
-            Op::IAdd | Op::ISub | Op::IMul if no_signed_wrap => {
+            _ => {
                 let result = self.op(op, &[a, b]);
-                self.b.mark(result, Marks::SIGNED)
+                let poisoning = POISON_FLAGS.iter().filter(|row| flags.contains(&row.0));
+                self.b.mark(result, poisoning.map(|row| row.1).collect())
             }
-            _ => self.op(op, &[a, b]),
         })
     }
 

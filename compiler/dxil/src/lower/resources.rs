@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{
-    Access, Aggregate, Binding, Coherence, HandleType, Layout, LayoutData, Module, Register, RegisterClass, Resource,
-    ResourceId, Scalar, Shape, Type, Types,
+    Access, Aggregate, Binding, Claim, Coherence, HandleType, Layout, LayoutData, Module, Register, RegisterClass,
+    Resource, ResourceId, Scalar, Shape, Type, Types,
 };
 
 use super::Unit;
@@ -60,6 +60,10 @@ impl ComponentType {
         }
     }
 
+    fn norm(self) -> Option<Claim> {
+        (11..=16).contains(&self.0).then_some(if self.0 % 2 == 1 { Claim::SNORM } else { Claim::UNORM })
+    }
+
     pub fn is_signed(self) -> bool {
         matches!(self.0, 2 | 4 | 6)
     }
@@ -103,6 +107,11 @@ impl<'a> Resources<'a> {
                     binding: Binding::Descriptor { register: Some(Register { class, index, space }), vulkan: None },
                     count,
                     coherence: if is_coherent { Coherence::Coherent } else { Coherence::Group },
+                    claims: component_type(class, node)
+                        .norm()
+                        .filter(|_| handle.is_writable())
+                        .unwrap_or_default()
+                        .into(),
                 });
                 let range = Range { id, ty, first_register: index };
                 resources.by_number.insert((number, in_class), range);

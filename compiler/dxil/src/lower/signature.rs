@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{
-    Constant, Global, GlobalId, Interface, Interpolation, Loc, Marks, Module, PrimaryMap, Rate, Space, Stage, Topology,
-    Type,
+    Claim, Constant, Global, GlobalId, Interface, Interpolation, Loc, Marks, Module, PrimaryMap, Rate, Space, Stage,
+    Topology, Type,
 };
 
 use super::entry::{entry_point, mesh_state};
@@ -147,10 +147,22 @@ impl Reader<'_, '_> {
             Some(4 | 5 | 7) => Interpolation::NoPerspective,
             _ => Interpolation::Perspective,
         };
+        let claims = match node.get(5).int() {
+            Some(3 | 5) => Claim::CENTROID,
+            Some(6 | 7) => Claim::SAMPLE,
+            _ => Claim::empty(),
+        };
         let semantic = node.get(1).text().unwrap_or_default().to_uppercase();
         let space = if side == Side::Input { Space::Input } else { Space::Output };
         let globals = indices[..if is_whole { 1 } else { indices.len() }].iter().map(|&index| {
-            let interface = Interface { semantic: semantic.clone(), index, location: None, rate, interpolation };
+            let interface = Interface {
+                semantic: semantic.clone(),
+                index,
+                location: None,
+                rate,
+                interpolation,
+                claims: claims.into(),
+            };
             self.globals.push(variable(space, ty, interface, Locations::in_text(node.at)))
         });
         Ok(Element { globals: globals.collect(), rows, is_signed: component.is_signed() })

@@ -81,6 +81,17 @@ pub(super) fn load<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Result<Lowere
     Ok(body.with_status(fields))
 }
 
+/// `handle, two of address, mask`. A component that the mask leaves out is undefined.
+pub(super) fn load_masked<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Result<Lowered> {
+    let (mask, scalar) = (call.constant(3)?, body.result_scalar(call)?);
+    let mut loaded = load(body, call)?;
+    if let Lowered::Fields(fields) = &mut loaded {
+        let unasked = fields.iter_mut().take(4).zip(0..).filter(|(_, field)| mask >> field & 1 == 0);
+        unasked.for_each(|(value, _)| *value = value.map(|_| body.b.func.undef(scalar.into())));
+    }
+    Ok(loaded)
+}
+
 /// `handle, two of address, four values, mask`.
 pub(super) fn store<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Result<Lowered> {
     if body.handle(call, holds_data)?.1.shape.is_image() {

@@ -8,6 +8,9 @@ use crate::llvm::Operand;
 use crate::lower::resources::Range;
 use crate::lower::{Body, Lowered};
 
+/// In the first word of a resource's properties.
+const GLOBALLY_COHERENT: u32 = 1 << 14;
+
 fn uniformity(flag: &Operand<'_>) -> Marks {
     if flag.int() == Some(0) { Marks::empty() } else { Marks::NON_UNIFORM }
 }
@@ -59,7 +62,8 @@ pub(super) fn annotate<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Result<Lo
     if let Lowered::Heap { index, marks } = body.lowered(call.arg(0)?)? {
         let ty = body.b.types.handle(annotated);
         let handle = body.b.typed(Op::HeapHandle, Imm::None, &[index], ty);
-        return Ok(body.b.mark(handle, marks).into());
+        let coherent = if words.0 & GLOBALLY_COHERENT != 0 { Marks::COHERENT } else { Marks::empty() };
+        return Ok(body.b.mark(handle, marks | coherent).into());
     }
     let (handle, known) = body.handle(call, |_| true)?;
     if known.shape == annotated.shape || known.shape != Shape::Opaque {

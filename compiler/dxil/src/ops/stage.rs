@@ -130,7 +130,7 @@ fn emit_barrier(body: &mut Body<'_, '_>, mode: BarrierMode) -> Lowered {
 }
 
 pub(super) fn barrier<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Result<Lowered> {
-    Ok(emit_barrier(body, BarrierMode::from_bits_truncate(call.constant(0)? as u8)))
+    Ok(emit_barrier(body, BarrierMode::from_bits_truncate(call.constant(0)? as u8 & 0xF)))
 }
 
 // The memory types and the semantics of `Barrier()`.

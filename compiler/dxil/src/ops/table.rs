@@ -158,7 +158,7 @@ static ROWS: &[(u32, Rule)] = &[
     (136, With(|body, call| wave::combine(body, call, Op::WavePrefix, Reduction::IAdd))),
     (ATTRIBUTE_AT_VERTEX, With(stage::load_at_vertex)),
     (138, SystemValue("SV_VIEWID")),
-    (139, With(buffer::load)),
+    (139, With(buffer::load_masked)),
     (140, With(buffer::store)),
     (160, With(handle::create_for_library)),
     (162, With(math::dot2_add)),

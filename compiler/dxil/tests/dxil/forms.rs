@@ -11,6 +11,8 @@ fn marks_and_rare_forms_reach_the_ir() {
     let looping = "br label %a; a:; br i1 true, label %a, label %b, !llvm.loop !9; b:; ret void";
     let load = "%r = call %ResRet @dx.op.bufferLoad.i32(i32 68, %dx.types.Handle %out, i32 0, i32 undef); \
         %z = extractvalue %ResRet %r, 2; ret void";
+    let masked = "%r = call %ResRet @dx.op.rawBufferLoad.i32(i32 139, %dx.types.Handle %out, i32 0, i32 undef, i8 1, i32 4); \
+        %y = extractvalue %ResRet %r, 1; %z = add i32 %y, 9; ret void";
     let lifetime = "%v = alloca [2 x i32]; %p = bitcast [2 x i32]* %v to i8*; \
         call void @llvm.lifetime.start(i64 8, i8* %p); ret void";
     let debug = "!9 = !DILocation(line: 12, column: 5, scope: !10)\n!10 = distinct !DILexicalBlock(file: !11, flags: A | B)\n\
@@ -20,7 +22,7 @@ fn marks_and_rare_forms_reach_the_ir() {
     let helper = "define internal fastcc i32 @\"\\01?twice@@YAHH@Z\"(i32, i32* nocapture %p) #0 {\n%2 = add i32 %0, %0\n\
         ret i32 %2\n}\nattributes #0 = { noinline \"a\"=\"b\" }";
     let calls = "%v = alloca i32; %a = tail call fastcc i32 @\"\\01?twice@@YAHH@Z\"(i32 1, i32* nonnull %v); ret void";
-    let cases: [(&str, &str, &[&str]); 12] = [
+    let cases: [(&str, &str, &[&str]); 14] = [
         ("", "%a = fadd fast float 1.0, 0x3FE0000000000000; ret void", &["fadd f32 1.0, f32 0.5 at"]),
         ("", "%a = fadd float 1.0, 2.0; ret void", &["fadd f32 1.0, f32 2.0 !precise"]),
         (
@@ -29,7 +31,9 @@ fn marks_and_rare_forms_reach_the_ir() {
             &["sqrt f32 2.0 !precise"],
         ),
         ("", "%a = fmul fast half 0xH3C00, 0xH4000; ret void", &["fmul f32 1.0, f32 2.0 !relaxed"]),
-        ("", "%a = add nuw nsw i32 %lane, -1; ret void", &["i32 -1 !signed"]),
+        ("", "%a = add nuw nsw i32 %lane, -1; ret void", &["i32 -1 !signed !lossless"]),
+        ("", "%a = lshr exact i32 %lane, 1; ret void", &["i32 1 !lossless"]),
+        ("", masked, &["iadd i32 undef, i32 9"]),
         ("!9 = distinct !{!9, !\"dx.controlflow.hints\", i32 2}", branch, &["!flatten"]),
         ("!9 = distinct !{!9, !10}\n!10 = !{!\"llvm.loop.unroll.count\", i32 3}", looping, &["(3) !unroll"]),
         ("", load, &["ptr<buffer, i32> = access"]),

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 use wavecheck_ir::{ImageOperands, Op, Shape as ResourceShape};
 
 use super::Checker;
-use super::call::{Cost, Site};
+use super::call::Site;
+use super::cost::Cost;
 use super::template::Arg;
 use crate::ast::{BinaryOp, Mods};
 use crate::error::{Res, bail};
@@ -84,7 +85,7 @@ fn generic(intrinsic: &Intrinsic, params: &[Param], args: &[Node]) -> Option<(Sc
             let given = match arg.ty.scalar()? {
                 Scalar::LiteralInt
                     if !matches!(intrinsic.result, Form::Generic | Form::Components(_))
-                        && intrinsic.class != Class::Numeric =>
+                        && !matches!(intrinsic.class, Class::Numeric | Class::Bits(16)) =>
                 {
                     literal_by_value(arg)
                 }

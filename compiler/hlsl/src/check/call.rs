@@ -1,6 +1,7 @@
 //! Calls, and the choice between overloads.
 
 use super::Checker;
+use super::cost::{self, Cost};
 use super::scope::{Callable, Entity, OverloadsId, Wanted};
 use super::template::Arg;
 use crate::ast::{self, Path};
@@ -8,28 +9,6 @@ use crate::error::{Pos, Res, bail};
 use crate::hir::{Argument, ExprKind, FunctionId, Node, Passing};
 use crate::intrinsics::{self, Form, Intrinsic};
 use crate::types::Type;
-
-/// How poor a match is. DXC counts each kind of conversion over all the arguments, and one of a worse kind
-/// outweighs any number of the kinds below it.
-pub(super) type Cost = u64;
-
-#[derive(Clone, Copy)]
-enum Penalty {
-    Splat,
-    Promotion,
-    /// One step of derived to base, or a change of layout.
-    Reshaping,
-    CastOfResult,
-    CastOfArgument,
-    Truncation,
-    UserConversion,
-}
-
-impl Penalty {
-    fn cost(self, applies: bool) -> Cost {
-        Cost::from(applies) << (8 * self as u32)
-    }
-}
 
 /// What a call gives to choose an overload by.
 pub(super) struct Site<'s, 'a> {
@@ -170,7 +149,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The conversion operator of `from` that best gives `to`, or any number.
-    fn conversion_operator(&mut self, from: Type, to: Option<Type>) -> Option<FunctionId> {
+    pub(super) fn conversion_operator(&mut self, from: Type, to: Option<Type>) -> Option<FunctionId> {
         let set = self.methods(from, ast::CONVERSION)?;
         let costs = self.overloads[set].iter().filter_map(|&callable| {
             let Callable::Function(id) = callable else { return None };
@@ -185,52 +164,6 @@ impl<'a> Checker<'a> {
         self.conversion_operator(node.ty, to)
             .map(|function| self.function_call(&site, function, Some(node)))
             .transpose()
-    }
-
-    /// The cost of an implicit conversion, if there is one.
-    pub(super) fn cost(&self, from: Type, to: Type) -> Option<Cost> {
-        if from == to {
-            return Some(0);
-        }
-        if !self.converts(from, to) {
-            return None;
-        }
-        let (Some((a, a_shape)), Some((b, b_shape))) = (from.numeric(), to.numeric()) else {
-            let steps = self.program.types.path_to_base(from, to).map_or(1, |path| path.len() as Cost);
-            return Some(Penalty::Reshaping.cost(true) * steps);
-        };
-        let common = a.combine(b);
-        let (widens_argument, widens_result) = (a.promotes_to(common), common.promotes_to(b));
-        let costs = [
-            Penalty::Splat.cost(a_shape.count() < b_shape.count()),
-            Penalty::Promotion.cost(widens_argument || widens_result),
-            Penalty::Reshaping
-                .cost(a != b && !widens_argument && a.is_akin(b) && !(a.is_literal() && a.concrete() == b)),
-            Penalty::Reshaping.cost(matches!(from, Type::Enum(..))),
-            Penalty::CastOfResult.cost(!widens_result && !common.is_akin(b) || matches!(to, Type::Enum(..))),
-            Penalty::CastOfArgument.cost(!widens_argument && !a.is_akin(common)),
-            Penalty::Truncation.cost(a_shape.count() > b_shape.count()),
-        ];
-        Some(costs.iter().sum::<Cost>() << 8 | Cost::from(a_shape != b_shape))
-    }
-
-    /// The cost of passing `arg` as a parameter of type `formal`, if it can be.
-    pub(super) fn passing_cost(&mut self, arg: Node<'a>, formal: Type, passing: Passing) -> Option<Cost> {
-        match passing {
-            Passing::In => {
-                let by_operator = |this: &mut Self| {
-                    this.conversion_operator(arg.ty, Some(formal)).map(|_| Penalty::UserConversion.cost(true) << 8)
-                };
-                self.cost(arg.ty, formal).or_else(|| by_operator(self))
-            }
-            Passing::Reference => (arg.ty == formal).then_some(0),
-            // A derived struct is passed as its base part, and a wider vector as its first components.
-            Passing::Out | Passing::InOut => match (self.cost(arg.ty, formal), self.cost(formal, arg.ty)) {
-                (Some(there), Some(back)) => Some(there + back),
-                (Some(there), None) => Some(there),
-                (None, back) => back.filter(|_| passing == Passing::Out),
-            },
-        }
     }
 
     fn default_argument(&self, id: FunctionId, at: usize) -> Option<&'a ast::Expr<'a>> {
@@ -270,7 +203,21 @@ impl<'a> Checker<'a> {
                 ranked.push((cost, generality, id));
             }
         }
-        Ok(ranked.into_iter().min().map(|(_, _, id)| id))
+        ranked.sort_unstable();
+        ranked.dedup();
+        if let [best, next, ..] = ranked[..]
+            && cost::is_tie(best.0, next.0)
+            && (best.1, next.1) == (0, 0)
+        {
+            let types: Vec<String> = site.args.iter().map(|arg| self.show(arg.ty)).collect();
+            bail!(
+                site.pos,
+                "the call of `{}` is ambiguous: two forms take ({}) equally well",
+                site.name,
+                types.join(", ")
+            );
+        }
+        Ok(ranked.first().map(|best| best.2))
     }
 
     pub(super) fn argument(&mut self, mut expr: Node<'a>, formal: Type, passing: Passing) -> Res<Argument<'a>> {

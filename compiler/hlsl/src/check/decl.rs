@@ -4,7 +4,7 @@ use super::scope::{Entity, Wanted};
 use super::{Checker, Context};
 use crate::ast::{self, Attributes, BaseType, Decl, Declarator, Mods, Variables, attribute};
 use crate::error::{Pos, Res, bail};
-use crate::hir::{Block, Storage, VarId, Variable, Vulkan};
+use crate::hir::{Block, Storage, VarId, Variable};
 use crate::types::{Qualified, Role, Type};
 
 impl<'a> Checker<'a> {
@@ -80,26 +80,6 @@ impl<'a> Checker<'a> {
                 self.in_scope(global, |this| this.declare(pos, name, Entity::Variable(member)))?;
             }
         }
-        Ok(())
-    }
-
-    /// Works out the `[[vk::…]]` attributes of what is declared at `pos`.
-    pub(super) fn vulkan_attributes(&mut self, pos: Pos, attributes: Attributes<'a>) -> Res<()> {
-        if attributes.is_empty() {
-            return Ok(());
-        }
-        let mut number = |name, at: usize| {
-            let arg = attribute(attributes, "vk", name).and_then(|found| found.args.get(at));
-            arg.map(|arg| self.constant_u32(arg)).transpose()
-        };
-        let set = number("binding", 1)?;
-        let found = Vulkan {
-            binding: number("binding", 0)?.map(|binding| (binding, set)),
-            counter_binding: number("counter_binding", 0)?,
-            location: number("location", 0)?,
-            offset: number("offset", 0)?,
-        };
-        self.program.vulkan.insert(pos, found);
         Ok(())
     }
 

@@ -14,7 +14,7 @@ use crate::types::Type;
 const REFUSED_STAGES: [(&str, &str); 4] =
     [("patchconstantfunc", "hull"), ("domain", "domain"), ("maxvertexcount", "geometry"), ("NodeLaunch", "node")];
 
-fn text<'a>(attribute: &Attribute<'a>) -> &'a str {
+pub(super) fn text<'a>(attribute: &Attribute<'a>) -> &'a str {
     match attribute.args.first().map(|arg| arg.kind) {
         Some(ast::ExprKind::String(text)) => text,
         _ => "",

@@ -61,7 +61,7 @@ impl<'a> Checker<'a> {
         let (value, candidates): (u64, &[Scalar]) = match number {
             Number::Float { value, suffix } => {
                 let scalar = match suffix {
-                    b'h' => self.scalar_named(Scalar::Half),
+                    b'h' if self.options.native_16bit => Scalar::F16,
                     b'l' => Scalar::F64,
                     0 if !conforming => Scalar::LiteralFloat,
                     _ => Scalar::F32,

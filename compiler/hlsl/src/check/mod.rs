@@ -7,6 +7,7 @@ mod builtin;
 mod call;
 mod constant;
 mod convert;
+mod cost;
 mod decl;
 mod entry;
 mod expr;
@@ -19,6 +20,7 @@ mod stmt;
 mod structs;
 mod template;
 mod types;
+mod vulkan;
 
 use bumpalo::Bump;
 use cranelift_entity::{PrimaryMap, SecondaryMap};

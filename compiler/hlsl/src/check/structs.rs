@@ -137,12 +137,28 @@ impl<'a> Checker<'a> {
         self.within_size_limits(field.pos, Type::Struct(id))
     }
 
+    /// Whether an enum's values fit a `uint` and not an `int`. Any mistake in them is reported when they are declared.
+    fn needs_top_bit(&mut self, def: &EnumDef<'a>) -> bool {
+        let (scope, mut next, mut numbers) = (self.new_scope(self.here.scope), 0, Vec::new());
+        for &(pos, name, init) in def.values {
+            let number =
+                init.and_then(|init| self.in_scope(scope, |this| this.constant_int(init)).ok()).unwrap_or(next);
+            let scalar = if number > i32::MAX.into() { Scalar::U32 } else { Scalar::I32 };
+            let entity = Entity::Constant(Type::Num(scalar, Shape::Scalar), Value::int(scalar, number as i64));
+            let _ = self.in_scope(scope, |this| this.declare(pos, name, entity));
+            numbers.push(number);
+            next = number.wrapping_add(1);
+        }
+        numbers.iter().all(|&number| number >= 0) && numbers.iter().any(|&number| number > i32::MAX.into())
+    }
+
     pub(super) fn enum_decl(&mut self, pos: Pos, def: &EnumDef<'a>) -> Res<Type> {
         let scalar = match &def.underlying {
             Some(spec) => match self.type_spec(spec)?.ty {
                 Type::Num(scalar, Shape::Scalar) if !scalar.is_float() => scalar,
                 other => bail!(spec.pos, "an enum cannot be based on `{}`", self.show(other)),
             },
+            None if !def.scoped && self.needs_top_bit(def) => Scalar::U32,
             None => Scalar::I32,
         };
         let (ty, id) = match self.own(self.here.scope, def.name) {

@@ -271,7 +271,7 @@ impl<'a> Checker<'a> {
     /// A type as a template argument, without the modifiers that do not tell instances apart.
     fn type_arg(&self, ty: Qualified) -> Arg {
         let is_matrix = matches!(self.program.types.innermost(ty.ty), Type::Num(_, Shape::Matrix(..)));
-        let mods = if is_matrix { ty.mods & Mods::ORIENTATION } else { Mods::empty() };
+        let mods = if is_matrix { ty.mods & Mods::ORIENTATION } else { ty.mods & (Mods::UNORM | Mods::SNORM) };
         Arg::Type(Qualified { ty: ty.ty.concrete(), mods })
     }
 

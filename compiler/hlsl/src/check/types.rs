@@ -151,6 +151,7 @@ impl<'a> Checker<'a> {
             kind: ObjectKind::special(name, role),
             element: Type::Void,
             row_major: false,
+            norm: Mods::empty(),
         })
     }
 
@@ -170,8 +171,9 @@ impl<'a> Checker<'a> {
         if has_element && !(fits && (!kind.shape.is_image() || (1..=4).contains(&contents.leaves))) {
             bail!(pos, "`{}` cannot hold `{}`", kind.name, self.show(element.ty));
         }
-        // As in DXC, neither a qualifier nor a pragma reaches the element of a buffer.
-        Ok(self.program.types.object(Object { kind, element: element.ty, row_major: self.options.row_major }))
+        let norm = element.mods & (Mods::UNORM | Mods::SNORM);
+        // As in DXC, neither an orientation nor a pragma reaches the element of a buffer.
+        Ok(self.program.types.object(Object { kind, element: element.ty, row_major: self.options.row_major, norm }))
     }
 
     /// The size and alignment that `sizeof` sees: those of a structured buffer.

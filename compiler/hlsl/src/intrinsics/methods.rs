@@ -8,7 +8,7 @@ use super::Class::{Any, Int, Only};
 use super::Rank::{Free, Single};
 use super::functions::{OPAQUE, op};
 use super::{Owner, Row};
-use crate::types::Scalar::F32;
+use crate::types::Scalar::{F32, U32, U64};
 use crate::types::{ObjectKind, Role};
 
 const fn row(names: &'static str, signature: &'static str, action: Action) -> Row {
@@ -99,24 +99,24 @@ pub(super) const METHODS: &[(Owner, &[Row])] = &[
         row("Store2", "uint uint2", Store),
         row("Store3", "uint uint3", Store),
         row("Store4", "uint uint4", Store),
-        ("InterlockedAdd", Int(32), Single, "uint T ? &T", Atomic([A::Add; 2])),
-        ("InterlockedAnd", Int(32), Single, "uint T ? &T", Atomic([A::And; 2])),
-        ("InterlockedOr", Int(32), Single, "uint T ? &T", Atomic([A::Or; 2])),
-        ("InterlockedXor", Int(32), Single, "uint T ? &T", Atomic([A::Xor; 2])),
+        ("InterlockedAdd", Only(U32), Single, "uint T ? &T", Atomic([A::Add; 2])),
+        ("InterlockedAnd", Only(U32), Single, "uint T ? &T", Atomic([A::And; 2])),
+        ("InterlockedOr", Only(U32), Single, "uint T ? &T", Atomic([A::Or; 2])),
+        ("InterlockedXor", Only(U32), Single, "uint T ? &T", Atomic([A::Xor; 2])),
         ("InterlockedMin", Int(32), Single, "uint T ? &T", Atomic([A::SMin, A::UMin])),
         ("InterlockedMax", Int(32), Single, "uint T ? &T", Atomic([A::SMax, A::UMax])),
-        ("InterlockedExchange", Int(32), Single, "uint T &T", Atomic([A::Exchange; 2])),
-        ("InterlockedCompareStore", Int(32), Single, "uint T T", CompareExchange),
-        ("InterlockedCompareExchange", Int(32), Single, "uint T T &T", CompareExchange),
-        ("InterlockedAdd64", Int(64), Single, "uint T ? &T", Atomic([A::Add; 2])),
-        ("InterlockedAnd64", Int(64), Single, "uint T ? &T", Atomic([A::And; 2])),
-        ("InterlockedOr64", Int(64), Single, "uint T ? &T", Atomic([A::Or; 2])),
-        ("InterlockedXor64", Int(64), Single, "uint T ? &T", Atomic([A::Xor; 2])),
+        ("InterlockedExchange", Only(U32), Single, "uint T &T", Atomic([A::Exchange; 2])),
+        ("InterlockedCompareStore", Only(U32), Single, "uint T T", CompareExchange),
+        ("InterlockedCompareExchange", Only(U32), Single, "uint T T &T", CompareExchange),
+        ("InterlockedAdd64", Only(U64), Single, "uint T ? &T", Atomic([A::Add; 2])),
+        ("InterlockedAnd64", Only(U64), Single, "uint T ? &T", Atomic([A::And; 2])),
+        ("InterlockedOr64", Only(U64), Single, "uint T ? &T", Atomic([A::Or; 2])),
+        ("InterlockedXor64", Only(U64), Single, "uint T ? &T", Atomic([A::Xor; 2])),
         ("InterlockedMin64", Int(64), Single, "uint T ? &T", Atomic([A::SMin, A::UMin])),
         ("InterlockedMax64", Int(64), Single, "uint T ? &T", Atomic([A::SMax, A::UMax])),
         ("InterlockedExchange64", Int(64), Single, "uint T &T", Atomic([A::Exchange; 2])),
-        ("InterlockedCompareStore64", Int(64), Single, "uint T T", CompareExchange),
-        ("InterlockedCompareExchange64", Int(64), Single, "uint T T &T", CompareExchange),
+        ("InterlockedCompareStore64", Only(U64), Single, "uint T T", CompareExchange),
+        ("InterlockedCompareExchange64", Only(U64), Single, "uint T T &T", CompareExchange),
         ("InterlockedExchangeFloat", Only(F32), Single, "uint T &T", Atomic([A::Exchange; 2])),
         ("InterlockedCompareStoreFloatBitwise", Only(F32), Single, "uint T T", CompareExchange),
         ("InterlockedCompareExchangeFloatBitwise", Only(F32), Single, "uint T T &T", CompareExchange),

@@ -67,13 +67,8 @@ impl Class {
                 let signed = if bits == 64 { Scalar::I64 } else { Scalar::I32 };
                 if given.family() == Family::Unsigned { signed.unsigned() } else { signed }
             }
-            Class::Bits(16) if given.is_literal() => {
-                if given.is_float() {
-                    Scalar::F16
-                } else {
-                    Scalar::U16
-                }
-            }
+            // As in DXC, even an integer literal is taken for a half.
+            Class::Bits(16) if given.is_literal() => Scalar::F16,
             Class::Bits(bits) if given.stored().bytes() * 8 == u32::from(bits) && given != Scalar::Bool => given,
             Class::Atomic if is_plain_int && given.precision() >= 32 => given,
             Class::Unsigned if given.family() == Family::Unsigned || given == Scalar::LiteralInt => given,

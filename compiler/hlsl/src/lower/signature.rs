@@ -1,6 +1,6 @@
 //! Stage inputs and outputs: one global for each element of the signature.
 
-use wavecheck_ir::{self as ir, Constant, GlobalId, Interface, Interpolation, Marks, Op, Rate, Space};
+use wavecheck_ir::{self as ir, Claim, Constant, GlobalId, Interface, Interpolation, Marks, Op, Rate, Space};
 
 use super::place::{Part, Place};
 use super::types::precision_marks;
@@ -85,8 +85,10 @@ impl<'a> Lowerer<'_, 'a> {
         from: &Inherited,
     ) -> Tree<'a> {
         let types = &self.program.types;
-        let mods = if ty.mods.intersects(Mods::INTERPOLATION) { from.mods - Mods::INTERPOLATION } else { from.mods };
-        let from = Inherited { mods: mods | (ty.mods & (Mods::INTERPOLATION | Mods::PRECISE)), ..from.clone() };
+        // The outer modifier wins, as in FXC and the reference. DXC's tracker calls its own choice a bug.
+        let own =
+            if from.mods.intersects(Mods::INTERPOLATION) { Mods::PRECISE } else { Mods::INTERPOLATION | Mods::PRECISE };
+        let from = Inherited { mods: from.mods | (ty.mods & own), ..from.clone() };
         if let Some(location) = self.program.vulkan.get(&from.pos).and_then(|vulkan| vulkan.location) {
             signature.next_location = location;
         }
@@ -137,6 +139,10 @@ impl<'a> Lowerer<'_, 'a> {
         from: &Inherited,
     ) -> Tree<'a> {
         let leaf = self.program.types.innermost(ty.ty);
+        let vulkan = self.program.vulkan.get(&from.pos).copied().unwrap_or_default();
+        let mut built_in = vulkan.built_in.filter(|_| self.unit.options.spirv).map(|name| (name.to_owned(), 0));
+        let is_built_in = built_in.is_some();
+        let semantic = if is_built_in { &mut built_in } else { semantic };
         let (Some((name, index)), Some((scalar, shape))) =
             (semantic.as_mut(), leaf.numeric().filter(|(_, shape)| shape.grid().1 <= 4))
         else {
@@ -158,7 +164,7 @@ impl<'a> Lowerer<'_, 'a> {
             _ => {}
         }
         let transposed = matches!(shape, Shape::Matrix(..)) && !ty.is_row_major() && !self.unit.options.spirv;
-        let is_system = name.starts_with("SV_");
+        let is_system = name.starts_with("SV_") || is_built_in;
         let widened = scalar == Scalar::Bool && !matches!(name.as_str(), "SV_ISFRONTFACE" | "SV_CULLPRIMITIVE");
         let width = if transposed { shape.grid().0 } else { shape.grid().1 };
         let rows = (self.program.types.contents(ty.ty).leaves / u64::from(width)).max(1) as u32;
@@ -176,14 +182,24 @@ impl<'a> Lowerer<'_, 'a> {
             _ if from.mods.contains(Mods::NO_PERSPECTIVE) => Interpolation::NoPerspective,
             _ => Interpolation::Perspective,
         };
-        let explicit = self.program.vulkan.get(&from.pos).and_then(|vulkan| vulkan.location);
+        let mut claims = Claim::empty();
+        claims.set(Claim::STATED_FOR_VULKAN, vulkan.location.is_some());
+        claims.set(Claim::SAMPLE, from.mods.contains(Mods::SAMPLE));
+        claims.set(Claim::CENTROID, from.mods & (Mods::CENTROID | Mods::SAMPLE) == Mods::CENTROID);
         let location = if name == "SV_TARGET" {
-            explicit.or(Some(*index))
+            Some(vulkan.location.unwrap_or(*index).saturating_add(vulkan.blend_source.unwrap_or(0)))
         } else {
             (!is_system).then_some(signature.next_location)
         };
         signature.next_location = signature.next_location.saturating_add(if is_system { 0 } else { rows });
-        let interface = Interface { semantic: name.clone(), index: *index, location, rate: from.rate, interpolation };
+        let interface = Interface {
+            semantic: name.clone(),
+            index: *index,
+            location,
+            rate: from.rate,
+            interpolation,
+            claims: claims.into(),
+        };
         *index = index.saturating_add(rows);
         let precise = from.mods.contains(Mods::PRECISE) && signature.space == Space::Output;
         let global = self.unit.globals.push(ir::Global {
@@ -191,7 +207,7 @@ impl<'a> Lowerer<'_, 'a> {
             space: signature.space,
             ty: lowered,
             initial: Constant::Undef,
-            marks: precision_marks(leaf) | if precise { Marks::PRECISE } else { Marks::empty() },
+            marks: precision_marks(leaf) & Marks::RELAXED | if precise { Marks::PRECISE } else { Marks::empty() },
             interface: Some(interface),
             loc: loc(from.pos),
         });

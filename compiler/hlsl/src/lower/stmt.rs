@@ -95,6 +95,10 @@ impl<'a> Lowerer<'_, 'a> {
         if let Some(init) = variable.init {
             let (value, is_non_uniform) = self.tracking_uniformity(init);
             self.unit.non_uniform.extend(is_non_uniform.then_some(id));
+            let is_from_heap = self.b.func.def_inst(value).is_some_and(|made| self.b.func[made].op == Op::HeapHandle);
+            if is_from_heap && variable.ty.mods.contains(crate::ast::Mods::COHERENT) {
+                self.b.mark(value, wavecheck_ir::Marks::COHERENT);
+            }
             self.at(variable.pos);
             self.initialise(place, init.ty, value);
         }

@@ -6,9 +6,13 @@ use super::Lowerer;
 use super::layout::Rules;
 use crate::types::{Object, Role, Shape, Type};
 
-/// [`Marks::RELAXED`] for work on a minimum-precision type.
+/// [`Marks::RELAXED`] for work on a minimum-precision type, and for integers the mark that says which 16 bits suffice.
 pub(super) fn precision_marks(ty: Type) -> Marks {
-    if ty.scalar().is_some_and(|scalar| scalar.is_min_precision()) { Marks::RELAXED } else { Marks::empty() }
+    match ty.scalar().filter(|scalar| scalar.is_min_precision()) {
+        Some(scalar) if scalar.is_float() => Marks::RELAXED,
+        Some(scalar) => Marks::RELAXED | if scalar.is_signed() { Marks::SIGNED } else { Marks::LOSSLESS },
+        None => Marks::empty(),
+    }
 }
 
 impl Lowerer<'_, '_> {

@@ -114,6 +114,8 @@ pub(crate) struct Object {
     pub element: Type,
     /// Of an element that is a matrix, or an array of them.
     pub row_major: bool,
+    /// `unorm` or `snorm`, if its element has either.
+    pub norm: Mods,
 }
 
 impl Object {

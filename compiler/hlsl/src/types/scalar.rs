@@ -141,6 +141,7 @@ impl Scalar {
         let (low, high) = if self.precision() <= other.precision() { (self, other) } else { (other, self) };
         match (low.is_float(), high.is_float()) {
             _ if low.is_literal() && high.is_literal() => Self::LiteralFloat,
+            _ if both_typed && low.is_float() != high.is_float() && [low, high].contains(&Self::Half) => Self::F32,
             (true, false) => low.concrete(),
             (false, true) => high.concrete(),
             _ if high.precision() == 0 => Self::I32,

@@ -64,6 +64,10 @@ fn mistakes_in_a_file() {
         ("void main() {}", "-T cs_6_0", "needs [numthreads"),
         ("void main(float a) {}", "-T vs_6_0", "`a` needs a semantic"),
         ("void f(); void main() { f(); }", "-T vs_6_0", "never defined"),
+        ("void f(int); void f(uint); void main() { f(1); }", "-T vs_6_0", "the call of `f` is ambiguous"),
+        ("void f(int); void f(float); void main() { f(true); }", "-T vs_6_0", "the call of `f` is ambiguous"),
+        ("[[vk::shader_record_ext]] cbuffer C { int c; } void main() {}", "-T vs_6_0 -spirv", "vk::shader_record_ext"),
+        ("void main([[vk::builtin(\"Other\")]] int i : I) {}", "-T vs_6_0 -spirv", "Other"),
         ("void unused() { x; } void main() {}", "-T vs_6_0", "unknown name `x`"),
         ("[numthreads(1, 1, 1)] [WaveSize(12)] void main() {}", "", "powers of two"),
     ] {

@@ -151,6 +151,12 @@ fn signatures() {
     ];
     assert_eq!(signature(&compile(vertex, "")), expected);
 
+    let points = "void main([[vk::builtin(\"PointSize\")]] out float s : PSIZE, out float o : O) { s = o = 1; }";
+    assert_eq!(
+        signature(&compile(points, "-T vs_6_0 -spirv")),
+        ["Output POINTSIZE0 None Thread x1", "Output O0 Some(0) Thread x1"]
+    );
+
     let mesh = "struct V { float4 p : SV_Position; }; void put(out vertices V v[3]) { v[1].p.y = 1; }
         [numthreads(1, 1, 1)] [outputtopology(\"line\")] void main(out vertices V v[3], out indices uint2 i[5]) { SetMeshOutputCounts(2, 0); put(v); }";
     let module = compile(mesh, "");
@@ -269,4 +275,12 @@ fn registers_that_another_compiler_chose_are_followed_by_its_names() {
     let options = Options { chosen_registers, ..options("") };
     let module = wavecheck_hlsl::compile(source, "a.hlsl", &options, &mut NoIncludes).unwrap();
     assert_eq!(bindings(&module), ["b t5 space0 0.5", "b t7 space0 0.7", "s.Base.a.1 t3 space0 0.3"]);
+}
+
+#[test]
+fn a_raw_buffer_takes_a_float_as_unsigned_but_for_min_and_max() {
+    for (method, op) in [("Add", Op::FToU), ("Xor", Op::FToU), ("Or64", Op::FToU), ("Min", Op::FToS)] {
+        let source = format!("RWByteAddressBuffer B; void main(float a : A) {{ B.Interlocked{method}(0, a); }}");
+        assert_eq!(marks_of(&compile(&source, "-T ps_6_6"), op).len(), 1, "{method}");
+    }
 }

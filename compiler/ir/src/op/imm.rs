@@ -126,7 +126,7 @@ pub enum AtomicOp {
 }
 
 bitflags::bitflags! {
-    /// The bits of DXIL's `Barrier`.
+    /// The first four are the bits of DXIL's `Barrier`.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct BarrierMode: u8 {
         /// Wait for the whole group.
@@ -134,6 +134,11 @@ bitflags::bitflags! {
         const DEVICE_FENCE = 2;
         const GROUP_FENCE = 4;
         const SHARED_FENCE = 8;
+        /// SPIR-V's own: a device or group fence leaves out buffers, or images.
+        const NO_BUFFERS = 16;
+        const NO_IMAGES = 32;
+        /// SPIR-V's own: the fences order only the threads of a wave. Without `SYNC`, the wave waits.
+        const WITHIN_WAVE = 64;
     }
 }
 

@@ -7,8 +7,8 @@ use super::FORMAT_VERSION;
 use super::lex::{Cursor, ParseError, Parsed};
 use super::parse_body::parse_function;
 use crate::{
-    Binding, Coherence, Constant, FuncId, Global, GlobalId, Interface, Module, Register, Resource, ResourceId, Stage,
-    Target, Version, VulkanBinding, WaveSizes,
+    Binding, Claims, Coherence, Constant, FuncId, Global, GlobalId, Interface, Module, Register, Resource, ResourceId,
+    Stage, Target, Version, VulkanBinding, WaveSizes,
 };
 
 /// The ids of the things of one kind, by symbol.
@@ -94,6 +94,16 @@ fn attributes<'a>(cursor: &mut Cursor<'a>, mut read: impl FnMut(&str, &mut Curso
     Ok(())
 }
 
+/// Reads the value of a key that states a claim, and says whether it was one.
+fn claim(key: &str, cursor: &mut Cursor<'_>, claims: &mut Claims) -> Parsed<bool> {
+    match key {
+        "claims" => claims.known = cursor.flags("a claim")?,
+        "keeps" => claims.verbatim.push(cursor.name()?),
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
 /// Two numbers, and perhaps a third.
 fn two_or_three(cursor: &mut Cursor<'_>) -> Parsed<(u32, u32, Option<u32>)> {
     match cursor.list('(', ')', Cursor::number)?[..] {
@@ -132,7 +142,7 @@ fn entry(cursor: &mut Cursor<'_>, scope: &Scope, module: &mut Module) -> Parsed<
             }
             "topology" => entry.topology = Some(cursor.word("a topology")?),
             "flags" => entry.flags = cursor.flags("an entry flag")?,
-            _ => return Ok(false),
+            _ => return claim(key, cursor, &mut entry.claims),
         }
         Ok(true)
     })
@@ -144,6 +154,7 @@ fn resource(cursor: &mut Cursor<'_>, scope: &mut Scope, module: &mut Module) -> 
     let ty = cursor.ty(&mut module.types)?;
     let (mut register, mut vulkan, mut special, mut count, mut coherence) =
         (None, None, None, Some(1), Coherence::default());
+    let mut claims = Claims::default();
     attributes(cursor, |key, cursor| {
         match key {
             "register" => {
@@ -162,12 +173,12 @@ fn resource(cursor: &mut Cursor<'_>, scope: &mut Scope, module: &mut Module) -> 
             "state_of_set" => special = Some(Binding::DescriptorState { set: cursor.number()? }),
             "count" => count = (!cursor.eat_word("unbounded")).then(|| cursor.number()).transpose()?,
             "coherence" => coherence = cursor.word("a coherence")?,
-            _ => return Ok(false),
+            _ => return claim(key, cursor, &mut claims),
         }
         Ok(true)
     })?;
     let binding = special.unwrap_or(Binding::Descriptor { register, vulkan });
-    module.resources.push(Resource { name, ty, binding, count, coherence });
+    module.resources.push(Resource { name, ty, binding, count, coherence, claims });
     Ok(())
 }
 
@@ -190,7 +201,7 @@ fn global(cursor: &mut Cursor<'_>, scope: &mut Scope, module: &mut Module) -> Pa
             "location" => interface.location = Some(cursor.number()?),
             "rate" => interface.rate = cursor.word("a rate")?,
             "interpolation" => interface.interpolation = cursor.word("an interpolation")?,
-            _ => return Ok(false),
+            _ => return claim(key, cursor, &mut interface.claims),
         }
         Ok(true)
     })?;

@@ -10,8 +10,8 @@ use super::FORMAT_VERSION;
 use super::lex::is_word_char;
 use super::print_type::{commas, word};
 use crate::{
-    Binding, Coherence, Constant, Def, FuncId, Function, Global, Imm, Inst, Interpolation, Loc, Marks, Module, Props,
-    Rate, Region, Resource, Value,
+    Binding, Claims, Coherence, Constant, Def, FuncId, Function, Global, Imm, Inst, Interpolation, Loc, Marks, Module,
+    Props, Rate, Region, Resource, Value,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +59,15 @@ fn flags<T: Flags>(flags: T) -> String {
 
 fn marks(marks: Marks) -> impl Display {
     from_fn(move |f| flag_names(&marks).iter().try_for_each(|mark| write!(f, " !{mark}")))
+}
+
+fn claims(claims: &Claims) -> impl Display {
+    from_fn(move |f| {
+        if !claims.known.is_empty() {
+            write!(f, " claims={}", flags(claims.known))?;
+        }
+        claims.verbatim.iter().try_for_each(|claim| write!(f, " keeps={}", name(claim)))
+    })
 }
 
 /// The symbol of each of a list of names that need not be distinct.
@@ -136,7 +145,7 @@ impl<'a> Printer<'a> {
         if !entry.flags.is_empty() {
             write!(f, " flags={}", flags(entry.flags))?;
         }
-        writeln!(f, "\nprecision {}", word(self.module.precision))?;
+        writeln!(f, "{}\nprecision {}", claims(&entry.claims), word(self.module.precision))?;
         self.module.declared_flags.iter().try_for_each(|&declared| writeln!(f, "shader_flags {}", flags(declared)))?;
         let mut files = self.module.files.iter().filter(|_| self.style == Style::Full);
         files.try_for_each(|file| writeln!(f, "file {}", name(file)))
@@ -165,7 +174,7 @@ impl<'a> Printer<'a> {
         if resource.coherence != Coherence::default() {
             write!(f, " coherence={}", word(resource.coherence))?;
         }
-        writeln!(f)
+        writeln!(f, "{}", claims(&resource.claims))
     }
 
     fn global(&self, f: &mut Formatter<'_>, symbol: &str, global: &Global) -> fmt::Result {
@@ -184,6 +193,7 @@ impl<'a> Printer<'a> {
             if interface.interpolation != Interpolation::default() {
                 write!(f, " interpolation={}", word(interface.interpolation))?;
             }
+            write!(f, "{}", claims(&interface.claims))?;
         }
         writeln!(f)
     }

@@ -7,6 +7,7 @@
 use wavecheck_ir::{Args, Cloner, FuncId, Function, Inst, Marks, Module, PrimaryMap, Region, SecondaryMap};
 
 use crate::editor::{Editor, edit_functions};
+use crate::fault::wrong;
 use crate::{Context, Fault, PassError};
 
 /// The most instructions that a function may have once its calls are expanded.
@@ -99,7 +100,7 @@ fn copy_body(e: &mut Editor, call: Inst, callee: &Function) -> Vec<Inst> {
 
     let returns = super::returns(e.b.func, body);
     if e.fault(Fault::InlineDropsDecorations) {
-        drop_precise(e, body);
+        wrong::drop_precise(e, body);
     }
     let at_end = returns.len() == 1 && (returns[0].0 == body || e.fault(Fault::InlineSingleNestedReturn));
     let mut values: Args;
@@ -119,10 +120,4 @@ fn copy_body(e: &mut Editor, call: Inst, callee: &Function) -> Vec<Inst> {
     }
     e.replace_all(&e.results(call), &values);
     std::mem::take(&mut e.b.func[outer].insts)
-}
-
-fn drop_precise(e: &mut Editor, region: Region) {
-    let mut insts = Vec::new();
-    e.b.func.walk(region, &mut |inst| insts.push(inst));
-    insts.into_iter().for_each(|inst| e.b.func[inst].marks -= Marks::PRECISE);
 }

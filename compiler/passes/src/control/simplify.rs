@@ -7,9 +7,9 @@
 use smallvec::SmallVec;
 use wavecheck_ir::{Args, Constant, Def, Imm, Inst, Marks, Op, Props, Region, SecondaryMap, Value};
 
-use crate::Fault;
 use crate::analysis::chosen_region;
 use crate::editor::{Editor, is_data, kept};
+use crate::fault::{Fault, wrong};
 use crate::table::{Sparse, dense};
 
 /// One round can leave work for the next; this many nearly always reach the end.
@@ -324,8 +324,7 @@ fn fold_branch(e: &mut Editor, branch: Inst) {
         data.regions.swap(0, 1);
         e.changed = true;
     }
-    if e.fault(Fault::BranchHintDropped) && e.b.func[branch].marks.contains(Marks::BRANCH) {
-        e.b.func[branch].marks -= Marks::BRANCH;
-        e.changed = true;
+    if e.fault(Fault::BranchHintDropped) {
+        wrong::drop_hint(e, branch);
     }
 }

@@ -6,7 +6,7 @@ use wavecheck_ir::{
 };
 
 use super::Collector;
-use crate::Fault;
+use crate::fault::{Fault, wrong};
 
 impl Collector<'_> {
     pub(super) fn function(&mut self, function: &Function) {
@@ -21,9 +21,8 @@ impl Collector<'_> {
             // An op on whole vectors of doubles needs neither flag for doubles.
             let own = if of_types.contains(ShaderFlags::DOUBLES) { own } else { own - ShaderFlags::DOUBLE_EXTENSIONS };
             let flags = own | of_types | self.of_operands(function, data, of_types);
-            if self.fault == Some(Fault::SampleFlagOverwritten) && is_overwriting(data) {
-                self.flags -= ShaderFlags::SAMPLE_CMP_GRADIENT_OR_BIAS;
-                self.causes.retain(|cause| cause.flag != ShaderFlags::SAMPLE_CMP_GRADIENT_OR_BIAS);
+            if self.fault == Some(Fault::SampleFlagOverwritten) {
+                wrong::overwrite_sample_flag(data, &mut self.flags, &mut self.causes);
             }
             self.add(flags, data.loc, || name.into());
         });
@@ -162,11 +161,6 @@ fn heap(handle: Option<HandleType>) -> ShaderFlags {
 /// Whether DXIL has only a form of this op that takes and gives scalars.
 fn is_always_scalar(data: &InstData) -> bool {
     matches!(data.imm, Imm::Image(_))
-}
-
-/// The samples at which DXC assigns the gradient-or-bias flag, where it should only ever set it.
-fn is_overwriting(data: &InstData) -> bool {
-    data.op == Op::ImageSample || matches!(data.imm, Imm::Image(optional) if optional.contains(ImageOperands::GRAD))
 }
 
 /// Visits the scalar types in `ty`, each array's once.

@@ -84,6 +84,9 @@ impl Folder<'_, '_> {
 
     /// Where the member of a `construct`, `insert` or `shuffle` comes from.
     fn step(&self, n: &Node, mut index: u32) -> Option<Source> {
+        if !self.e.rule(if n.op == Insert { "composite/through_insert" } else { "composite/through_parts" }) {
+            return None;
+        }
         match n.imm {
             Imm::Index(written) => {
                 let same = (written == index) != self.e.fault(Fault::InsertExtractCasesSwapped);

@@ -3,7 +3,7 @@
 use wavecheck_ir::Op::{
     Ceil, FAbs, FAdd, FConvert, FDiv, FMax, FMin, FMul, FNeg, FSub, FTrunc, Floor, Mad, Round, Saturate,
 };
-use wavecheck_ir::{Op, Value};
+use wavecheck_ir::{Marks, Op, Value};
 
 use super::{Folder, Node, arithmetic};
 use crate::Fault;
@@ -27,6 +27,11 @@ impl Folder<'_, '_> {
         arithmetic::ordinary(self.ty(value).scalar()?, self.bits(value)?).filter(|real| real.is_finite())
     }
 
+    /// Whether signed zeros, infinities and NaNs need not be exact, in `n` and in the instruction that it stands for.
+    fn may_ignore_specials(&self, n: &Node) -> bool {
+        !(n.marks | self.e.b.marks).contains(Marks::PRECISE) || self.e.fault(Fault::FloatControlsIgnored)
+    }
+
     /// As [`Folder::feeder`], where neither instruction is precise.
     fn fast_feeder(&mut self, n: &Node, operand: usize, ops: &[Op]) -> Option<Node> {
         self.feeder(n.args[operand], ops).filter(|inner| inner.is_fast() && n.is_fast())
@@ -34,7 +39,7 @@ impl Folder<'_, '_> {
 
     /// A constant for a rule to introduce, if it stays far from overflow and underflow at 16 bits too where it must.
     fn safe_constant(&mut self, n: &Node, real: f64) -> Option<Value> {
-        let narrow = n.scalar().bits() == 16 || n.marks.contains(wavecheck_ir::Marks::RELAXED);
+        let narrow = n.scalar().bits() == 16 || n.marks.contains(Marks::RELAXED);
         let limit = if narrow { 1e3 } else { 1e18 };
         (1.0 / limit..limit).contains(&real.abs()).then(|| self.e.b.float(n.ty, real))
     }
@@ -44,7 +49,7 @@ impl Folder<'_, '_> {
 fn special_constant(f: &mut Folder, n: &Node) -> Option<Value> {
     let (x, constant) = (n.args[0], f.real(n.args[1])?);
     match n.op {
-        _ if !n.is_fast() && !f.e.fault(Fault::FloatControlsIgnored) => None,
+        _ if !f.may_ignore_specials(n) => None,
         FAdd | FSub if constant == 0.0 => Some(x),
         FMul | FDiv if constant == 1.0 => Some(x),
         FMul | FDiv if constant == -1.0 => Some(f.op(FNeg, &[x])),
@@ -54,8 +59,8 @@ fn special_constant(f: &mut Folder, n: &Node) -> Option<Value> {
 }
 
 fn same_operands(f: &mut Folder, n: &Node) -> Option<Value> {
-    let may_ignore_specials = n.is_fast() || f.e.fault(Fault::FloatControlsIgnored);
-    (may_ignore_specials && n.args[0] == n.args[1]).then(|| if n.op == FSub { f.splat(n.ty, 0) } else { n.args[0] })
+    (f.may_ignore_specials(n) && n.args[0] == n.args[1])
+        .then(|| if n.op == FSub { f.splat(n.ty, 0) } else { n.args[0] })
 }
 
 /// `(x + a) + b` is `x + (a + b)`.

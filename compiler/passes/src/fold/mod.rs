@@ -24,8 +24,8 @@ use wavecheck_ir::{Args, Imm, Inst, Marks, Op, Props, Scalar, Type, Value};
 
 pub(crate) use constant::{evaluate, evaluate_with};
 
-use crate::Fault;
 use crate::editor::{Edit, Editor};
+use crate::fault::{Fault, wrong};
 
 /// How deep rules may build on what other rules built.
 const MAX_DEPTH: u32 = 16;
@@ -105,9 +105,7 @@ impl Folder<'_, '_> {
     fn simplify(&mut self, node: &Node) -> Option<Value> {
         let context = self.e.env.context;
         if node.op == Op::Frac && self.e.fault(Fault::FracFoldsMagnitude) {
-            let magnitude = evaluate(self.e, &Node { op: Op::FAbs, ..node.clone() })?;
-            let node = Node { args: [magnitude][..].into(), ..node.clone() };
-            return evaluate(self.e, &node).filter(|_| context.rule("constant"));
+            return wrong::frac_of_magnitude(self.e, node).filter(|_| context.rule("constant"));
         }
         evaluate(self.e, node).filter(|_| context.rule("constant")).or_else(|| {
             let mut enabled =

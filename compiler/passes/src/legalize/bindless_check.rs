@@ -10,7 +10,17 @@ use wavecheck_ir::{
 pub(super) fn add(module: &mut Module, sets: &[u32]) -> FuncId {
     let mut declare = |name: String, access, binding| {
         let ty = module.types.handle(HandleType::new(Shape::Raw, access));
-        (module.resources.push(Resource { name, ty, binding, count: Some(1), coherence: Coherence::Group }), ty)
+        (
+            module.resources.push(Resource {
+                name,
+                ty,
+                binding,
+                count: Some(1),
+                coherence: Coherence::Group,
+                claims: Default::default(),
+            }),
+            ty,
+        )
     };
     let state = |&set: &u32| declare(format!("descriptor_state{set}"), Access::Read, Binding::DescriptorState { set });
     let states: Vec<Buffer> = sets.iter().map(state).collect();

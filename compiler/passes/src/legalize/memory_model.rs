@@ -50,10 +50,8 @@ fn split_store(e: &mut Editor, inst: Inst) -> Option<Inst> {
 }
 
 fn mark(e: &mut Editor, access: Inst, of_any: Marks) {
-    let (mut store, mut load) = (Marks::AVAILABLE, Marks::VISIBLE);
-    if e.fault(Fault::AvailabilityAndVisibilitySwapped) {
-        (store, load) = (load, store);
-    }
+    let halves = (Marks::AVAILABLE, Marks::VISIBLE);
+    let (store, load) = if e.fault(Fault::AvailabilityAndVisibilitySwapped) { (halves.1, halves.0) } else { halves };
     let needs = |pointer: Value, half: Marks| match Object::of(e.b.func, e.b.types, pointer) {
         Object::Resource(resource) => marks_of(e.env.resources[resource].coherence) & (half | Marks::VOLATILE),
         Object::Any(Space::Buffer) => of_any & (half | Marks::VOLATILE),

@@ -5,11 +5,11 @@
 //! stays one value with one mark, however it is accessed.
 
 use smallvec::SmallVec;
-use wavecheck_ir::{Args, Inst, Marks, Op, Region, Scalar, SecondaryMap, Type, Value, Version};
+use wavecheck_ir::{Args, Inst, Marks, Op, Region, SecondaryMap, Type, Value, Version};
 
-use crate::Fault;
 use crate::analysis::Tree;
 use crate::editor::Editor;
+use crate::fault::{Fault, wrong};
 use crate::table::{Sparse, dense};
 
 /// The most scalars in an aggregate that is kept as one value.
@@ -47,6 +47,7 @@ pub(crate) fn run(e: &mut Editor) {
     let (places, written) = (dense(e.b.func.value_bound(), None), Sparse::default());
     let mut promoter = Promoter { tree: Tree::new(e.b.func), variables: Vec::new(), places, written };
     promoter.find_variables(e);
+    promoter.ask_about_loops(e);
     if promoter.variables.iter().any(|variable| variable.promoted) {
         promoter.find_writers();
         promoter.rename(e, e.b.func.body);
@@ -73,7 +74,7 @@ impl Promoter {
                     _ if data.marks.contains(Marks::VOLATILE) => (false, false),
                     (Op::Load, _) | (Op::CopyMemory, 1) => (true, false),
                     (Op::Store | Op::CopyMemory, 0) => (place.component.is_some(), true),
-                    (Op::Access, _) if variable.ty.is_vector() => {
+                    (Op::Access, _) if variable.ty.is_vector() && e.rule("promote-component") => {
                         self.places[data.results[0]] = Some(Place { component: Some(data.args[1]), ..place });
                         continue;
                     }
@@ -86,6 +87,19 @@ impl Promoter {
                 }
                 variable.writes.extend(writes.then_some(inst));
             }
+        }
+    }
+
+    /// A variable that a loop writes becomes a parameter of that loop, which is a rule of its own.
+    fn ask_about_loops(&mut self, e: &Editor) {
+        for variable in self.variables.iter_mut().filter(|variable| variable.promoted) {
+            let declared = self.tree.time(variable.declaration);
+            let mut around = variable.writes.iter().flat_map(|&write| {
+                self.tree.ancestors(write).take_while(|&construct| self.tree.time(construct) >= declared)
+            });
+            let is_carried = around.any(|construct| e.b.func[construct].op == Op::Loop);
+            drop(around);
+            variable.promoted = !is_carried || e.rule("carry-round-loop");
         }
     }
 
@@ -120,10 +134,9 @@ impl Promoter {
             let data = &e.b.func[inst];
             if let Some(label) = data.label() {
                 let carried = self.carried(label, data.op);
-                let (first, repeats) = (data.args.len(), data.op == Op::Repeat);
                 e.b.func[inst].args.extend(carried.into_iter().map(|index| self.variables[index].current));
-                if repeats && e.fault(Fault::SsaRewriteLosesStore) {
-                    self.lose_stores_after_inner_loop(e, inst, label, first);
+                if e.fault(Fault::SsaRewriteLosesStore) {
+                    wrong::lose_stores_after_inner_loop(e, &self.tree, inst, |it, jump| self.carried(it, jump));
                 }
             } else if !data.regions.is_empty() {
                 self.rename_construct(e, inst);
@@ -134,20 +147,6 @@ impl Promoter {
                 }
             }
             e.b.func[region].insts.push(inst);
-        }
-    }
-
-    /// The faulty back edge: a variable that an inner loop also writes goes round as that loop left it.
-    fn lose_stores_after_inner_loop(&self, e: &mut Editor, repeat: Inst, outer: Inst, first: usize) {
-        let function = &mut *e.b.func;
-        let earlier = self.tree.region(repeat).map(|region| function[region].insts.clone()).unwrap_or_default();
-        for inner in earlier.into_iter().filter(|&inst| function[inst].op == Op::Loop).collect::<Vec<_>>() {
-            let (left, results) = (self.carried(inner, Op::Exit), function[inner].results.clone());
-            for (position, variable) in self.carried(outer, Op::Repeat).into_iter().enumerate() {
-                if let Some(from_end) = left.iter().rev().position(|&other| other == variable) {
-                    function[repeat].args[first + position] = results[results.len() - 1 - from_end];
-                }
-            }
         }
     }
 
@@ -232,9 +231,7 @@ impl Promoter {
         let precise = self.is_precise(e, place);
         let variable = &mut self.variables[place.variable as usize];
         let old = variable.current;
-        let padded = e.b.func[variable.declaration].marks.contains(Marks::RELAXED)
-            || variable.ty.scalar().map(Scalar::bits) == Some(16);
-        let stride = if padded && e.fault(Fault::SroaPaddedElementStride) { 2 } else { 1 };
+        let stride = if e.fault(Fault::SroaPaddedElementStride) { wrong::stride(e, variable.declaration) } else { 1 };
         let whole = match place.component.map(|index| component(e, index, old)) {
             None => value,
             Some(Ok(index)) => e.b.insert(old, index * stride % u32::from(variable.ty.width()), value),

@@ -2,10 +2,10 @@
 //!
 //! Legality: neither is precise. Doubles become `mad` too, never `fma`, which needs a feature of its own.
 
-use wavecheck_ir::{Inst, Marks, Op, Scalar};
+use wavecheck_ir::{Inst, Marks, Op};
 
-use crate::Fault;
 use crate::editor::{Edit, Editor};
+use crate::fault::{Fault, wrong};
 
 pub(crate) fn run(e: &mut Editor) {
     if e.any(|data| data.op == Op::FMul) {
@@ -22,8 +22,7 @@ fn fuse(e: &mut Editor, sum: Inst) -> Option<Edit> {
         let product = function.def_inst(terms[side]).filter(|&inst| is_fast(inst, Op::FMul))?;
         (e.use_count(terms[side]) == Some(1)).then_some((product, terms[1 - side]))
     })?;
-    let is_double = function.ty(addend).scalar() == Some(Scalar::F64);
-    let op = if is_double && e.fault(Fault::IdiomNeedsMissingFeature) { Op::Fma } else { Op::Mad };
+    let op = if e.fault(Fault::IdiomNeedsMissingFeature) { wrong::fused_op(function.ty(addend)) } else { Op::Mad };
     let factors = e.args(product);
     e.b.marks &= e.b.func[product].marks;
     let fused = e.b.op(op, &[factors[0], factors[1], addend]);

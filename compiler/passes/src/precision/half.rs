@@ -6,8 +6,8 @@
 
 use wavecheck_ir::{Args, Function, Inst, Marks, Op, Scalar, Value};
 
-use crate::Fault;
 use crate::editor::{Edit, Editor};
+use crate::fault::{Fault, wrong};
 
 pub(crate) fn run(e: &mut Editor) {
     if !e.any(|data| data.marks.contains(Marks::RELAXED)) {
@@ -21,9 +21,8 @@ pub(crate) fn run(e: &mut Editor) {
         if moves || data.marks.contains(Marks::RELAXED) && super::relax::is_fast_f32(function, inst) {
             return convert(e, inst);
         }
-        if matches!(data.op, Op::ImageSample | Op::ImageSampleExplicit) && e.fault(Fault::HalfNarrowsImageCoordinate) {
-            let coordinate = narrow(e, data.args[2]);
-            e.b.func[inst].args[2] = e.b.convert(Op::FConvert, coordinate, Scalar::F32);
+        if e.fault(Fault::HalfNarrowsImageCoordinate) {
+            wrong::narrow_coordinate(e, inst, narrow);
         }
         Edit::Keep
     });

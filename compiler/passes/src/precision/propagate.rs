@@ -10,6 +10,7 @@ use wavecheck_ir::{
 };
 
 use crate::analysis::{Object, Tree};
+use crate::fault::wrong;
 use crate::{Context, Fault, PassError};
 
 /// An instruction of some function.
@@ -35,12 +36,16 @@ pub(crate) fn run(module: &mut Module, context: &Context) -> Result<bool, PassEr
     if std::mem::replace(&mut module.precision, Precision::Propagated) == Precision::Propagated {
         return Ok(false);
     }
-    let roots = roots(module);
+    let mut roots = roots(module);
     if !roots.is_empty() {
-        for (id, inst) in Slice::new(module, context).close(roots) {
+        let slice = Slice::new(module, context);
+        // Marking more is always legal, so leaving fast what no precise value seems to load is the rewrite.
+        if !context.rule("spare-unread-stores") {
+            roots.extend(slice.writers.keys().map(|&memory| Need::Memory(memory)));
+        }
+        for (id, inst) in slice.close(roots) {
             let data = &mut module.functions[id][inst];
-            let is_operator = matches!(data.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem);
-            if rounds(data) && (is_operator || context.fault != Some(Fault::IeeeStrictMissesIntrinsics)) {
+            if rounds(data) && (context.fault != Some(Fault::IeeeStrictMissesIntrinsics) || wrong::is_operator(data)) {
                 data.marks |= Marks::PRECISE;
             }
         }

@@ -60,11 +60,9 @@ fn key<'a>(e: &Editor, data: &'a InstData) -> Option<Key<'a>> {
 
 /// Has `survivor` stand for `duplicate` too.
 fn merge(e: &mut Editor, survivor: Inst, duplicate: Inst) {
-    let mut marks = merged_marks(e.b.func[survivor].marks, e.b.func[duplicate].marks);
-    if e.fault(Fault::GvnDropsPrecise) {
-        marks -= Marks::PRECISE & (e.b.func[survivor].marks ^ e.b.func[duplicate].marks);
-    }
-    e.b.func[survivor].marks = marks;
+    let (own, other) = (e.b.func[survivor].marks, e.b.func[duplicate].marks);
+    let lost = if e.fault(Fault::GvnDropsPrecise) { Marks::PRECISE & (own ^ other) } else { Marks::empty() };
+    e.b.func[survivor].marks = merged_marks(own, other) - lost;
     e.replace_all(&e.results(duplicate), &e.results(survivor));
 }
 

@@ -6,8 +6,8 @@
 
 use wavecheck_ir::{Api, Args, Imm, Inst, Marks, Op, Props, Signature, Type, Value, Version};
 
-use crate::Fault;
 use crate::editor::{Edit, Editor};
+use crate::fault::{Fault, wrong};
 
 /// The widest vector that is split.
 const MAX_WIDTH: u16 = 16;
@@ -56,8 +56,7 @@ fn component(e: &mut Editor, value: Value, index: u16) -> Value {
 
 fn split_op(e: &mut Editor, inst: Inst) -> Edit {
     let (data, ty) = (e.b.func[inst].clone(), e.b.ty(e.b.func.result(inst)));
-    let is_clip = data.op == Op::FLt && e.b.func.as_bits(data.args[1]) == Some(0);
-    let op = if is_clip && e.fault(Fault::ClipDiscardsZero) { Op::FLe } else { data.op };
+    let op = if e.fault(Fault::ClipDiscardsZero) { wrong::clip_at_zero(e, &data) } else { data.op };
     let mut parts = Args::new();
     for index in 0..ty.width() {
         e.b.marks = Marks::empty();

@@ -53,6 +53,15 @@ pub(crate) fn run(e: &mut Editor) {
     }
 }
 
+/// The rule under which a constant is carried through a construct.
+fn rule_of(construct: Op) -> &'static str {
+    match construct {
+        Op::Loop => "through-loop",
+        Op::Switch => "through-switch",
+        _ => "through-join",
+    }
+}
+
 impl Solver {
     fn solve(&mut self, e: &mut Editor) {
         loop {
@@ -99,12 +108,15 @@ impl Solver {
         match data.op {
             Op::Exit | Op::Repeat | Op::Loop => {
                 let receivers = if data.op == Op::Exit { &target.results } else { &e.b.func[target.regions[0]].params };
-                let ignored = target.op == Op::Switch && e.fault(Fault::ValueCacheIgnoresSwitchEdge);
                 for position in operands {
-                    let passed = self.lattice(e, data.args[position]);
-                    if !(ignored && passed == Lattice::Varying) {
-                        self.lower(e, receivers[position], passed);
-                    }
+                    let passed = match self.lattice(e, data.args[position]) {
+                        Lattice::Constant(_) if !e.rule(rule_of(target.op)) => Lattice::Varying,
+                        Lattice::Varying if target.op == Op::Switch && e.fault(Fault::ValueCacheIgnoresSwitchEdge) => {
+                            continue;
+                        }
+                        passed => passed,
+                    };
+                    self.lower(e, receivers[position], passed);
                 }
             }
             Op::If | Op::Switch => {

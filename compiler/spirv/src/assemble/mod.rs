@@ -45,6 +45,9 @@ fn version(text: &str) -> u32 {
 fn named(name: &str) -> Option<&'static grammar::Instruction<'static>> {
     static BY_NAME: LazyLock<FxHashMap<&str, &grammar::Instruction>> =
         LazyLock::new(|| grammar::INSTRUCTION_TABLE.iter().map(|row| (row.opname, row)).collect());
+    if let Some(newer) = binary::NEWER_OPS.iter().find(|row| row.0 == name) {
+        return binary::grammar(newer.1);
+    }
     // The grammar keeps one name for each opcode; older tools print it with another vendor's suffix.
     BY_NAME.get(name).copied().or_else(|| {
         let stem = ["KHR", "EXT", "NV", "GOOGLE"].iter().find_map(|suffix| name.strip_suffix(suffix))?;
@@ -173,8 +176,10 @@ impl<'a> Assembler<'a> {
             }
             _ => {
                 let word = self.word()?;
-                let value =
-                    enumerant(kind, word).ok_or_else(|| Error::invalid(format!("unknown {kind:?} `{word}`")))?;
+                let newer = || binary::NEWER_ENUMERANTS.iter().find(|row| row.0 == word).map(|row| row.1);
+                let value = enumerant(kind, word)
+                    .or_else(newer)
+                    .ok_or_else(|| Error::invalid(format!("unknown {kind:?} `{word}`")))?;
                 self.operands.push(value);
                 match (kind, spirv::Decoration::from_u32(value)) {
                     (Kind::Decoration, Some(decoration)) => (Operand::Decoration(decoration).additional_operands())

@@ -75,16 +75,19 @@ impl Emitter<'_> {
                 let (data, flags) = (&function[inst], function[inst].op.info().flags);
                 derivatives |= flags.contains(ShaderFlags::USES_DERIVATIVES);
                 waves |= flags.contains(ShaderFlags::WAVE_OPS) && data.op.has(Props::CONVERGENT);
-                precise |= data.marks.contains(Marks::PRECISE);
+                precise |= data.marks.intersects(Marks::PRECISE | Marks::KEEPS_NAN | Marks::KEEPS_SIGN);
             });
         }
         let mut add = |mode, capability, parameters: &[u32]| {
             self.w.need(capability);
             modes.push((mode, parameters.to_vec()));
         };
-        match (derivatives && entry.stage.has_groups(), entry.threads) {
-            (true, [_, 1, 1]) => add(Mode::DerivativeGroupLinearKHR, Capability::ComputeDerivativeGroupLinearKHR, &[]),
-            (true, _) => add(Mode::DerivativeGroupQuadsKHR, Capability::ComputeDerivativeGroupQuadsKHR, &[]),
+        let is_stated = entry.flags.intersects(EntryFlags::QUADS_IN_RUNS | EntryFlags::QUADS_IN_TILES);
+        let in_runs =
+            if is_stated { entry.flags.contains(EntryFlags::QUADS_IN_RUNS) } else { entry.threads[1..] == [1, 1] };
+        match (is_stated || derivatives && entry.stage.has_groups(), in_runs) {
+            (true, true) => add(Mode::DerivativeGroupLinearKHR, Capability::ComputeDerivativeGroupLinearKHR, &[]),
+            (true, false) => add(Mode::DerivativeGroupQuadsKHR, Capability::ComputeDerivativeGroupQuadsKHR, &[]),
             (false, _) => {}
         }
         match module.target.denorm {

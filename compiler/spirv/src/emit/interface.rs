@@ -6,7 +6,8 @@
 use rspirv::spirv::{BuiltIn, Capability, Decoration, FunctionControl, Op as S, StorageClass};
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{
-    Aggregate, Constant, Global, GlobalId, Interface, Interpolation, Marks, Rate, Scalar, Space, Stage, Topology, Type,
+    Aggregate, Claim, Constant, Global, GlobalId, Interface, Interpolation, Marks, Rate, Scalar, Space, Stage,
+    Topology, Type,
 };
 
 use super::Emitter;
@@ -33,10 +34,10 @@ fn built_in(stage: Stage, global: &Global, interface: &Interface, topology: Opti
     use BuiltIn::*;
     let is_input = global.space == Space::Input;
     Some(match to_spirv(tables::SEMANTICS, &*interface.semantic)? {
-        known @ (VertexIndex | InstanceIndex | BaseVertex | BaseInstance) => {
+        known @ (VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex) => {
             return (stage == Stage::Vertex && is_input).then_some(known);
         }
-        ViewIndex => ViewIndex,
+        known @ (ViewIndex | DeviceIndex) => known,
         _ if stage == Stage::Vertex && is_input => return None,
         PrimitiveId | FrontFacing | SampleId if stage == Stage::Vertex => return None,
         PointSize if is_input => return None,
@@ -54,7 +55,8 @@ fn capability(built_in: BuiltIn, stage: Stage) -> Capability {
     match (built_in, stage) {
         (ClipDistance, _) => Capability::ClipDistance,
         (CullDistance, _) => Capability::CullDistance,
-        (BaseVertex | BaseInstance, _) => Capability::DrawParameters,
+        (BaseVertex | BaseInstance | DrawIndex, _) => Capability::DrawParameters,
+        (DeviceIndex, _) => Capability::DeviceGroup,
         (PrimitiveId | Layer, Stage::Pixel) => Capability::Geometry,
         (ViewportIndex, Stage::Pixel) => Capability::MultiViewport,
         (Layer | ViewportIndex, Stage::Vertex) => Capability::ShaderViewportIndexLayerEXT,
@@ -191,6 +193,12 @@ impl Emitter<'_> {
         leaf: Type,
     ) {
         let is_pixel_input = self.module.entry.stage == Stage::Pixel && global.space == Space::Input;
+        if is_pixel_input && built_in.is_none() && interface.claims.known.contains(Claim::SAMPLE) {
+            self.w.need(Capability::SampleRateShading);
+            self.w.decorate(variable, Decoration::Sample, &[]);
+        } else if is_pixel_input && built_in.is_none() && interface.claims.known.contains(Claim::CENTROID) {
+            self.w.decorate(variable, Decoration::Centroid, &[]);
+        }
         let decoration = match (interface.rate, interface.interpolation) {
             (Rate::Primitive, _) if interface.semantic != Interface::INDICES => Decoration::PerPrimitiveEXT,
             _ if !is_pixel_input => return,

@@ -118,8 +118,10 @@ impl Body<'_, '_> {
         semantics.set(MemorySemantics::ACQUIRE_RELEASE, !semantics.is_empty());
         let memory =
             if mode.contains(BarrierMode::DEVICE_FENCE) || !has_groups { Scope::Device } else { Scope::Workgroup };
-        let operands = [Scope::Workgroup as u32, memory as u32, semantics.bits()].map(|word| self.e.w.uint(word));
-        if mode.contains(BarrierMode::SYNC) && has_groups {
+        let is_of_wave = mode & (BarrierMode::WITHIN_WAVE | BarrierMode::SYNC) == BarrierMode::WITHIN_WAVE;
+        let execution = if is_of_wave { Scope::Subgroup } else { Scope::Workgroup };
+        let operands = [execution as u32, memory as u32, semantics.bits()].map(|word| self.e.w.uint(word));
+        if is_of_wave || mode.contains(BarrierMode::SYNC) && has_groups {
             self.e.w.effect(S::ControlBarrier, &operands);
         } else if !semantics.is_empty() {
             self.e.w.effect(S::MemoryBarrier, &operands[1..]);

@@ -11,7 +11,7 @@ use wavecheck_ir::{
 
 use super::blocks::Blocks;
 use super::structure::Structurer;
-use super::{Argument, Importer, Instance, MAX_INSTRUCTIONS, entry, glsl, types};
+use super::{Argument, Importer, Instance, MAX_INSTRUCTIONS, glsl, types};
 use crate::binary::{self, Id, Instruction};
 use crate::error::{Error, Position, Result};
 use crate::tables;
@@ -76,6 +76,9 @@ impl<'i, 'a> Body<'i, 'a> {
             Self { importer, func, region, items, loose, payload, prologue, constant_depth, debug_line, loc, origin };
         body.locate(header);
         body.bind(&blocks.params, arguments, is_entry).map_err(|error| error.at(header.position))?;
+        if let Some(unknown) = body.importer.unknown.take() {
+            body.opaque(unknown, &Instruction { ty: 0, ..*header })?;
+        }
         Structurer::run(&mut body, &blocks)?;
 
         let mut func = body.func;
@@ -245,24 +248,25 @@ impl<'i, 'a> Body<'i, 'a> {
     /// Hands the decorations of `inst` to what it became: the instructions of this region from `first` on.
     fn mark(&mut self, inst: &Instruction, first: usize) {
         let source = self.importer.source;
-        let fast_math = source.number(inst.id, Decoration::FPFastMathMode);
-        let no_contraction = source.has(inst.id, Decoration::NoContraction);
         let relaxed = source.has(inst.id, Decoration::RelaxedPrecision);
         for position in first..self.func[self.region].insts.len() {
             let made = self.func[self.region].insts[position];
             let data = &self.func[made];
             let scalar = |value: Option<&Value>| value.and_then(|&value| self.func.ty(value).scalar());
             let (result, operand) = (scalar(data.results.first()), scalar(data.args.first()));
-            let by_default = || operand.is_some_and(|scalar| self.importer.strict_types.contains(&scalar.into()));
             // Arithmetic on constants has nothing to be rearranged with, so a folder may drop its decoration.
             let is_fixed = matches!(data.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FNeg)
                 && data.args.iter().all(|&arg| self.func.as_constant(arg).is_some());
-            let strict = no_contraction || is_fixed || fast_math.map_or_else(by_default, entry::is_strict);
-            let mut marks = Marks::empty();
-            marks.set(Marks::PRECISE, strict && data.op.has(Props::FLOAT_MATH));
+            let float =
+                operand.filter(|scalar| scalar.is_float()).or(result).filter(|_| data.op.has(Props::FLOAT_MATH));
+            let mut marks = float.map_or(Marks::empty(), |scalar| self.importer.float_marks(inst, data.op, scalar));
+            if is_fixed {
+                marks |= Marks::PRECISE;
+            }
             marks.set(Marks::RELAXED, relaxed && matches!(result, Some(Scalar::I32 | Scalar::F32)));
             marks.set(Marks::LOOSE, self.loose && data.op.has(Props::CONVERGENT));
             marks.set(Marks::SIGNED, source.has(inst.id, Decoration::NoSignedWrap));
+            marks.set(Marks::LOSSLESS, source.has(inst.id, Decoration::NoUnsignedWrap));
             self.func[made].marks |= marks;
         }
         if let (Some(&Item::Value(value)), true) =

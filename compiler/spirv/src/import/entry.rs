@@ -6,18 +6,13 @@ use rspirv::spirv::{
 use wavecheck_ir::{Api, Denorm, EntryFlags, Language, ShaderFlags, Stage};
 
 use super::Importer;
+use super::world::{self, Treatment};
 use crate::binary::{self, Instruction};
 use crate::error::{Error, Result};
 use crate::tables::{self, to_ir};
 
 /// Capabilities that change the meaning of instructions that would otherwise import.
 const REFUSED: &[Capability] = &[Capability::Kernel, Capability::WorkgroupMemoryExplicitLayoutKHR];
-
-/// Whether a fast-math mode keeps an instruction from being fused and regrouped.
-pub(super) fn is_strict(mode: u32) -> bool {
-    let freedoms = FPFastMathMode::FAST | FPFastMathMode::ALLOW_CONTRACT | FPFastMathMode::ALLOW_REASSOC;
-    mode & freedoms.bits() == 0
-}
 
 impl Importer<'_> {
     pub(super) fn declare_entry(&mut self, wanted: Option<&str>) -> Result<()> {
@@ -45,7 +40,7 @@ impl Importer<'_> {
         self.module.functions[main].name = name(entry);
         self.pending.push((main, (function, Vec::new())));
         for inst in source.all(S::ExecutionMode).chain(source.all(S::ExecutionModeId)) {
-            if inst.word(0)? == function {
+            if inst.word(0)? == function && inst.word(1)? != binary::ARITHMETIC_POISON {
                 self.apply_mode(inst).map_err(|error| error.at(inst.position))?;
             }
         }
@@ -78,16 +73,28 @@ impl Importer<'_> {
             Mode::EarlyFragmentTests => self.module.target.options |= ShaderFlags::EARLY_DEPTH_STENCIL,
             Mode::DenormPreserve if inst.word(2)? == 32 => self.module.target.denorm = Denorm::Preserve,
             Mode::DenormFlushToZero if inst.word(2)? == 32 => self.module.target.denorm = Denorm::Flush,
-            Mode::FPFastMathDefault => {
-                if is_strict(self.integer(inst.word(3)?)?) {
-                    self.strict_types.insert(self.ty(inst.word(2)?)?);
-                }
+            Mode::DenormPreserve | Mode::DenormFlushToZero => {
+                entry.claims.verbatim.push(world::spelt(mode, inst.from(2)))
             }
+            Mode::SignedZeroInfNanPreserve => self.preserved_widths.push(inst.word(2)?),
+            Mode::FPFastMathDefault => {
+                let mode = FPFastMathMode::from_bits_retain(self.integer(inst.word(3)?)?);
+                self.fast_math_defaults.extend(self.ty(inst.word(2)?)?.scalar().map(|scalar| (scalar, mode)));
+            }
+            Mode::DerivativeGroupLinearKHR => entry.flags |= EntryFlags::QUADS_IN_RUNS,
+            Mode::DerivativeGroupQuadsKHR => entry.flags |= EntryFlags::QUADS_IN_TILES,
             Mode::RoundingModeRTZ | Mode::OriginLowerLeft | Mode::PixelCenterInteger => {
                 return Err(Error::unsupported(format!("the execution mode {mode:?}")));
             }
-            _ => entry.topology = to_ir(tables::TOPOLOGIES, mode).or(entry.topology),
+            _ => match world::of_mode(mode) {
+                Treatment::Modelled | Treatment::Harmless => {
+                    entry.topology = to_ir(tables::TOPOLOGIES, mode).or(entry.topology)
+                }
+                Treatment::Kept => entry.claims.verbatim.push(world::spelt(mode, inst.from(2))),
+                Treatment::Unknown => self.unknown = Some(format!("the execution mode {mode:?}")),
+            },
         }
+        self.module.entry.claims.verbatim.sort();
         Ok(())
     }
 }

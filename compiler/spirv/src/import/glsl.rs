@@ -3,7 +3,7 @@
 use std::f64::consts::{LN_2, LOG2_E, PI};
 
 use rspirv::spirv::{GlslStd450Op as G, SpvAmdShaderBallotOp as Ballot, SpvAmdShaderTrinaryMinmaxOp as Three};
-use wavecheck_ir::{Args, Builder, Imm, Op, Scalar, Type, Value};
+use wavecheck_ir::{Args, Builder, Imm, Marks, Op, Scalar, Type, Value};
 
 use super::arithmetic::{direct_op, times_scalar, unpack_bits};
 use super::wave;
@@ -34,6 +34,10 @@ pub(super) fn extended(b: &mut Builder, set: &str, number: u32, args: &[Value], 
         (tables::GLSL_SET, Some(op), ..) => match to_ir(tables::GLSL, op) {
             // HLSL's `fma` has no other spelling, and takes only doubles.
             Some(Op::Mad) if ty.scalar() == Some(Scalar::F64) => Some(b.op(Op::Fma, args)),
+            Some(direct) if matches!(op, G::FMin | G::FMax) => {
+                let value = direct_op(b, direct, args.into(), ty);
+                Some(b.mark(value, Marks::OPEN_RESULT))
+            }
             Some(direct) => Some(direct_op(b, direct, args.into(), ty)),
             None => [common, exponential, geometric, packing].iter().find_map(|family| family(b, op, args, ty)),
         }
@@ -53,6 +57,22 @@ fn with(b: &mut Builder, op: Op, value: Value, constant: f64) -> Value {
 fn from_one(b: &mut Builder, value: Value) -> Value {
     let one = b.float(b.ty(value), 1.0);
     b.op(Op::FSub, &[one, value])
+}
+
+/// A clamp whose result is open if its bounds are crossed.
+fn ordered_clamp(b: &mut Builder, ops: [Op; 2], less: Op, x: Value, low: Value, high: Value) -> Value {
+    let (clamped, scalar) = (clamp(b, ops, x, low, high), b.ty(x).scalar().unwrap_or(Scalar::I32));
+    let number = |bits| match less {
+        Op::FLt => scalar.float_value(bits),
+        Op::SLt => scalar.signed(bits) as f64,
+        _ => bits as f64,
+    };
+    if b.func.as_bits(low).zip(b.func.as_bits(high)).is_some_and(|(low, high)| number(low) <= number(high)) {
+        return clamped;
+    }
+    let (is_crossed, open) = (b.op(less, &[high, low]), b.op(Op::Copy, &[clamped]));
+    b.mark(open, Marks::OPEN_RESULT);
+    b.op(Op::Select, &[is_crossed, open, clamped])
 }
 
 fn clamp(b: &mut Builder, [min, max]: [Op; 2], x: Value, low: Value, high: Value) -> Value {
@@ -79,9 +99,9 @@ fn three_way(b: &mut Builder, op: Three, args: &[Value]) -> Option<Value> {
 
 fn common(b: &mut Builder, op: G, args: &[Value], ty: Type) -> Option<Value> {
     Some(match (op, args) {
-        (G::FClamp | G::NClamp, &[x, low, high]) => clamp(b, FLOAT, x, low, high),
-        (G::SClamp, &[x, low, high]) => clamp(b, SIGNED, x, low, high),
-        (G::UClamp, &[x, low, high]) => clamp(b, UNSIGNED, x, low, high),
+        (G::FClamp | G::NClamp, &[x, low, high]) => ordered_clamp(b, FLOAT, Op::FLt, x, low, high),
+        (G::SClamp, &[x, low, high]) => ordered_clamp(b, SIGNED, Op::SLt, x, low, high),
+        (G::UClamp, &[x, low, high]) => ordered_clamp(b, UNSIGNED, Op::ULt, x, low, high),
         (G::SSign, &[x]) => {
             let (low, high) = (b.func.splat(b.ty(x), u64::MAX), b.func.splat(b.ty(x), 1));
             clamp(b, SIGNED, x, low, high)

@@ -168,6 +168,9 @@ impl Body<'_, '_> {
         call.marks.set(Marks::AVAILABLE, mask.contains(Mask::MAKE_TEXEL_AVAILABLE));
         call.marks.set(Marks::VISIBLE, mask.contains(Mask::MAKE_TEXEL_VISIBLE));
         call.marks.set(Marks::VOLATILE, mask.contains(Mask::VOLATILE_TEXEL));
+        if mask.contains(Mask::NON_PRIVATE_TEXEL) {
+            call.marks |= self.importer.carried_by_barriers;
+        }
         Ok(call)
     }
 }

@@ -2,7 +2,8 @@
 
 use rspirv::spirv::{BuiltIn, Decoration, Op as S, StorageClass};
 use wavecheck_ir::{
-    Aggregate, Constant, Global, GlobalId, Interface, Interpolation, Loc, Marks, Rate, Space, Stage, Type,
+    Aggregate, Claim, Claims, Constant, Global, GlobalId, Interface, Interpolation, Loc, Marks, Rate, Space, Stage,
+    Type,
 };
 
 use super::source::Subject;
@@ -137,7 +138,13 @@ impl<'a> Importer<'a> {
         } else {
             Interpolation::Perspective
         };
-        Ok(Interface { semantic, index, location, rate, interpolation })
+        let mut claims =
+            Claims { verbatim: source.kept(variable).chain(source.kept(own)).collect(), ..Claims::default() };
+        claims.verbatim.sort();
+        claims.verbatim.dedup();
+        claims.known.set(Claim::SAMPLE, says(Decoration::Sample));
+        claims.known.set(Claim::CENTROID, says(Decoration::Centroid) && !says(Decoration::Sample));
+        Ok(Interface { semantic, index, location, rate, interpolation, claims })
     }
 
     /// A built-in that HLSL has no semantic for goes by its own name.

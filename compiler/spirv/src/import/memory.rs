@@ -1,8 +1,8 @@
-//! Variables, access chains, loads, stores, atomics and barriers.
+//! Variables, access chains, loads and stores.
 
-use rspirv::spirv::{Decoration, MemoryAccess, MemorySemantics, Op as S, Scope, StorageClass};
+use rspirv::spirv::{Decoration, MemoryAccess, Op as S, StorageClass};
 use wavecheck_ir::{
-    Args, AtomicOp, BarrierMode, Coherence, Imm, Inst, LayoutData, Marks, Op, ResourceId, Shape, Space, Type, Value,
+    Args, Coherence, EntryFlags, Imm, Inst, LayoutData, Marks, Op, ResourceId, Shape, Space, Type, Value,
 };
 
 use super::body::{Body, Item};
@@ -11,18 +11,21 @@ use super::source::Subject;
 use super::{arithmetic, wave};
 use crate::binary::{Id, Instruction};
 use crate::error::{Error, Result};
-use crate::tables::{self, to_ir};
 
 /// The most descriptors that one load may take from an array.
 const MAX_LOADED_DESCRIPTORS: u32 = 4096;
 
-/// The marks that a memory-access mask asks for, and the operands after it.
-fn access_marks(operands: &[u32]) -> (Marks, &[u32]) {
+/// The marks that a memory-access mask asks for, and the operands after it. An access that is not private also has
+/// those that barriers carry.
+fn access_marks(operands: &[u32], carried: Marks) -> (Marks, &[u32]) {
     let mask = MemoryAccess::from_bits_retain(operands.first().copied().unwrap_or(0));
     let mut marks = Marks::empty();
     marks.set(Marks::VOLATILE, mask.contains(MemoryAccess::VOLATILE));
     marks.set(Marks::AVAILABLE, mask.contains(MemoryAccess::MAKE_POINTER_AVAILABLE));
     marks.set(Marks::VISIBLE, mask.contains(MemoryAccess::MAKE_POINTER_VISIBLE));
+    if mask.contains(MemoryAccess::NON_PRIVATE_POINTER) {
+        marks |= carried;
+    }
     let with_operand =
         MemoryAccess::ALIGNED | MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
     (marks, operands.get(1 + (mask & with_operand).bits().count_ones() as usize..).unwrap_or_default())
@@ -66,7 +69,10 @@ impl<'a> Body<'_, 'a> {
         Ok(match descriptors {
             Descriptors::Plain(resource) => Item::Value(self.handle(resource, index)),
             Descriptors::CounterOf(resource) => Item::Counter(self.handle(resource, index)),
-            Descriptors::Heap(ty) => Item::Value(self.b().typed(Op::HeapHandle, Imm::None, &[index], ty)),
+            Descriptors::Heap(ty, marks) => {
+                let handle = self.b().typed(Op::HeapHandle, Imm::None, &[index], ty);
+                Item::Value(self.b().mark(handle, marks))
+            }
             Descriptors::Combined { image, sampler } => {
                 let (pair, ty) = ([self.handle(image, index), self.handle(sampler, index)], self.importer.ty(pointee)?);
                 Item::Value(self.b().construct(ty, &pair))
@@ -104,7 +110,9 @@ impl<'a> Body<'_, 'a> {
     /// Under Vulkan's memory model, a resource is held to its rules once one access to it asks for them.
     pub fn mark_access(&mut self, access: Inst, marks: Marks) {
         self.func[access].marks |= marks;
-        if !self.importer.vulkan_memory_model || !marks.intersects(Marks::AVAILABLE | Marks::VISIBLE) {
+        if !self.importer.module.entry.flags.contains(EntryFlags::VULKAN_MEMORY_MODEL)
+            || !marks.intersects(Marks::AVAILABLE | Marks::VISIBLE)
+        {
             return;
         }
         for handle in self.func[access].args.iter().filter_map(|&arg| self.origin_of(arg)).collect::<Vec<_>>() {
@@ -248,8 +256,8 @@ impl<'a> Body<'_, 'a> {
 
     fn copy(&mut self, inst: &Instruction) -> Result<()> {
         let (to, from) = (self.place(inst.word(0)?)?, self.place(inst.word(1)?)?);
-        let (first, rest) = access_marks(inst.from(2));
-        let marks = first | access_marks(rest).0;
+        let (first, rest) = access_marks(inst.from(2), self.importer.carried_by_barriers);
+        let marks = first | access_marks(rest, self.importer.carried_by_barriers).0;
         match (to, from) {
             (Item::Value(to), Item::Value(from)) if matches!(self.func.ty(from), Type::Pointer(_)) => {
                 let copy = self.b().effect(Op::CopyMemory, Imm::None, &[to, from]);
@@ -276,11 +284,20 @@ impl<'a> Body<'_, 'a> {
             }
             S::Load => {
                 let (place, ty) = (self.place(inst.word(0)?)?, self.importer.ty(inst.ty)?);
-                Some(self.load(place, ty, access_marks(inst.from(1)).0)?)
+                Some(self.load(
+                    place,
+                    ty,
+                    access_marks(inst.from(1), self.importer.carried_by_barriers & Marks::VISIBLE).0,
+                )?)
             }
             S::Store => {
                 let (place, value) = (self.place(inst.word(0)?)?, self.operand(inst, 1)?);
-                self.store(place, value, access_marks(inst.from(2)).0).map(|()| None)?
+                self.store(
+                    place,
+                    value,
+                    access_marks(inst.from(2), self.importer.carried_by_barriers & Marks::AVAILABLE).0,
+                )
+                .map(|()| None)?
             }
             S::CopyMemory => self.copy(inst).map(|()| None)?,
             S::ImageWrite => self.image_write(inst).map(|()| None)?,
@@ -295,8 +312,10 @@ impl<'a> Body<'_, 'a> {
             S::ControlBarrier => self.barrier(Some(inst.word(0)?), inst.word(1)?, inst.word(2)?).map(|()| None)?,
             S::MemoryBarrier => self.barrier(None, inst.word(0)?, inst.word(1)?).map(|()| None)?,
             S::AtomicCompareExchange => {
+                self.release(inst)?;
                 let args = self.values(&[inst.word(0)?, inst.word(5)?, inst.word(4)?])?;
-                Some(self.b().op(Op::CompareExchange, &args))
+                let (old, scope) = (self.b().op(Op::CompareExchange, &args), self.importer.scope_marks(inst.word(1)?));
+                Some(self.b().mark(old, scope))
             }
             _ => return self.atomic(inst),
         }))
@@ -321,54 +340,5 @@ impl<'a> Body<'_, 'a> {
             return Ok(b.op(Op::UDiv, &[bytes, stride]));
         }
         Err(inst.invalid("needs a block that ends in a runtime array"))
-    }
-
-    fn barrier(&mut self, execution: Option<Id>, memory: Id, semantics: Id) -> Result<()> {
-        let semantics = MemorySemantics::from_bits_retain(self.importer.integer(semantics)?);
-        let memory = Scope::from_u32(self.importer.integer(memory)?);
-        let execution = execution.map(|scope| self.importer.integer(scope)).transpose()?;
-        let mut mode = BarrierMode::empty();
-        mode.set(BarrierMode::SYNC, execution == Some(Scope::Workgroup as u32));
-        mode.set(BarrierMode::SHARED_FENCE, semantics.contains(MemorySemantics::WORKGROUP_MEMORY));
-        if semantics.intersects(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY) {
-            let is_wide = matches!(memory, Some(Scope::CrossDevice | Scope::Device | Scope::QueueFamily));
-            mode |= if is_wide { BarrierMode::DEVICE_FENCE } else { BarrierMode::GROUP_FENCE };
-        }
-        if !mode.is_empty() {
-            self.b().effect(Op::Barrier, Imm::Barrier(mode), &[]);
-        }
-        Ok(())
-    }
-
-    fn atomic(&mut self, inst: &Instruction) -> Result<Option<Option<Value>>> {
-        let mut constant = |bits| self.importer.ty(inst.ty).map(|ty| self.func.splat(ty, bits));
-        let (op, value) = match (inst.op, to_ir(tables::ATOMICS, inst.op)) {
-            (S::AtomicLoad, _) => (None, constant(0)?),
-            (S::AtomicIIncrement, _) => (Some(AtomicOp::Add), constant(1)?),
-            (S::AtomicIDecrement, _) => (Some(AtomicOp::Add), constant(u64::MAX)?),
-            (S::AtomicStore, _) => (Some(AtomicOp::Exchange), self.operand(inst, 3)?),
-            (S::AtomicISub, _) => {
-                let value = self.operand(inst, 3)?;
-                let negated = match self.func.as_bits(value) {
-                    Some(bits) => self.func.splat(self.func.ty(value), bits.wrapping_neg()),
-                    None => self.b().op(Op::INeg, &[value]),
-                };
-                (Some(AtomicOp::Add), negated)
-            }
-            (_, Some(op)) => (Some(op), self.operand(inst, 3)?),
-            _ => return Ok(None),
-        };
-        let (item, b) = (self.item(inst.word(0)?)?, &mut self.b());
-        let old = match (item, op, b.func.as_bits(value)) {
-            (Item::Value(pointer), Some(op), _) => b.op_with(Op::Atomic, Imm::Atomic(op), &[pointer, value]),
-            (Item::Value(pointer), None, _) => b.op(Op::CompareExchange, &[pointer, value, value]),
-            (Item::Counter(handle), Some(AtomicOp::Add), Some(1)) => b.op(Op::CounterIncrement, &[handle]),
-            (Item::Counter(handle), Some(AtomicOp::Add), Some(0xffff_ffff)) => {
-                let new = b.op(Op::CounterDecrement, &[handle]);
-                b.op(Op::ISub, &[new, value])
-            }
-            _ => return Err(Error::unsupported("an atomic on a counter that does not step it by one")),
-        };
-        Ok(Some((inst.id != 0).then_some(old)))
     }
 }

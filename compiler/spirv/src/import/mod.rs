@@ -8,6 +8,7 @@ mod arithmetic;
 mod blocks;
 mod body;
 mod entry;
+mod floats;
 mod glsl;
 mod image;
 mod interface;
@@ -15,12 +16,16 @@ mod memory;
 mod resources;
 mod source;
 mod structure;
+mod sync;
 mod types;
 mod wave;
+mod world;
 
-use rspirv::spirv::{MemoryModel, Op as S};
+use rspirv::spirv::{FPFastMathMode, MemoryModel, Op as S};
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavecheck_ir::{Constant, FuncId, Function, GlobalId, Layout, Module, Origin, Stage, Type};
+use wavecheck_ir::{
+    Constant, EntryFlags, FuncId, Function, GlobalId, Layout, Marks, Module, Origin, Scalar, Stage, Type,
+};
 
 use crate::assemble::assemble_with_lines;
 use crate::binary::{self, Id};
@@ -40,6 +45,8 @@ pub struct ImportOptions<'a> {
     pub entry: Option<&'a str>,
     /// The file's name. Where assembly has no debug lines, instructions are placed at their lines in this file.
     pub path: &'a str,
+    /// The ids and bits of specialisation constants, for those that size an array or a group.
+    pub specialization: &'a [(u32, u64)],
 }
 
 /// Reads the first entry point of a binary or of assembly. The module that comes back passes the verifier.
@@ -56,7 +63,7 @@ pub fn import_with(bytes: &[u8], options: ImportOptions) -> std::result::Result<
     let instructions = binary::instructions(&words, &lines)?;
     let end = lines.last().map_or(Position::Byte(bytes.len()), |&line| Position::Line(line));
     let source = Source::new(&instructions)?;
-    Importer::new(&source, options.path).run(options.entry).map_err(|error| error.at(end))
+    Importer::new(&source, options).run(options.entry).map_err(|error| error.at(end))
 }
 
 /// How an argument reaches a function.
@@ -78,8 +85,9 @@ struct Importer<'a> {
     layouts: FxHashMap<(Id, Option<MatrixLayout>), Layout>,
     /// Those that no specialisation changes.
     constants: FxHashMap<Id, Constant>,
-    /// With the default values of specialisation constants.
+    /// With the given or default values of specialisation constants.
     integers: FxHashMap<Id, u64>,
+    specialization: &'a [(u32, u64)],
     constant_leaves: u64,
     globals: FxHashMap<Subject, GlobalId>,
     descriptors: FxHashMap<Id, Descriptors>,
@@ -88,9 +96,13 @@ struct Importer<'a> {
     pending: Vec<(FuncId, Instance)>,
     /// The execution modes of the entry point.
     modes: FxHashSet<u32>,
-    /// The float types for which `FPFastMathDefault` forbids rearranging.
-    strict_types: FxHashSet<Type>,
-    vulkan_memory_model: bool,
+    fast_math_defaults: FxHashMap<Scalar, FPFastMathMode>,
+    /// Those that `SignedZeroInfNanPreserve` names.
+    preserved_widths: Vec<u32>,
+    /// Something that the whole module says, and that the model has no meaning for.
+    unknown: Option<String>,
+    /// What the module's barriers do for each access that is not private: make it available, or visible.
+    carried_by_barriers: Marks,
     /// A mesh shader's payload variable. Every function but the entry takes its address last.
     payload: Option<Id>,
     /// The position that each [`Origin`] stands for until the import is over.
@@ -99,10 +111,11 @@ struct Importer<'a> {
 }
 
 impl<'a> Importer<'a> {
-    fn new(source: &'a Source<'a>, path: &str) -> Self {
+    fn new(source: &'a Source<'a>, options: ImportOptions<'a>) -> Self {
         let mut module = Module::new(Stage::Compute, "");
-        module.files.push(path.into());
+        module.files.push(options.path.into());
         let is_vulkan = |model: &binary::Instruction| model.operands.get(1) == Some(&(MemoryModel::Vulkan as u32));
+        module.entry.flags.set(EntryFlags::VULKAN_MEMORY_MODEL, source.all(S::MemoryModel).any(is_vulkan));
         Self {
             source,
             module,
@@ -110,6 +123,7 @@ impl<'a> Importer<'a> {
             layouts: FxHashMap::default(),
             constants: FxHashMap::default(),
             integers: FxHashMap::default(),
+            specialization: options.specialization,
             constant_leaves: 0,
             globals: FxHashMap::default(),
             descriptors: FxHashMap::default(),
@@ -117,8 +131,10 @@ impl<'a> Importer<'a> {
             instances: FxHashMap::default(),
             pending: Vec::new(),
             modes: FxHashSet::default(),
-            strict_types: FxHashSet::default(),
-            vulkan_memory_model: source.all(S::MemoryModel).any(is_vulkan),
+            fast_math_defaults: FxHashMap::default(),
+            preserved_widths: Vec::new(),
+            unknown: source.unknown_decoration().map(|decoration| format!("the decoration {decoration:?}")),
+            carried_by_barriers: Marks::empty(),
             payload: None,
             positions: Vec::new(),
             instruction_count: 0,
@@ -129,6 +145,7 @@ impl<'a> Importer<'a> {
         self.declare_types_and_constants()?;
         self.declare_entry(entry)?;
         self.declare_resources()?;
+        self.carried_by_barriers = self.barrier_marks();
         while let Some((id, instance)) = self.pending.pop() {
             let function = Body::translate(&mut self, id, &instance)?;
             self.instruction_count += function.inst_bound();

@@ -4,11 +4,11 @@
 //! holds only a runtime array is a structured buffer, unless its name says that it is raw, and a counter is known by its
 //! name or by a `CounterBuffer` decoration.
 
-use rspirv::spirv::{Decoration, Op as S, StorageClass};
+use rspirv::spirv::{Decoration, ImageFormat, Op as S, StorageClass};
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{
-    Access, Aggregate, Binding, Coherence, HandleType, Layout, LayoutData, Resource, ResourceId, Shape, Type,
-    VulkanBinding,
+    Access, Aggregate, Binding, Claim, Claims, Coherence, HandleType, Layout, LayoutData, Marks, Resource, ResourceId,
+    Shape, Type, VulkanBinding,
 };
 
 use super::Importer;
@@ -30,7 +30,7 @@ pub(super) enum Descriptors {
     },
     CounterOf(ResourceId),
     /// An element of a heap, as a handle of this type.
-    Heap(Type),
+    Heap(Type, Marks),
 }
 
 /// Variables that declare one binding in one way are one resource.
@@ -131,7 +131,9 @@ impl Importer<'_> {
         let name = [source.name(variable), source.name(one)].into_iter().find(|name| !name.is_empty());
         let name = name.unwrap_or_default();
         if count.is_none() && [tables::RESOURCE_HEAP, tables::SAMPLER_HEAP].contains(&&*name) {
-            return Ok(Descriptors::Heap(ty));
+            let is_coherent = source.has(variable, Decoration::Coherent)
+                || source.members_have(source.def(one)?, Decoration::Coherent);
+            return Ok(Descriptors::Heap(ty, if is_coherent { Marks::COHERENT } else { Marks::empty() }));
         }
         let binding = match class {
             StorageClass::PushConstant => Binding::PushConstants,
@@ -145,11 +147,18 @@ impl Importer<'_> {
         let coherence = [(Decoration::Volatile, Coherence::Volatile), (Decoration::Coherent, Coherence::Coherent)]
             .into_iter()
             .find_map(|(decoration, coherence)| says(decoration).then_some(coherence));
+        let claims = self.resource_claims(variable, source.def(one)?);
         let resources = &mut self.module.resources;
         let is_bound = source.has(variable, Decoration::Binding);
         let mut add = |ty| {
-            let resource =
-                Resource { name: name.clone(), ty, binding, count, coherence: coherence.unwrap_or_default() };
+            let resource = Resource {
+                name: name.clone(),
+                ty,
+                binding,
+                count,
+                coherence: coherence.unwrap_or_default(),
+                claims: claims.clone(),
+            };
             let same = known.get(&(binding, ty)).copied().filter(|&id| is_bound && resources[id] == resource);
             let id = same.unwrap_or_else(|| resources.push(resource));
             known.insert((binding, ty), id);
@@ -164,6 +173,23 @@ impl Importer<'_> {
         }
     }
 
+    fn resource_claims(&self, variable: Id, ty: &Instruction) -> Claims {
+        let source = self.source;
+        let format = ty
+            .enumerant(6, ImageFormat::from_u32)
+            .ok()
+            .filter(|&format| ty.op == S::TypeImage && format != ImageFormat::Unknown);
+        let mut claims = Claims { verbatim: source.kept(variable).collect(), ..Claims::default() };
+        claims.verbatim.extend(format.map(|format| format!("{format:?}")));
+        claims.verbatim.sort();
+        for (claim, decoration) in
+            [(Claim::NEVER_WRITTEN, Decoration::NonWritable), (Claim::NEVER_READ, Decoration::NonReadable)]
+        {
+            claims.known.set(claim, source.has(variable, decoration));
+        }
+        claims
+    }
+
     fn declare_counter(&mut self, variable: Id, name: String, owner: Option<ResourceId>) -> Result<()> {
         let own = self.vulkan_binding(variable);
         let (_, count) = self.descriptor_count(self.source.pointer(variable)?.1)?;
@@ -171,7 +197,14 @@ impl Importer<'_> {
             let handle = HandleType { stride: 4, ..HandleType::new(Shape::Structured, Access::ReadWrite) };
             let vulkan = own.map(|own| VulkanBinding { binding: UNKNOWN_BINDING, ..own });
             let (ty, binding) = (self.module.types.handle(handle), Binding::Descriptor { register: None, vulkan });
-            self.module.resources.push(Resource { name, ty, binding, count, coherence: Coherence::default() })
+            self.module.resources.push(Resource {
+                name,
+                ty,
+                binding,
+                count,
+                coherence: Coherence::default(),
+                claims: Claims::default(),
+            })
         });
         if let Binding::Descriptor { vulkan: Some(vulkan), .. } = &mut self.module.resources[owner].binding {
             vulkan.counter = own.map(|own| own.binding);

@@ -3,6 +3,7 @@
 use rspirv::spirv::{Decoration, Op as S, StorageClass};
 use rustc_hash::FxHashMap;
 
+use super::world::{self, Treatment};
 use crate::binary::{self, Id, Instruction};
 use crate::error::{Error, Result};
 
@@ -95,6 +96,19 @@ impl<'a> Source<'a> {
 
     pub fn decoration(&self, subject: impl Into<Subject>, decoration: Decoration) -> Option<&'a [u32]> {
         self.decorations.get(&subject.into())?.get(&(decoration as u32)).copied()
+    }
+
+    /// Those of a subject's decorations that a compiler must keep as they are.
+    pub fn kept(&self, subject: impl Into<Subject>) -> impl Iterator<Item = String> {
+        let all = self.decorations.get(&subject.into()).into_iter().flatten();
+        let known = all.filter_map(|(&decoration, &parameters)| Some((Decoration::from_u32(decoration)?, parameters)));
+        known.filter(|it| world::of_decoration(it.0) == Treatment::Kept).map(|it| world::spelt(it.0, it.1))
+    }
+
+    /// A decoration in the module whose meaning is not modelled.
+    pub fn unknown_decoration(&self) -> Option<Decoration> {
+        let all = self.decorations.values().flat_map(FxHashMap::keys).filter_map(|&word| Decoration::from_u32(word));
+        all.filter(|&decoration| world::of_decoration(decoration) == Treatment::Unknown).min()
     }
 
     pub fn has(&self, subject: impl Into<Subject>, decoration: Decoration) -> bool {

@@ -204,7 +204,9 @@ impl Importer<'_> {
             },
         };
         if !ty.is_float() {
-            self.integers.insert(inst.id, bits);
+            let spec_id = self.source.number(inst.id, Decoration::SpecId);
+            let given = self.specialization.iter().find(|given| Some(given.0) == spec_id);
+            self.integers.insert(inst.id, given.map_or(bits, |given| given.1));
         }
         if !self.source.has(inst.id, Decoration::SpecId) {
             self.constants.insert(inst.id, Constant::Splat(bits));

@@ -155,11 +155,17 @@ fn reduce(b: &mut Builder, reduction: Reduction, group: Group, args: &[Value]) -
 fn exchange(b: &mut Builder, op: S, args: &[Value]) -> Option<Value> {
     let (&value, rest) = args.split_first()?;
     let rest: Args = rest.iter().map(|&operand| resize(b, operand, Scalar::I32, Op::ZExt)).collect();
+    let is_fixed = rest.iter().all(|&operand| b.func.as_bits(operand).is_some());
     let mut from_lane = |op, operand| {
         let lane = b.op(Op::LaneIndex, &[]);
         b.op(op, &[lane, operand])
     };
     let lane = match (op, &*rest) {
+        (S::GroupNonUniformBroadcast, &[lane]) if !is_fixed => {
+            let (is_uniform, undefined) = (b.op(Op::WaveAllEqual, &[lane]), b.func.undef(b.ty(value)));
+            let read = b.op(Op::WaveReadLane, &[value, lane]);
+            return Some(b.op(Op::Select, &[is_uniform, read, undefined]));
+        }
         (S::GroupNonUniformBroadcast | S::GroupNonUniformShuffle, &[lane]) => lane,
         (S::GroupNonUniformShuffleXor, &[mask]) => from_lane(Op::Xor, mask),
         (S::GroupNonUniformShuffleUp, &[delta]) => from_lane(Op::ISub, delta),

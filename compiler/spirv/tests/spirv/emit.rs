@@ -4,8 +4,8 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use wavecheck_hlsl::NoIncludes;
-use wavecheck_interp::invent::invent;
 use wavecheck_ir::Module;
+use wavecheck_oracle::invent::invent;
 use wavecheck_smith::{Features, Profile, Program};
 use wavecheck_spirv::{Options, Vulkan, emit, import};
 
@@ -28,6 +28,7 @@ fn round_trip(module: &Module, (options, target): (Options, &str)) -> Module {
             validator.stdin.take().unwrap().write_all(&binary).unwrap();
             assert!(validator.wait().unwrap().success(), "{options:?}\n{module}");
         }
+        Err(error) if std::env::var_os("WAVECHECK_REQUIRE_TOOLS").is_some() => panic!("spirv-val: {error}"),
         Err(_) => eprintln!("skipped validation: spirv-val is not on PATH"),
     }
     import(&binary).unwrap()

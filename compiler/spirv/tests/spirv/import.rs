@@ -161,7 +161,10 @@ fn decorations_and_modes_become_marks() {
         OpDecorate %d FPFastMathMode AllowContract|AllowReassoc";
     let body = ["a", "b", "c", "d"].map(|name| format!("%{name} = OpFAdd %float %x %f2")).join(" | ");
     let module = module(decorations, "", &format!("%x = OpConvertUToF %float %id | {body}"));
-    assert_eq!(marks_of(&module, Op::FAdd), [Marks::PRECISE, Marks::RELAXED, Marks::PRECISE, Marks::empty()]);
+    assert_eq!(
+        marks_of(&module, Op::FAdd),
+        [Marks::PRECISE, Marks::RELAXED, Marks::PRECISE, Marks::KEEPS_NAN | Marks::KEEPS_SIGN]
+    );
     assert_eq!((module.target.denorm, module.entry.flags), (Denorm::Flush, EntryFlags::MAXIMAL_RECONVERGENCE));
 }
 

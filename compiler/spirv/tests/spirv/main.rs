@@ -4,10 +4,10 @@ mod emit;
 mod errors;
 mod import;
 
-use wavecheck_interp::bind::bind;
 use wavecheck_interp::engine::{Ending, Program, Run, Settings};
-use wavecheck_interp::pipeline::Pipeline;
 use wavecheck_ir::Module;
+use wavecheck_oracle::bind::bind;
+use wavecheck_pipeline::Pipeline;
 
 /// One buffer of 16 zeros at binding 0, and one that counts from 1 at binding 1.
 const PIPELINE: &str = "

@@ -110,10 +110,9 @@ impl Lowerer<'_> {
         Reference { pointer, ty: self.pointer_type(frame.function.ty(value)) }
     }
 
-    /// Gives `None` if the op is not one of this file's.
-    pub(super) fn memory_op(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Option<Words> {
+    pub(super) fn memory_op(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Words {
         let function = frame.function;
-        Some(match data.op {
+        match data.op {
             Op::Var | Op::GetMeshPayload => {
                 let pointee = self.pointer_type(function.ty(data.results[0])).pointee;
                 let zeros = vec![0; self.word_count(pointee) as usize];
@@ -151,8 +150,8 @@ impl Lowerer<'_> {
                 let operands = self.all_words(frame, &operands);
                 self.atomic(op, frame.scalar(data.results[0]), pointer, ty.space != Space::Shared, &operands)
             }
-            _ => return None,
-        })
+            op => unreachable!("{op:?} does not touch memory"),
+        }
     }
 
     fn mesh_payload(&mut self, ty: Type, zeros: &[u32]) -> Pointer {

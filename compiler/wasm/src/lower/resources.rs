@@ -64,7 +64,7 @@ impl Lowerer<'_> {
     pub(super) fn resource_op(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Words {
         let makes_handle = matches!(data.op, Op::Handle | Op::HeapHandle);
         let ty = frame.function.ty(if makes_handle { data.results[0] } else { data.args[0] });
-        let ty = self.module.types.as_handle(ty).expect("every other op has been dealt with");
+        let ty = self.module.types.as_handle(ty).expect("the verifier has seen a handle here");
         let (first, stride) =
             (self.word(frame, data.args[0]), if ty.shape == Shape::Structured { ty.stride } else { 0 });
         self.interface.groups_communicate |= ty.access == Access::RasterOrdered;

@@ -1,40 +1,65 @@
 //! Sorts the ops into families, and lowers those that only rearrange words or read what the launch gives.
 
-use wavecheck_ir::{Imm, InstData, Op, Props, Scalar, Signature};
+use wavecheck_ir::{Imm, InstData, Op, Scalar};
 
 use super::{Frame, Lowerer};
 use crate::code::{Shift, Simd, Stmt, Word, Words, ZERO};
 use crate::interface::{Uniform, Varying, words_in};
 
 impl Lowerer<'_> {
-    /// Any instruction that is not control flow. Gives the words of its results.
+    /// Any instruction that is not control flow. Gives the words of its results. Every op is named, so that a new one
+    /// does not build until it is given a meaning here.
+    #[deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
     pub(super) fn operation(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Words {
-        match (data.op, data.op.info().signature, &data.imm) {
-            (_, _, Imm::Opaque(opaque)) => self.opaque(frame, data, &opaque.name),
-            (Op::Barrier, ..) => {
+        use Op::*;
+        match data.op {
+            Scope | If | Switch | Loop | Exit | Repeat | Return | Unreachable | Kill | Discard | Call => {
+                unreachable!("{:?} is control flow", data.op)
+            }
+            Opaque => {
+                let Imm::Opaque(opaque) = &data.imm else { unreachable!("an opaque op has a name") };
+                self.opaque(frame, data, &opaque.name)
+            }
+            Barrier => {
                 self.code.push(Stmt::Meet);
                 Words::new()
             }
-            (Op::SetMeshOutputCounts | Op::DispatchMesh, ..) => self.group_output(frame, data),
-            (Op::SpecConstant, _, &Imm::Index(id)) => self.spec_constant(frame, data, id),
-            (Op::FullyMapped, ..) => {
+            SetMeshOutputCounts | DispatchMesh => self.group_output(frame, data),
+            SpecConstant => {
+                let Imm::Index(id) = data.imm else { unreachable!("a specialisation constant has an id") };
+                self.spec_constant(frame, data, id)
+            }
+            FullyMapped => {
                 let status = self.word(frame, data.args[0]);
                 Words::from_slice(&[self.is_nonzero(status)])
             }
-            (Op::WaveIsFirst | Op::WaveMatch | Op::AmdWriteInvocation | Op::AmdMbcnt, ..) => self.wave_op(frame, data),
-            (op, Signature::Fixed([], &[ty]), _) => (0..ty.width().into()).map(|axis| self.builtin(op, axis)).collect(),
-            (op, Signature::Map(..) | Signature::MapWith(..) | Signature::Fixed(..), _)
-                if op.has(Props::CONVERGENT) =>
-            {
+            DispatchThreadId | GroupThreadId | GroupIndex | GroupId | GroupCount | WaveIndex | LaneIndex
+            | LaneCount | IsHelper => {
+                let axes = frame.function.ty(data.results[0]).width();
+                (0..axes.into()).map(|axis| self.builtin(data.op, axis)).collect()
+            }
+            WaveIsFirst | WaveBallot | WaveReduce | WavePrefix | WaveMultiPrefix | WaveAllEqual | WaveMatch
+            | WaveReadFirst | WaveReadLane | QuadSwap | QuadReadLane | QuadReduce | DdxCoarse | DdyCoarse | DdxFine
+            | DdyFine | AmdReduce | AmdPrefix | AmdInclusivePrefix | AmdWriteInvocation | AmdMbcnt => {
                 self.wave_op(frame, data)
             }
-            (_, Signature::Map(..), _) => self.component_wise(frame, data),
-            (Op::Dot, ..) => self.dot(frame, data),
-            (Op::Modf | Op::Frexp | Op::ModfStore | Op::FrexpStore, ..) => self.split_float(frame, data),
-            _ => self
-                .composite(frame, data)
-                .or_else(|| self.memory_op(frame, data))
-                .unwrap_or_else(|| self.resource_op(frame, data)),
+            IAdd | ISub | IMul | SDiv | UDiv | SRem | URem | INeg | IAbs | SMin | SMax | UMin | UMax | SMulHigh
+            | UMulHigh | And | Or | Xor | Not | Shl | LShr | AShr | CountBits | ReverseBits | FirstBitLow
+            | FirstBitHigh | FirstBitHighSigned | Msad | IEq | INe | SLt | SLe | ULt | ULe | FAdd | FSub | FMul
+            | FDiv | FRem | Mad | Fma | FNeg | FAbs | FMin | FMax | Saturate | Floor | Ceil | FTrunc | Round | Frac
+            | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh | FEq
+            | FNe | FOrderedNe | FLt | FLe | IsNan | IsInf | IsFinite | IsNormal | Trunc | ZExt | SExt | FToS
+            | FToU | SToF | UToF | FConvert | F32ToF16Bits | F16BitsToF32 => self.component_wise(frame, data),
+            Dot => self.dot(frame, data),
+            Modf | Frexp | ModfStore | FrexpStore => self.split_float(frame, data),
+            Bitcast | Copy | PointerCast | Select | Construct | Extract | Insert | ExtractDynamic | InsertDynamic
+            | Shuffle | All | Any => self.composite(frame, data),
+            Var | GetMeshPayload | Access | Load | Store | CopyMemory | Atomic | CompareExchange => {
+                self.memory_op(frame, data)
+            }
+            Handle | HeapHandle | BufferPtr | BufferSize | CounterIncrement | CounterDecrement | TexelPtr
+            | ImageLoad | ImageStore | ImageSample | ImageSampleExplicit | ImageGather | ImageLod | ImageSize
+            | ImageLevels | ImageSamples => self.resource_op(frame, data),
         }
     }
 
@@ -74,18 +99,17 @@ impl Lowerer<'_> {
         defaults.iter().zip((0..words_in(scalar)).cycle()).map(choose).collect()
     }
 
-    /// Gives `None` if the op is not one of this file's.
-    fn composite(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Option<Words> {
-        let first = data.args.first().map(|&arg| frame.function.ty(arg));
+    fn composite(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Words {
         let size = data.args.first().map_or(1, |&arg| words_in(frame.scalar(arg)) as usize);
-        Some(match (data.op, &data.imm) {
+        match (data.op, &data.imm) {
             (Op::Copy | Op::PointerCast | Op::Construct, _) => self.all_words(frame, &data.args),
             (Op::Extract, &Imm::Index(index)) => {
-                self.words(frame, data.args[0])[self.member_words(first?, index)].into()
+                self.words(frame, data.args[0])[self.member_words(frame.function.ty(data.args[0]), index)].into()
             }
             (Op::Insert, &Imm::Index(index)) => {
                 let mut words = self.all_words(frame, &data.args[..1]);
-                words[self.member_words(first?, index)].copy_from_slice(&self.words(frame, data.args[1]));
+                words[self.member_words(frame.function.ty(data.args[0]), index)]
+                    .copy_from_slice(&self.words(frame, data.args[1]));
                 words
             }
             (Op::Shuffle, Imm::Components(components)) => {
@@ -108,8 +132,8 @@ impl Lowerer<'_> {
                 let words = self.words(frame, data.args[0]);
                 self.repack(&words, frame.scalar(data.args[0]), frame.scalar(data.results[0]))
             }
-            _ => return None,
-        })
+            (op, _) => unreachable!("{op:?} does not rearrange words"),
+        }
     }
 
     /// `size` is the number of words in a component.

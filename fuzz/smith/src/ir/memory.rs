@@ -56,7 +56,14 @@ fn buffer(module: &mut Module, name: &str, scalar: Scalar, access: Access, coher
         (module.resources.len() as u32, if access == Access::Read { RegisterClass::T } else { RegisterClass::U });
     let vulkan = Some(VulkanBinding { set: 0, binding: index, counter: None });
     let binding = Binding::Descriptor { register: Some(Register { class, index, space: 0 }), vulkan };
-    module.resources.push(Resource { name: name.into(), ty, binding, count: Some(1), coherence })
+    module.resources.push(Resource {
+        name: name.into(),
+        ty,
+        binding,
+        count: Some(1),
+        coherence,
+        claims: Default::default(),
+    })
 }
 
 fn global(module: &mut Module, name: &str, space: Space, ty: Type, interface: Option<Interface>) -> GlobalId {

@@ -11,6 +11,17 @@ use num_traits::Float;
 use super::Strictness;
 use crate::engine::shadow::{Shadow, Tags};
 
+pub(in crate::engine) const LEAST_NORMAL_HALF: f32 = 1.0 / 16384.0;
+pub(in crate::engine) const GREATEST_HALF: f32 = 65504.0;
+pub(in crate::engine) const HALF_ULP: f32 = 1.0 / 1024.0;
+
+/// Whether a size is zero or a normal half.
+#[inline(always)]
+pub(in crate::engine) fn fits_half(size: f32) -> bool {
+    const SPARE_BITS: u32 = (1 << 13) - 1;
+    (size.to_bits() & SPARE_BITS == 0) & (size <= GREATEST_HALF) & ((size >= LEAST_NORMAL_HALF) | (size == 0.0))
+}
+
 /// The type in which bounds are worked out.
 pub(in crate::engine) trait Real: Float + From<f32> {
     /// The greatest power of two that is not above the absolute value.
@@ -61,6 +72,13 @@ impl<R: Real> Format<R> {
         Self { ulp, max, min, floor: R::zero(), tag: Tags::SINGLE }
     }
 
+    /// Minimum precision, which is held in 32 bits and may have been in 16.
+    #[inline(always)]
+    pub fn relaxed() -> Self {
+        let [ulp, max, floor] = [HALF_ULP, GREATEST_HALF, LEAST_NORMAL_HALF].map(<R as From<f32>>::from);
+        Self { ulp, max, min: R::zero(), floor, tag: Tags::SINGLE }
+    }
+
     /// Whether a value is a NaN, an infinity or a denormal.
     #[inline(always)]
     pub fn is_odd(self, value: R) -> bool {
@@ -96,6 +114,15 @@ impl<R: Real> Bounded<R> {
         let (size, magnitude) = (value.abs(), <R as From<f32>>::from(shadow.magnitude));
         let magnitude = if magnitude > size { magnitude } else { size };
         Self { value, error: shadow.error.into(), magnitude, tags: shadow.tags }
+    }
+
+    /// The same, as an operand of minimum precision.
+    #[inline(always)]
+    pub fn narrowed(mut self) -> Self {
+        let (format, size) = (Format::<R>::relaxed(), self.value.abs());
+        self.error = self.error + format.rounding(size, fits_half(size.narrow()) & (self.error == R::zero()));
+        self.tags |= Tags::APPROXIMATE | Tags::NOT_FINITE.when(size > format.max);
+        self
     }
 
     /// Whether it is exactly a power of two, by which scaling never rounds.

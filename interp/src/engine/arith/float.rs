@@ -12,20 +12,30 @@ use crate::engine::shadow::{Cell, Shadow, Tags};
 type Bounded = bound::Bounded<f64>;
 type Format = bound::Format<f64>;
 
-const LEAST_NORMAL_HALF: f64 = 1.0 / 16384.0;
-const HALF: Format = Format { ulp: 1.0 / 1024.0, max: 65504.0, min: 0.0, floor: LEAST_NORMAL_HALF, tag: Tags::HALF };
+const LEAST_NORMAL_HALF: f64 = bound::LEAST_NORMAL_HALF as f64;
+/// Well above what nudges add up to, as a share of a value.
+const NEARLY: f64 = 1.0 / 32.0;
+const HALF: Format = Format {
+    ulp: bound::HALF_ULP as f64,
+    max: bound::GREATEST_HALF as f64,
+    min: 0.0,
+    floor: LEAST_NORMAL_HALF,
+    tag: Tags::HALF,
+};
 const DOUBLE: Format =
     Format { ulp: f64::EPSILON, max: f64::MAX, min: f64::MIN_POSITIVE, floor: 0.0, tag: Tags::DOUBLE };
 
+#[inline(always)]
 fn format(scalar: Scalar, quirks: Quirks) -> Format {
     match scalar {
         Scalar::F16 => HALF,
         Scalar::F64 => DOUBLE,
-        _ if quirks.contains(Quirks::RELAXED) => Format { tag: Tags::SINGLE, ..HALF },
+        _ if quirks.contains(Quirks::RELAXED) => Format::relaxed(),
         _ => Format::single(),
     }
 }
 
+#[inline(always)]
 fn flushed(arith: Arith, scalar: Scalar, value: f64) -> f64 {
     let flush = arith.quirks.contains(Quirks::FLUSH_DENORMALS) && scalar == Scalar::F32;
     // What rounds up to the least normal number is not flushed.
@@ -37,22 +47,23 @@ fn operand(arith: Arith, cell: Cell) -> Bounded {
     let mut operand = Bounded::new(flushed(arith, arith.from, arith.from.float_value(cell.bits)), cell.shadow);
     let size = operand.value.abs();
     if arith.quirks.contains(Quirks::RELAXED) && arith.from == Scalar::F32 {
-        let fits = f16::from_f64(size).to_f64() == size && (size == 0.0 || size >= LEAST_NORMAL_HALF);
-        operand.error += HALF.rounding(size, fits && operand.error == 0.0);
-        operand.tags |= Tags::APPROXIMATE | Tags::NOT_FINITE.when(size > HALF.max);
+        operand = operand.narrowed();
     }
     operand.tags |= may_be_flushed(arith, arith.from, size);
     operand
 }
 
+#[inline(always)]
 fn may_be_flushed(arith: Arith, scalar: Scalar, size: f64) -> Tags {
     let least = if scalar == Scalar::F16 { LEAST_NORMAL_HALF } else { format(scalar, Quirks::empty()).min };
     (Tags::NOT_FINITE | Tags::APPROXIMATE).when(arith.quirks.contains(Quirks::DEVICE) && size > 0.0 && size < least)
 }
 
+#[inline(always)]
 pub(super) fn apply(arith: Arith, args: [Cell; 3]) -> Cell {
     match arith.op {
         Op::SToF | Op::UToF | Op::F16BitsToF32 => from_int(arith, args[0]),
+        Op::Copy if arith.quirks.contains(Quirks::OPEN_RESULT) => args[0].chosen_by(Tags::OVERFLOW.as_choice()),
         Op::Copy if !arith.quirks.contains(Quirks::RELAXED) => root(args[0], arith.to),
         _ if arith.to.is_float() => arithmetic(arith, args),
         Op::FToS | Op::FToU => to_int(arith, operand(arith, args[0])),
@@ -69,11 +80,12 @@ fn root(cell: Cell, scalar: Scalar) -> Cell {
     let shadow = match tags {
         _ if tags.contains(Tags::FREE) => cell.shadow,
         _ if tags.contains(Tags::APPROXIMATE) => Shadow { tags: tags | strict, ..cell.shadow },
-        _ => Shadow::of((tags - (Tags::UNDECIDED | Tags::NOT_FINITE | Tags::EITHER_SIGN)) | strict),
+        _ => Shadow::of((tags - (Tags::UNDECIDED | Tags::NOT_FINITE | Tags::INVALID | Tags::EITHER_SIGN)) | strict),
     };
     Cell { shadow, ..cell }
 }
 
+#[inline(always)]
 fn value(op: Op, a: f64, b: f64, c: f64) -> f64 {
     match op {
         Op::FAdd => a + b,
@@ -134,6 +146,7 @@ fn value(op: Op, a: f64, b: f64, c: f64) -> f64 {
     }
 }
 
+#[inline(always)]
 fn arithmetic(arith: Arith, args: [Cell; 3]) -> Cell {
     let Arith { op, from, to, strictness, quirks } = arith;
     let (a, b) = (operand(arith, args[0]), operand(arith, args[1]));
@@ -182,10 +195,67 @@ fn arithmetic(arith: Arith, args: [Cell; 3]) -> Cell {
     let either_way = quirks.contains(Quirks::DEVICE) && op == Op::FConvert;
     let approximate = tolerant || either_way || quirks.intersects(Quirks::OPEN | Quirks::RELAXED);
     let rearranged = matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem);
-    Cell { bits, shadow: finish(format, Freedom { strictness, approximate, rearranged }, effect, result) }
+    let mut shadow = finish(format, Freedom { strictness, approximate, rearranged }, effect, result);
+    if quirks.intersects(SPECIAL_RULES) {
+        shadow = with_special_rules(arith, [a, b], effect, result, shadow);
+    }
+    if shadow.tags.contains(Tags::NOT_FINITE) {
+        shadow.tags |= Tags::INVALID.when(is_outside_domain(op, a, b));
+        // A power of zero goes by way of the logarithm's pole, and is zero on every target.
+        if op == Op::Exp2 && a.value == f64::NEG_INFINITY && a.tags & Tags::TAINT == Tags::NOT_FINITE | Tags::INVALID {
+            shadow = Shadow::of(shadow.tags - Tags::TAINT);
+        }
+    }
+    Cell { bits, shadow }
+}
+
+const SPECIAL_RULES: Quirks = Quirks::OPEN_RESULT
+    .union(Quirks::KEEPS_NAN)
+    .union(Quirks::KEEPS_SIGN)
+    .union(Quirks::IGNORES_NAN)
+    .union(Quirks::IGNORES_SIGN);
+
+/// Vulkan says apart from `precise` what becomes of NaNs, infinities and the sign of zero.
+#[cold]
+fn with_special_rules(
+    arith: Arith,
+    [a, b]: [Bounded; 2],
+    effect: Effect<f64>,
+    result: f64,
+    mut shadow: Shadow,
+) -> Shadow {
+    let has = |quirk| arith.quirks.contains(quirk);
+    let is_sure = a.error == 0.0 && b.error == 0.0 && !effect.tags.intersects(Tags::TAINT | Tags::EITHER_SIGN);
+    // An infinity that comes of overflow may still be regrouped away.
+    if has(Quirks::KEEPS_NAN) && is_sure && !(a.value.is_finite() && b.value.is_finite()) && !result.is_normal() {
+        shadow = Shadow::of(shadow.tags - Tags::TAINT);
+    }
+    if has(Quirks::KEEPS_SIGN) && is_sure && shadow.error == 0.0 {
+        shadow.tags -= Tags::EITHER_SIGN;
+    }
+    shadow.tags |= (Tags::NOT_FINITE | Tags::APPROXIMATE)
+        .when(has(Quirks::IGNORES_NAN) && [a.value, b.value, result].iter().any(|value| !value.is_finite()));
+    shadow.tags |= (Tags::EITHER_SIGN | Tags::APPROXIMATE).when(has(Quirks::IGNORES_SIGN) && result == 0.0);
+    shadow.tags |= Tags::POISONED.when(has(Quirks::OPEN_RESULT) && is_sure && (a.value.is_nan() || b.value.is_nan()));
+    shadow
+}
+
+/// Whether an op gives a NaN or an infinity however its operands were rounded.
+fn is_outside_domain(op: Op, a: Bounded, b: Bounded) -> bool {
+    let is_zero = |x: Bounded| x.value == 0.0 && x.error == 0.0;
+    let is_negative = a.value + 2.0 * a.error < 0.0;
+    let is_outside = match op {
+        Op::Sqrt => is_negative,
+        Op::Rsqrt | Op::Log2 => is_negative || is_zero(a),
+        Op::Asin | Op::Acos => a.value.abs() - 2.0 * a.error > 1.0,
+        Op::FDiv | Op::FRem => is_zero(b),
+        _ => false,
+    };
+    is_outside && !(a.tags | b.tags).is_tainted() && a.value.is_finite()
 }
 
 /// How far the operands' errors can move the result, which is infinite across a jump, and the result's magnitude.
+#[inline(always)]
 fn carry(op: Op, a: Bounded, b: Bounded, result: f64) -> (f64, f64) {
     let (low, high, size) = (a.value - a.error, a.value + a.error, result.abs());
     let at = |x: f64| value(op, x, b.value, 0.0);
@@ -237,6 +307,7 @@ fn carry(op: Op, a: Bounded, b: Bounded, result: f64) -> (f64, f64) {
 }
 
 /// The op's own rounding, or its tolerance from the op table.
+#[inline(always)]
 fn own_error(op: Op, format: Format, a: Bounded, b: Bounded, result: f64) -> f64 {
     let size = result.abs();
     let Tolerance::Within { ulps, absolute, range } = op.info().tolerance else {
@@ -314,17 +385,14 @@ fn to_int(arith: Arith, a: Bounded) -> Cell {
     let out_of_range = a.value.is_nan() || !(least..=greatest).contains(&whole);
     let tags = a.tags | Tags::UNDECIDED.when(straddles);
     // Undefined for this value, and so not comparable; but a compiler cannot be blamed for it on a value not pinned down.
-    let undefined = Tags::UNDEFINED.when(out_of_range && !tags.intersects(Tags::UNKNOWN));
+    let undefined = Tags::OUT_OF_DOMAIN.when(out_of_range && !tags.intersects(Tags::UNKNOWN));
     decided(whole.clamp(least, greatest) as u64 & arith.to.mask(), tags | undefined)
 }
 
 /// The result stays a bounded half, so that it can be stored or widened again and still be compared.
 fn to_half_bits(arith: Arith, arg: Cell) -> Cell {
     let a = operand(arith, arg);
-    let mut bits = Scalar::F16.float_bits(a.value);
-    if a.value.is_finite() && Scalar::F16.float_value(bits).abs() > a.value.abs() {
-        bits -= 1;
-    }
+    let bits = crate::image::half_toward_zero(a.value);
     let result = Scalar::F16.float_value(bits);
     let exact = result == a.value && a.error == 0.0;
     if exact && !a.tags.contains(Tags::EITHER_SIGN) {
@@ -348,18 +416,26 @@ fn exponent(a: Bounded) -> Cell {
     };
     let straddles = a.error > 0.0 && (a.value.abs() <= a.error || of(a.value - a.error) != of(a.value + a.error));
     let bits = if a.value.is_finite() { of(a.value) as u32 } else { 0 };
-    decided(bits.into(), a.tags | Tags::UNDECIDED.when(straddles) | Tags::UNDEFINED.when(!a.value.is_finite()))
+    decided(bits.into(), a.tags | Tags::UNDECIDED.when(straddles) | Tags::OUT_OF_DOMAIN.when(!a.value.is_finite()))
 }
 
+#[inline(always)]
 fn test(arith: Arith, a: Bounded, b: Bounded) -> Cell {
     let (x, y, format) = (a.value, b.value, format(arith.from, arith.quirks));
     let least_normal =
         if arith.from == Scalar::F16 { LEAST_NORMAL_HALF } else { self::format(arith.from, Quirks::empty()).min };
     let error = a.error + b.error;
-    let close = error > 0.0 && (x - y).abs() <= error;
+    let was_moved = arith.quirks.contains(Quirks::NUDGED) && (a.tags | b.tags).intersects(Tags::WIDTH) && x != y;
+    let close =
+        error > 0.0 && (x - y).abs() <= error || was_moved && (x - y).abs() <= NEARLY * a.magnitude.max(b.magnitude);
     // Fast math may assume that there is no NaN. No compiler gets a comparison with an infinity wrong by that.
     let is_odd = |value: f64| format.is_odd(value) && !value.is_infinite();
-    let open = arith.strictness != Strictness::Precise && (is_odd(x) || is_odd(y));
+    let open = match x.is_nan() || y.is_nan() {
+        true => !arith.keeps_nan(),
+        false => arith.strictness != Strictness::Precise && (is_odd(x) || is_odd(y)),
+    };
+    // A driver may fold the tests of a class too.
+    let folded = Tags::NOT_FINITE.when(arith.quirks.contains(Quirks::DEVICE) && !x.is_finite() && !arith.keeps_nan());
     let compared = Tags::UNDECIDED.when(close) | Tags::NOT_FINITE.when(open);
     let (holds, doubt) = match arith.op {
         Op::FEq => (x == y, compared),
@@ -367,9 +443,9 @@ fn test(arith: Arith, a: Bounded, b: Bounded) -> Cell {
         Op::FOrderedNe => (x.partial_cmp(&y).is_some_and(|order| order.is_ne()), compared),
         Op::FLt => (x < y, compared),
         Op::FLe => (x <= y, compared),
-        Op::IsNan => (x.is_nan(), Tags::empty()),
-        Op::IsInf => (x.is_infinite(), Tags::empty()),
-        Op::IsFinite => (x.is_finite(), Tags::empty()),
+        Op::IsNan => (x.is_nan(), folded),
+        Op::IsInf => (x.is_infinite(), folded),
+        Op::IsFinite => (x.is_finite(), folded),
         Op::IsNormal => (
             x.is_finite() && x.abs() >= least_normal,
             Tags::UNDECIDED.when(error > 0.0 && x.abs() - error < least_normal),

@@ -21,11 +21,18 @@ pub(super) fn apply(arith: Arith, args: [Cell; 3]) -> Computed {
     }
 
     let mut tags = first | second | third;
-    tags |= Tags::UNDEFINED.when(is_oversized_shift(op, from, b) && second.is_empty());
+    if tags == Tags::UNDEFINED && from.bits().max(to.bits()) <= 32 && from != Scalar::Bool {
+        let partly = Cell::partly(bits, super::defined::defined_bits(arith, [args[0], args[1]]));
+        return (partly, trap(op, from, a, b));
+    }
+    tags |= Tags::OVERFLOW.when(quirks.contains(Quirks::OPEN_RESULT));
+    tags |= Tags::POISONED.when(tags.is_empty() && is_poison(arith, a, b));
+    tags |= Tags::OUT_OF_DOMAIN.when(is_oversized_shift(op, from, b) && second.is_empty());
     tags |= Tags::OVERFLOW.when(quirks.contains(Quirks::NO_WRAP) && overflows(op, from, a, b));
     if quirks.contains(Quirks::RELAXED) {
-        let too_wide =
-            |scalar: Scalar, bits| scalar == Scalar::I32 && !(-0x8000..=0xffff).contains(&scalar.signed(bits));
+        let least = if quirks.contains(Quirks::SHORT_UNSIGNED) { 0 } else { -0x8000 };
+        let most = if quirks.contains(Quirks::SHORT_SIGNED) { 0x7fff } else { 0xffff };
+        let too_wide = |scalar: Scalar, bits| scalar == Scalar::I32 && !(least..=most).contains(&scalar.signed(bits));
         tags |= Tags::OVERFLOW.when(too_wide(from, a) || too_wide(from, b) || too_wide(to, bits));
     }
     (Cell::tagged(bits, tags), trap(op, from, a, b))
@@ -51,6 +58,26 @@ fn trap(op: Op, scalar: Scalar, a: u64, b: u64) -> Option<&'static str> {
             Some("division of the least integer by -1")
         }
         _ => None,
+    }
+}
+
+fn is_poison(Arith { op, from, quirks, .. }: Arith, a: u64, b: u64) -> bool {
+    quirks.contains(Quirks::SIGNED_POISON) && overflows(op, from, a, b)
+        || quirks.contains(Quirks::LOSS_POISON) && loses_bits(op, from, a, b)
+        || quirks.contains(Quirks::NEGATIVE_POISON) && from.signed(a | b) < 0
+}
+
+fn loses_bits(op: Op, scalar: Scalar, a: u64, b: u64) -> bool {
+    let (wide, most) = (u128::from(a), u128::from(scalar.mask()));
+    match op {
+        Op::IAdd => wide + u128::from(b) > most,
+        Op::ISub => a < b,
+        Op::IMul => wide * u128::from(b) > most,
+        Op::Shl => wide << (b & 63) > most,
+        Op::LShr | Op::AShr => a & ((1 << (b & 63)) - 1) != 0,
+        Op::UDiv => b != 0 && !a.is_multiple_of(b),
+        Op::SDiv => scalar.signed(a).checked_rem(scalar.signed(b)).is_some_and(|rest| rest != 0),
+        _ => false,
     }
 }
 

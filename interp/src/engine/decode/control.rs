@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use wavecheck_ir::{FuncId, Imm, Inst, InstData, MAX_NESTING, Op, Props, Region, Scalar, Type, Value};
+use wavecheck_ir::{
+    Api, BarrierMode, FuncId, Imm, Inst, InstData, Language, MAX_NESTING, Op, Props, Region, Scalar, Type, Value,
+};
 
 use super::{Decoded, Decoder, Frame, Val};
-use crate::engine::Unsupported;
 use crate::engine::registers::Slot;
 use crate::engine::steps::{Case, Construct, Label, Pc, Segment, Slots, Step};
+use crate::engine::{Copied, Unsupported};
 
 /// Where the branches to one construct leave their values.
 #[derive(Clone, Default)]
@@ -53,13 +55,22 @@ impl Decoder<'_> {
             return Err(Unsupported(format!("calls and constructs nest deeper than the limit of {MAX_NESTING}")));
         }
         let (label, parent) = (self.program.constructs.len() as Label, self.open.last().copied().unwrap_or(0));
-        self.program.constructs.push(Construct { parent, start: self.pc(), is_loop, leaks: false, is_repeated: false });
+        self.program.constructs.push(Construct {
+            parent,
+            start: self.pc(),
+            end: 0,
+            is_loop,
+            leaks: false,
+            is_repeated: false,
+            limit: None,
+        });
         self.open.push(label);
         Ok(Landing { label, results: self.allocate_all(results), params: 0..0 })
     }
 
     fn close_construct(&mut self, label: Label) -> Pc {
         self.open.pop();
+        self.program.constructs[label as usize].end = self.pc();
         self.emit(Step::End { label, next: self.pc() + 1 })
     }
 
@@ -105,7 +116,7 @@ impl Decoder<'_> {
             let data = &function[inst];
             self.loc = if data.loc.line == 0 { self.loc } else { data.loc };
             self.decoded_insts += 1;
-            self.program.covers.push((self.segment, self.inst_base[frame.id] + inst.as_u32()));
+            self.program.copies.push(Copied { function: frame.id, inst, segment: self.segment, first_step: self.pc() });
             if data.op.has(Props::CONSTRUCT) || data.op == Op::Call {
                 self.price_segment(1);
                 let (results, end) = self.nested(frame, inst)?;
@@ -136,6 +147,14 @@ impl Decoder<'_> {
             self.open_construct(data.results.iter().map(|&result| function.ty(result)), data.op == Op::Loop)?;
         let label = landing.label;
         frame.labels.insert(inst, landing.clone());
+        let target = &self.module.target;
+        if data.op == Op::Loop
+            && self.program.model.loop_limits
+            && (target.language, target.api) == (Language::Hlsl, Api::Direct3D)
+        {
+            self.program.constructs[label as usize].limit = data.index();
+            self.program.has_loop_limits |= data.index().is_some();
+        }
         match (data.op, &data.imm) {
             (Op::Loop, _) => self.repeating(frame, inst, landing.clone())?,
             (Op::If, _) => {
@@ -209,6 +228,7 @@ impl Decoder<'_> {
             }
             (_, Imm::Barrier(mode)) => {
                 self.program.has_barriers = true;
+                self.program.has_wave_barriers |= mode.contains(BarrierMode::WITHIN_WAVE);
                 self.emit(Step::Barrier(*mode));
             }
             (_, Imm::Opaque(opaque)) => {

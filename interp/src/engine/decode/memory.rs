@@ -7,6 +7,7 @@ use wavecheck_ir::{
 
 use super::contents::{Content, Moment};
 use super::{Decoder, Frame, Target, Val, cells_in, is_resource};
+use crate::engine::order::Scope;
 use crate::engine::registers::{Slot, ZERO};
 use crate::engine::steps::{Access, Action, EVERYWHERE, Leaf, Place, Slots, Step, View};
 
@@ -44,8 +45,7 @@ impl Decoder<'_> {
         Reference { val: self.value(frame, pointer), ty: self.pointer_type(frame.function.ty(pointer)) }
     }
 
-    /// Gives `None` if the op is not one of this file's.
-    pub(super) fn memory_op(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Option<()> {
+    pub(super) fn memory_op(&mut self, frame: &mut Frame<'_>, data: &InstData) {
         let function = frame.function;
         let pointee = || self.pointer_type(function.ty(data.results[0])).pointee;
         let result = match data.op {
@@ -66,7 +66,7 @@ impl Decoder<'_> {
                     self.load(&from, data.marks)
                 };
                 self.store_through(frame, data, data.args[0], value);
-                return Some(());
+                return;
             }
             Op::Atomic | Op::CompareExchange => self.atomic(frame, data),
             Op::ExtractDynamic | Op::InsertDynamic => self.dynamic_component(frame, data),
@@ -79,12 +79,11 @@ impl Decoder<'_> {
                 let leaves =
                     self.leaves_of(from.ty, &payload.slots, 0).into_iter().map(|leaf| (leaf.scalar, leaf.slot));
                 self.emit(Step::DispatchMesh { counts, payload: leaves.collect() });
-                return Some(());
+                return;
             }
-            _ => return None,
+            op => unreachable!("{op:?} does not work on memory"),
         };
         self.define_result(frame, data, result);
-        Some(())
     }
 
     fn member_pointer(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Val {
@@ -142,8 +141,13 @@ impl Decoder<'_> {
     }
 
     fn access(&mut self, action: Action, pointer: &Reference, slots: &[Slot], marked: bool) {
+        self.scoped_access(action, pointer, slots, marked, Scope::Device);
+    }
+
+    fn scoped_access(&mut self, action: Action, pointer: &Reference, slots: &[Slot], marked: bool, scope: Scope) {
         let leaves = self.leaves_of(pointer.ty, slots, pointer.val.displacement);
-        let access = Access { action, place: self.place(pointer), address: pointer.val.address(), leaves, marked };
+        let access =
+            Access { action, place: self.place(pointer), address: pointer.val.address(), leaves, marked, scope };
         self.emit(Step::Memory(Box::new(access)));
     }
 
@@ -212,7 +216,13 @@ impl Decoder<'_> {
         let (expected, value) = (self.slot(frame, data.args[1]), self.slot(frame, data.args[data.args.len() - 1]));
         let old = Val::of(self.allocate_for(pointer.ty.pointee));
         let is_observed = self.used[frame.id][data.results[0].as_u32() as usize];
-        self.access(Action::Atomic { op, expected, value, is_observed }, &pointer, &old.slots, true);
+        self.scoped_access(
+            Action::Atomic { op, expected, value, is_observed },
+            &pointer,
+            &old.slots,
+            true,
+            Scope::of(data.marks),
+        );
         old
     }
 
@@ -225,7 +235,14 @@ impl Decoder<'_> {
             Action::Atomic { op: Some(wavecheck_ir::AtomicOp::Add), expected: ZERO, value: amount, is_observed };
         let place = Place::Buffer { handle: counter, view: handle.view() };
         let leaves = smallvec![Leaf { offset: 0, scalar: Scalar::I32, slot: old }];
-        self.emit(Step::Memory(Box::new(Access { action, place, address: ZERO, leaves, marked: true })));
+        self.emit(Step::Memory(Box::new(Access {
+            action,
+            place,
+            address: ZERO,
+            leaves,
+            marked: true,
+            scope: Scope::Device,
+        })));
         old
     }
 

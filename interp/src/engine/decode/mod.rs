@@ -4,6 +4,8 @@ mod contents;
 mod control;
 mod globals;
 mod memory;
+mod nudges;
+mod quirks;
 mod resources;
 mod values;
 
@@ -17,8 +19,8 @@ use wavecheck_ir::{
 
 use super::registers::{Slot, ZERO};
 use super::shadow::Tags;
-use super::steps::{EVERYWHERE, Label, Pc, Segment, Slots, Step};
-use super::{Model, Program, Unsupported, precise};
+use super::steps::{Action, EVERYWHERE, Label, Pc, Place, Segment, Slots, Step};
+use super::{Company, Model, Program, Unsupported, precise};
 
 /// The most steps, and the most 32-bit values and variables of one thread, once calls are expanded.
 const MAX_STEPS: usize = 1 << 22;
@@ -79,7 +81,7 @@ struct Frame<'m> {
 struct Decoder<'m> {
     module: &'m Module,
     program: Program,
-    feeding: FxHashSet<(FuncId, Inst)>,
+    feeding: FxHashMap<(FuncId, Inst), precise::Feeds>,
     globals: SecondaryMap<wavecheck_ir::GlobalId, Val>,
     payload: Option<Val>,
     constants: FxHashMap<(u64, Tags, bool), Slot>,
@@ -91,10 +93,10 @@ struct Decoder<'m> {
     begin: Pc,
     /// The constructs around the current step, outermost first.
     open: Vec<Label>,
-    /// The number of each function's first instruction.
-    inst_base: SecondaryMap<FuncId, u32>,
     used: SecondaryMap<FuncId, Vec<bool>>,
     contents: contents::Contents,
+    /// The slots that have been nudged as halves.
+    narrowed: FxHashSet<Slot>,
     decoded_insts: usize,
     loc: Loc,
 }
@@ -108,7 +110,23 @@ pub(super) fn decode(module: &Module, model: Model) -> Decoded<Program> {
     decoder.survey();
     decoder.declare_globals()?;
     decoder.call(module.entry.function, Vec::new())?;
-    Ok(Program { slots: decoder.segment_of.len(), ..decoder.program })
+    let least = if decoder.program.has_coherence { Company::Launch } else { Company::Quad };
+    let company = decoder.program.steps.iter().map(company).fold(least, Company::max);
+    Ok(Program { slots: decoder.segment_of.len(), company, ..decoder.program })
+}
+
+fn company(step: &Step) -> Company {
+    match step {
+        Step::Memory(access) => match (&access.place, access.action) {
+            (Place::Buffer { .. }, Action::Atomic { is_observed: true, .. }) => Company::Launch,
+            (Place::Group, _) => Company::Group,
+            _ => Company::Quad,
+        },
+        Step::SetMeshOutputCounts(_) | Step::DispatchMesh { .. } => Company::Launch,
+        Step::Wave(wave) if !super::is_quad_op(wave.op) => Company::Group,
+        Step::Barrier(_) => Company::Group,
+        _ => Company::Quad,
+    }
 }
 
 impl<'m> Decoder<'m> {
@@ -136,10 +154,16 @@ impl<'m> Decoder<'m> {
                 .collect(),
             unit: 4,
             has_barriers: false,
+            has_wave_barriers: false,
+            has_coherence: module
+                .resources
+                .values()
+                .any(|resource| resource.coherence != wavecheck_ir::Coherence::Group),
+            has_loop_limits: false,
+            company: Company::Quad,
             samples_implicitly: false,
             sites: Vec::new(),
-            covers: Vec::new(),
-            inst_count: 0,
+            copies: Vec::new(),
         };
         Self {
             module,
@@ -147,7 +171,7 @@ impl<'m> Decoder<'m> {
             feeding: if module.precision == Precision::Pending {
                 precise::feeding(module)
             } else {
-                FxHashSet::default()
+                FxHashMap::default()
             },
             globals: SecondaryMap::new(),
             payload: None,
@@ -157,33 +181,32 @@ impl<'m> Decoder<'m> {
             segment: EVERYWHERE,
             begin: 0,
             open: Vec::new(),
-            inst_base: SecondaryMap::new(),
             used: SecondaryMap::new(),
             contents: Default::default(),
+            narrowed: FxHashSet::default(),
             decoded_insts: 0,
             loc: Loc::default(),
         }
     }
 
-    /// Numbers the instructions, and finds the values that have a use.
+    /// Counts the instructions, and finds the values that have a use.
     fn survey(&mut self) {
         use wavecheck_ir::Op::{ImageLod, ImageSample};
-        let mut next = 0;
+        let mut count = 0;
         for id in self.module.reachable_functions() {
             let function = &self.module.functions[id];
             let mut used = vec![false; function.value_bound()];
             function.walk(function.body, &mut |inst| {
                 function[inst].args.iter().for_each(|arg| used[arg.as_u32() as usize] = true);
                 self.program.samples_implicitly |= matches!(function[inst].op, ImageSample | ImageLod);
-                self.program.inst_count += 1;
+                count += 1;
             });
-            (self.inst_base[id], self.used[id]) = (next, used);
-            next += function.inst_bound() as u32;
+            self.used[id] = used;
         }
-        let expected = self.program.inst_count * 2;
+        let expected = count * 2;
         self.program.steps.reserve(expected);
         self.program.locs.reserve(expected);
-        self.program.covers.reserve(self.program.inst_count);
+        self.program.copies.reserve(count);
         self.segment_of.reserve(expected);
     }
 

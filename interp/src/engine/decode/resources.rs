@@ -1,6 +1,6 @@
 //! Decodes handles, buffer addresses and image ops.
 
-use wavecheck_ir::{HandleType, ImageOperands, Imm, InstData, Marks, Op, Scalar, Shape, Value};
+use wavecheck_ir::{HandleType, ImageOperands, Imm, InstData, Marks, Op, Scalar, Shape, Type};
 
 use super::{Decoder, Frame, Target, Val};
 use crate::engine::arith::Arith;
@@ -8,28 +8,34 @@ use crate::engine::registers::ZERO;
 use crate::engine::steps::{ImageStep, Slots, Step};
 
 impl Decoder<'_> {
-    fn handle(&mut self, frame: &mut Frame<'_>, value: Value) -> Option<(Val, HandleType)> {
-        let ty = self.module.types.as_handle(frame.function.ty(value))?;
-        Some((Val { access: Some(ty.access), ..self.value(frame, value) }, ty))
+    fn handle_type(&self, ty: Type) -> HandleType {
+        self.module.types.as_handle(ty).unwrap_or_else(|| unreachable!("the verifier sees that this is a handle"))
     }
 
-    /// Gives `None` if the op is not one of this file's.
-    pub(super) fn resource_op(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Option<()> {
+    pub(super) fn resource_op(&mut self, frame: &mut Frame<'_>, data: &InstData) {
         if matches!(data.op, Op::Handle | Op::HeapHandle) {
             let (index, to) = (self.slot(frame, data.args[0]), self.allocate(1));
-            let wanted = self.module.types.as_handle(frame.function.ty(data.results[0]))?;
+            let wanted = self.handle_type(frame.function.ty(data.results[0]));
             let is_non_uniform = data.marks.contains(Marks::NON_UNIFORM);
             let (step, target) = match data.imm {
                 Imm::Resource(resource) => {
                     (Step::Handle { to, resource, index, is_non_uniform }, Target::Resource(resource))
                 }
-                _ => (Step::HeapHandle { to, index, wanted: Box::new(wanted), is_non_uniform }, Target::Unknown),
+                _ => {
+                    let is_coherent = data.marks.contains(Marks::COHERENT);
+                    self.program.has_coherence |= is_coherent;
+                    (
+                        Step::HeapHandle { to, index, wanted: Box::new(wanted), is_non_uniform, is_coherent },
+                        Target::Unknown,
+                    )
+                }
             };
             self.emit(step);
             frame.define(data.results[0], Val { target, ..Val::of([to]) });
-            return Some(());
+            return;
         }
-        let (handle, ty) = self.handle(frame, *data.args.first()?)?;
+        let ty = self.handle_type(frame.function.ty(data.args[0]));
+        let handle = Val { access: Some(ty.access), ..self.value(frame, data.args[0]) };
         match data.op {
             Op::BufferPtr => self.buffer_pointer(frame, data, handle, ty),
             Op::BufferSize => {
@@ -47,7 +53,6 @@ impl Decoder<'_> {
             }
             _ => self.image_op(frame, data, handle, ty),
         }
-        Some(())
     }
 
     fn buffer_pointer(&mut self, frame: &mut Frame<'_>, data: &InstData, mut pointer: Val, ty: HandleType) {

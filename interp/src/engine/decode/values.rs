@@ -1,11 +1,12 @@
 //! Decodes the ops on values: arithmetic, composites and wave ops.
 
-use wavecheck_ir::{Denorm, Imm, Inst, InstData, Marks, Op, Precision, Props, Scalar, Signature, Tolerance, Type};
+use wavecheck_ir::{Imm, Inst, InstData, Marks, Op, Precision, Props, Scalar, Tolerance, Type};
 
 use super::{Decoder, Frame, Val, cells_in, slots_of};
 use crate::engine::Latitude;
 use crate::engine::arith::{Arith, Quirks, Strictness};
 use crate::engine::exec::has_int_kernel;
+use crate::engine::precise::Feeds;
 use crate::engine::registers::{Slot, ZERO};
 use crate::engine::steps::{Builtin, EVERYWHERE, Repack, Site, Slots, Step, WaveStep};
 
@@ -32,6 +33,13 @@ impl Decoder<'_> {
         value
     }
 
+    /// An op that feeds a root and no output is run as a fast one, but has not lost its mark.
+    fn digest_result(&mut self, frame: &Frame<'_>, inst: Inst, value: Slot, arith: Arith) {
+        if self.feeding.get(&(frame.id, inst)) != Some(&Feeds::Nothing) {
+            self.digest(value, arith.to, Some(arith.strictness));
+        }
+    }
+
     fn digest(&mut self, value: Slot, scalar: Scalar, strictness: Option<Strictness>) {
         if self.program.model.digests {
             self.emit(Step::Digest { site: self.program.sites.len() as u32, value, scalar });
@@ -46,83 +54,67 @@ impl Decoder<'_> {
         frame.define(result, value);
     }
 
-    /// Any instruction that is not control flow.
+    /// Any instruction that is not control flow. Every op is named, so that a new one does not build until it is given
+    /// a meaning here.
+    #[deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
     pub(super) fn operation(&mut self, frame: &mut Frame<'_>, inst: Inst) {
+        use Op::*;
         let data = &frame.function[inst];
-        let info = data.op.info();
-        if info.props.contains(Props::CONVERGENT) {
+        if data.op.has(Props::CONVERGENT) {
             self.emit(Step::Meet(Box::new((data.op, data.imm.clone()))));
         }
-        let result = match (data.op, info.signature) {
-            (Op::SpecConstant, _) => self.spec_constant(frame, data),
-            (Op::SetMeshOutputCounts, _) => {
+        let result = match data.op {
+            Scope | If | Switch | Loop | Exit | Repeat | Return | Unreachable | Kill | Discard | Call | Barrier
+            | Opaque => unreachable!("{:?} is decoded as control flow", data.op),
+            SpecConstant => self.spec_constant(frame, data),
+            SetMeshOutputCounts => {
                 let counts = [0, 1].map(|position| self.slot(frame, data.args[position]));
                 self.emit(Step::SetMeshOutputCounts(counts));
                 return;
             }
-            (Op::IsHelper, _) => {
+            IsHelper => {
                 let to = self.fresh(frame, data.results[0])[0];
                 self.emit(Step::IsHelper { to });
                 return;
             }
-            (Op::FullyMapped, _) => {
+            FullyMapped => {
                 let status = self.slot(frame, data.args[0]);
-                Val::of([
-                    self.map(Arith { to: Scalar::Bool, ..Arith::plain(Op::INe, Scalar::I32) }, [status, ZERO, ZERO])
-                ])
+                Val::of([self.map(Arith { to: Scalar::Bool, ..Arith::plain(INe, Scalar::I32) }, [status, ZERO, ZERO])])
             }
-            (op, Signature::Fixed([], &[ty])) if op != Op::WaveIsFirst => self.builtin(op, ty),
-            (Op::AmdWriteInvocation | Op::AmdMbcnt | Op::WaveMatch, _) => self.wave(frame, inst),
-            (_, Signature::Map(..) | Signature::MapWith(..) | Signature::Fixed(..))
-                if data.op.has(Props::CONVERGENT) =>
-            {
+            DispatchThreadId | GroupThreadId | GroupIndex | GroupId | GroupCount | WaveIndex | LaneIndex
+            | LaneCount => self.builtin(data.op, frame.function.ty(data.results[0])),
+            WaveIsFirst | WaveBallot | WaveReduce | WavePrefix | WaveMultiPrefix | WaveAllEqual | WaveMatch
+            | WaveReadFirst | WaveReadLane | QuadSwap | QuadReadLane | QuadReduce | DdxCoarse | DdyCoarse | DdxFine
+            | DdyFine | AmdReduce | AmdPrefix | AmdInclusivePrefix | AmdWriteInvocation | AmdMbcnt => {
                 self.wave(frame, inst)
             }
-            (_, Signature::Map(..)) => self.component_wise(frame, inst),
-            (Op::Dot, _) => self.dot(frame, inst),
-            (Op::Modf | Op::Frexp | Op::ModfStore | Op::FrexpStore, _) => self.split_float(frame, inst),
-            (Op::Load | Op::Store | Op::Access, _) => return self.memory_op(frame, data).unwrap_or_default(),
-            _ => match self.composite(frame, inst) {
-                Some(result) => result,
-                None => {
-                    return self.memory_op(frame, data).or_else(|| self.resource_op(frame, data)).unwrap_or_default();
-                }
-            },
+            IAdd | ISub | IMul | SDiv | UDiv | SRem | URem | INeg | IAbs | SMin | SMax | UMin | UMax | SMulHigh
+            | UMulHigh | And | Or | Xor | Not | Shl | LShr | AShr | CountBits | ReverseBits | FirstBitLow
+            | FirstBitHigh | FirstBitHighSigned | Msad | IEq | INe | SLt | SLe | ULt | ULe | FAdd | FSub | FMul
+            | FDiv | FRem | Mad | Fma | FNeg | FAbs | FMin | FMax | Saturate | Floor | Ceil | FTrunc | Round | Frac
+            | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh | FEq
+            | FNe | FOrderedNe | FLt | FLe | IsNan | IsInf | IsFinite | IsNormal | Trunc | ZExt | SExt | FToS
+            | FToU | SToF | UToF | FConvert | F32ToF16Bits | F16BitsToF32 => self.component_wise(frame, inst),
+            Dot => self.dot(frame, inst),
+            Modf | Frexp | ModfStore | FrexpStore => self.split_float(frame, inst),
+            Copy | Construct | Extract | Insert | Shuffle | All | Any => self.composite(frame, inst),
+            Select => self.select(frame, data),
+            Bitcast => self.bitcast(frame, inst),
+            Var | GetMeshPayload | PointerCast | Access | Load | Store | CopyMemory | Atomic | CompareExchange
+            | ExtractDynamic | InsertDynamic | DispatchMesh => return self.memory_op(frame, data),
+            Handle | HeapHandle | BufferPtr | BufferSize | CounterIncrement | CounterDecrement | TexelPtr
+            | ImageLoad | ImageStore | ImageSample | ImageSampleExplicit | ImageGather | ImageLod | ImageSize
+            | ImageLevels | ImageSamples => return self.resource_op(frame, data),
         };
         self.define_result(frame, data, result);
     }
 
-    /// How an instruction works on each component.
-    #[inline]
-    fn arith(&self, frame: &Frame<'_>, inst: Inst) -> Arith {
-        let data = &frame.function[inst];
-        let scalar =
-            |values: &[_]| values.first().and_then(|&value| frame.function.ty(value).scalar()).unwrap_or(Scalar::I32);
-        let strictness = match self.module.precision {
-            Precision::Pending if self.feeding.contains(&(frame.id, inst)) => Strictness::Feeding,
-            Precision::Propagated if data.marks.contains(Marks::PRECISE) => Strictness::Precise,
-            _ => Strictness::Fast,
-        };
-        let (from, to, latitude) = (scalar(&data.args), scalar(&data.results), self.program.model.latitude);
-        let has_floats = from.is_float() || to.is_float();
-        let mut quirks = Quirks::empty();
-        quirks.set(Quirks::RELAXED, data.marks.contains(Marks::RELAXED));
-        quirks.set(Quirks::NO_WRAP, data.marks.contains(Marks::SIGNED) && latitude.contains(Latitude::SIGNED_OVERFLOW));
-        quirks.set(
-            Quirks::OPEN,
-            data.op == Op::Dot || data.op == Op::Mad && latitude.contains(Latitude::OUTSIDE_COMPILER),
-        );
-        let denorm = self.module.target.denorm;
-        quirks.set(
-            Quirks::FLUSH_DENORMALS,
-            has_floats && (denorm == Denorm::Flush || denorm == Denorm::Any && self.program.model.flush),
-        );
-        quirks.set(Quirks::DEVICE, has_floats && latitude.contains(Latitude::DEVICE));
-        Arith { op: data.op, from, to, strictness, quirks }
-    }
-
     /// Emits one scalar operation, and gives the slot of its result.
     pub(super) fn map(&mut self, arith: Arith, args: [Slot; 3]) -> Slot {
+        if self.program.model.nudges { self.nudged_map(arith, args) } else { self.plain_map(arith, args) }
+    }
+
+    pub(super) fn plain_map(&mut self, arith: Arith, args: [Slot; 3]) -> Slot {
         let (to, [a, b, _]) = (self.allocate(cells_in(arith.to)), args);
         let is_word = |scalar| matches!(scalar, Scalar::I32 | Scalar::Bool);
         self.emit(match arith.op {
@@ -130,7 +122,8 @@ impl Decoder<'_> {
                 Step::Int { to, a, b, arith }
             }
             Op::FAdd | Op::FSub | Op::FMul
-                if arith.to == Scalar::F32 && (Quirks::OPEN | Quirks::FLUSH_DENORMALS).contains(arith.quirks) =>
+                if arith.to == Scalar::F32
+                    && (Quirks::OPEN | Quirks::FLUSH_DENORMALS | Quirks::RELAXED).contains(arith.quirks) =>
             {
                 Step::Float { to, a, b, arith }
             }
@@ -156,7 +149,7 @@ impl Decoder<'_> {
                 self.map(arith, [a, b, c])
             };
             if arith.from.is_float() && arith.to == arith.from && data.op.info().tolerance != Tolerance::Exact {
-                self.digest(slot, arith.to, Some(arith.strictness));
+                self.digest_result(frame, inst, slot, arith);
             }
             slots_of(slot, arith.to).for_each(|slot| result.slots.push(slot));
         }
@@ -176,7 +169,7 @@ impl Decoder<'_> {
         let products =
             left.into_iter().zip(right).map(|(a, b)| self.map(Arith { op: Op::FMul, ..arith }, [a, b, zero])).collect();
         let sum = self.fold(Arith { op: Op::FAdd, ..arith }, products);
-        self.digest(sum, arith.to, Some(arith.strictness));
+        self.digest_result(frame, inst, sum, arith);
         Val::of(slots_of(sum, arith.to))
     }
 
@@ -198,15 +191,18 @@ impl Decoder<'_> {
         first
     }
 
-    fn composite(&mut self, frame: &mut Frame<'_>, inst: Inst) -> Option<Val> {
+    fn composite(&mut self, frame: &mut Frame<'_>, inst: Inst) -> Val {
         let function = frame.function;
         let data = &function[inst];
-        let first = data.args.first().map(|&arg| function.ty(arg));
-        Some(match (data.op, &data.imm) {
+        let first = || function.ty(data.args[0]);
+        match (data.op, &data.imm) {
             (Op::Copy, _)
                 if data.marks.contains(Marks::RELAXED)
-                    && matches!(first?.scalar(), Some(Scalar::F32 | Scalar::I32)) =>
+                    && matches!(first().scalar(), Some(Scalar::F32 | Scalar::I32)) =>
             {
+                self.component_wise(frame, inst)
+            }
+            (Op::Copy, _) if self.arith(frame, inst).quirks.contains(Quirks::OPEN_RESULT) => {
                 self.component_wise(frame, inst)
             }
             (Op::Copy, _) => self.value(frame, data.args[0]),
@@ -216,17 +212,17 @@ impl Decoder<'_> {
                 whole
             }
             (Op::Extract, &Imm::Index(index)) => {
-                let cells = self.member_cells(first?, index);
+                let cells = self.member_cells(first(), index);
                 Val::of(self.peek(frame, data.args[0]).slots[cells].iter().copied())
             }
             (Op::Insert, &Imm::Index(index)) => {
                 let (mut composite, member) = (self.value(frame, data.args[0]), self.value(frame, data.args[1]));
-                composite.slots[self.member_cells(first?, index)].copy_from_slice(&member.slots);
+                composite.slots[self.member_cells(first(), index)].copy_from_slice(&member.slots);
                 composite
             }
             (Op::Shuffle, Imm::Components(components)) => {
                 let both: Slots = data.args.iter().flat_map(|&arg| self.components(frame, arg)).collect();
-                let scalar = first?.scalar()?;
+                let scalar = first().scalar().unwrap_or(Scalar::I32);
                 Val::of(components.iter().flat_map(|&component| slots_of(both[usize::from(component)], scalar)))
             }
             (Op::All | Op::Any, _) => {
@@ -234,10 +230,8 @@ impl Decoder<'_> {
                 Val::of([self
                     .fold(Arith::plain(if data.op == Op::All { Op::And } else { Op::Or }, Scalar::Bool), components)])
             }
-            (Op::Select, _) => self.select(frame, data),
-            (Op::Bitcast, _) => self.bitcast(frame, inst),
-            _ => return None,
-        })
+            (op, _) => unreachable!("{op:?} does not work on composites"),
+        }
     }
 
     fn select(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Val {

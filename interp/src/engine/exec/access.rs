@@ -5,16 +5,19 @@ use std::ops::Range;
 use wavecheck_ir::{AtomicOp, Coherence, Op, Scalar};
 
 use super::Machine;
-use super::handle::{COUNTER, DESCRIPTOR};
+use super::handle::{COHERENT, DESCRIPTOR};
 use super::words::Words;
 use crate::engine::arith::{self, Arith};
-use crate::engine::memory::{Accessor, Memory};
+use crate::engine::memory::{Memory, Record, Writer};
+use crate::engine::order::{Accessor, Kind, Waves};
 use crate::engine::registers::{Slot, has_lane, lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
-use crate::engine::steps::{Access, Action, Leaf, Place, View};
-use crate::engine::{EventKind, Mask};
-
+use crate::engine::steps::{Access, Action, Leaf, Pc, Place, View};
+use crate::engine::{EventKind, Latitude, Mask};
 use crate::inputs::Descriptor;
+
+/// An access further into a buffer than this is a stray one, and no sign that the buffer is too small.
+const MODEST_BYTES: u32 = 1 << 20;
 
 /// The memory that one lane reaches.
 #[derive(Clone, Copy)]
@@ -24,6 +27,13 @@ pub(super) struct Reach {
     pub by: Accessor,
     /// Whether reads must be recorded.
     pub watched: bool,
+}
+
+impl Reach {
+    /// The same, for one scalar of the step before `pc`.
+    pub fn for_part(self, pc: Pc, part: usize) -> Self {
+        Self { by: Accessor { place: Writer::new(pc - 1, part), ..self.by }, ..self }
+    }
 }
 
 fn combined(op: Option<AtomicOp>, scalar: Scalar, old: Cell, expected: Cell, value: Cell) -> Cell {
@@ -52,34 +62,41 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn group_reach(&self, thread: u32) -> Reach {
-        let by = Accessor {
+    fn accessor(&self, kind: Kind, coherence: Coherence, marked: bool, thread: u32) -> Accessor {
+        let (clock, model) = (&self.clock, self.program.model);
+        Accessor {
             thread,
-            epoch: self.clock.shared,
-            group_epoch: 0,
-            coherence: Coherence::Group,
-            marked: false,
+            epoch: clock.now,
+            since: clock.since(kind),
+            group_epoch: if matches!(kind, Kind::Shared) { 0 } else { clock.group },
+            coherence: if model.private_by_default { Coherence::PerAccess } else { coherence },
+            marked,
             ordered: false,
-        };
-        Reach { buffer: None, by, watched: true }
+            place: Writer::default(),
+            waves: Waves {
+                first_thread: clock.first_thread,
+                size_log2: self.settings.wave_size.trailing_zeros() as u8,
+                have_barriers: self.program.has_wave_barriers,
+            },
+            is_serial: !model.latitude.contains(Latitude::GROUP_ORDER),
+        }
+    }
+
+    pub(super) fn group_reach(&self, marked: bool) -> Reach {
+        Reach { buffer: None, by: self.accessor(Kind::Shared, Coherence::Group, marked, 0), watched: true }
     }
 
     /// `None` if the handle leads to no memory, which is reported.
     pub(super) fn buffer_reach(&mut self, handle: Slot, view: View, marked: bool, lane: usize) -> Option<Reach> {
         let (word, (descriptor, choice)) = (self.batch.registers.word(handle, lane), self.descriptor(handle, lane));
-        let buffer = match *descriptor? {
-            Descriptor::Buffer { counter, .. } if word & COUNTER != 0 => counter,
-            Descriptor::Buffer { buffer, .. } | Descriptor::Image { buffer, .. } => {
-                Some(buffer).filter(|_| word & COUNTER == 0)
-            }
-            Descriptor::Sampler(_) => None,
-        };
+        let buffer = descriptor.map(|_| self.buffer_behind(handle, lane))?;
         if buffer.is_none() {
             self.undefined("a buffer's counter is used, but it has none", lane, choice);
         }
-        let (epoch, group_epoch, coherence) =
-            (self.clock.buffers, self.clock.group, self.coherence[(word & DESCRIPTOR) as usize]);
-        let by = Accessor { thread: self.thread(lane), epoch, group_epoch, coherence, marked, ordered: view.ordered };
+        let coherence =
+            if word & COHERENT != 0 { Coherence::Coherent } else { self.coherence[(word & DESCRIPTOR) as usize] };
+        let kind = if matches!(descriptor, Some(Descriptor::Image { .. })) { Kind::Image } else { Kind::Buffer };
+        let by = Accessor { ordered: view.ordered, ..self.accessor(kind, coherence, marked, self.thread(lane)) };
         Some(Reach { buffer, by, watched: view.writable || !self.run.memories[buffer?].is_pristine() })
     }
 
@@ -89,9 +106,10 @@ impl Machine<'_> {
             access.leaves.iter().for_each(|leaf| self.batch.registers.clear(leaf.slot, leaf.scalar));
         }
         let mut rest = self.batch.active;
+        self.run.effort += u64::from(rest.count_ones()) * access.leaves.len() as u64 / 8;
         match access.place {
             Place::Thread(ref cells) => self.own_accesses(access, cells),
-            Place::Group => self.shared_accesses(access, Some(self.group_reach(0)), rest),
+            Place::Group => self.shared_accesses(access, Some(self.group_reach(access.marked)), rest),
             Place::Buffer { handle, view } => {
                 self.check_uniformity(handle);
                 while let Some(first) = lanes(rest).next() {
@@ -115,7 +133,7 @@ impl Machine<'_> {
         if !choice.is_empty() {
             self.run.unsure_threads.insert(self.thread(lane));
             if choice.contains(Tags::UNDEFINED_CHOICE) {
-                self.report(EventKind::UndefinedValue, "an address depends on an undefined value", lane);
+                self.used_undefined("an address depends on an undefined value", choice, lane);
             }
         }
         (address.bits as usize, choice, address.shadow.tags.contains(Tags::OVERRUN))
@@ -183,12 +201,17 @@ impl Machine<'_> {
     #[inline(always)]
     fn shared_accesses(&mut self, access: &Access, reach: Option<Reach>, among: Mask) {
         let batch = &self.batch;
-        let mut unusual = among & (batch.doubted | batch.helpers) | batch.registers.tagged(access.address, among);
+        // A load does the same on any path.
+        let is_load = matches!(access.action, Action::Load);
+        let astray = if is_load { 0 } else { among & (batch.doubted | batch.helpers) };
+        let mut unusual = astray | batch.registers.tagged(access.address, among);
         if let Place::Buffer { handle, .. } = access.place {
             unusual |= batch.registers.tagged(handle, among);
         }
         let plain = match reach {
-            Some(reach) if unusual == 0 && !self.settings.trace => self.plain_accesses(access, reach, among),
+            Some(reach) if (is_load || unusual == 0) && !self.settings.trace => {
+                self.plain_accesses(access, reach, among & !unusual)
+            }
             _ => 0,
         };
         for lane in lanes(among & !plain) {
@@ -205,7 +228,7 @@ impl Machine<'_> {
         if matches!(access.action, Action::Atomic { .. }) || !access.leaves.iter().all(is_word) {
             return 0;
         }
-        let (registers, first_thread) = (&mut self.batch.registers, self.batch.first_thread);
+        let (registers, first_thread, pc) = (&mut self.batch.registers, self.batch.first_thread, self.batch.pc);
         let memory = match reach.buffer {
             Some(buffer) => &mut self.run.memories[buffer],
             None => &mut self.shared,
@@ -220,8 +243,8 @@ impl Machine<'_> {
             return 0;
         }
         let mut done = plain;
-        for leaf in &access.leaves {
-            let each = Words { address: access.address, leaf: *leaf, first_thread, by: reach.by };
+        for (part, leaf) in access.leaves.iter().enumerate() {
+            let each = Words { address: access.address, leaf: *leaf, first_thread, by: reach.for_part(pc, part).by };
             done &= match access.action {
                 Action::Store => each.store(registers, memory, done),
                 _ if reach.watched => each.load(registers, memory, done),
@@ -229,6 +252,14 @@ impl Machine<'_> {
             };
         }
         done
+    }
+
+    /// Notes the size that a buffer or image would need, unless that is above `modest` on some axis.
+    pub(super) fn overshoot(&mut self, buffer: usize, size: [u32; 4], modest: u32) {
+        if size.iter().all(|&axis| axis <= modest) {
+            let wanted = self.run.overshoots.entry(buffer).or_default();
+            *wanted = std::array::from_fn(|axis| wanted[axis].max(size[axis]));
+        }
     }
 
     #[cold]
@@ -239,9 +270,9 @@ impl Machine<'_> {
     }
 
     #[cold]
-    fn stored_undefined(&mut self, reach: Reach, lane: usize) {
+    fn stored_undefined(&mut self, reach: Reach, tags: Tags, lane: usize) {
         if reach.buffer.is_some() {
-            self.report(EventKind::UndefinedValue, "an undefined value is stored to a buffer or image", lane);
+            self.used_undefined("an undefined value is stored to a buffer or image", tags, lane);
         }
     }
 
@@ -267,12 +298,17 @@ impl Machine<'_> {
     /// Writes a scalar that lies within the memory.
     pub(super) fn write(&mut self, reach: Reach, offset: usize, size: usize, value: Cell, lane: usize) {
         if value.shadow.tags.contains(Tags::UNDEFINED) {
-            self.stored_undefined(reach, lane);
+            self.stored_undefined(reach, value.shadow.tags, lane);
         }
         self.trace_write(reach, offset, size);
         if self.memory(reach).store(offset, size, value, reach.by) {
             self.raced(reach, lane);
         }
+    }
+
+    /// Whether a lane surely stores, and only the order of atomics decides where.
+    pub(super) fn is_record(&self, choice: Tags, lane: usize) -> bool {
+        choice == Tags::ORDER.as_choice() && self.path_choice(lane).is_empty()
     }
 
     fn shared_access(&mut self, access: &Access, reach: Option<Reach>, lane: usize) {
@@ -283,14 +319,20 @@ impl Machine<'_> {
         }
         let is_load = matches!(access.action, Action::Load);
         let is_dropped = !is_load && has_lane(self.batch.helpers, lane);
+        let is_record = matches!(access.action, Action::Store) && !is_dropped && self.is_record(choice, lane);
         match access.place {
             _ if is_load || is_dropped || choice.is_empty() => {}
-            Place::Buffer { view, .. } => self.doubt_view(view, self.thread(lane), choice),
-            _ => self.shared.doubt(self.thread(lane), choice),
+            Place::Buffer { view, .. } => self.doubt_view(view, self.thread(lane), choice, is_record),
+            _ => self.shared.doubt(self.thread(lane), choice, false),
         }
-        for &leaf in &access.leaves {
+        self.run.effort += 2 * access.leaves.len() as u64;
+        for (part, &leaf) in access.leaves.iter().enumerate() {
+            let reach = reach.map(|reach| reach.for_part(self.batch.pc, part));
             let (offset, size) = (address + leaf.offset as usize, leaf.scalar.bytes() as usize);
             let inside = reach.filter(|&reach| self.memory(reach).holds(offset, size));
+            if let (Some(buffer), None, true) = (reach.and_then(|reach| reach.buffer), inside, choice.is_empty()) {
+                self.overshoot(buffer, [u32::try_from(offset + size).unwrap_or(u32::MAX), 0, 0, 0], MODEST_BYTES);
+            }
             let is_group = matches!(access.place, Place::Group);
             let is_bad = overrun || inside.is_some() && offset % size.min(4) != 0 || is_group && inside.is_none();
             if is_bad && is_group {
@@ -302,22 +344,26 @@ impl Machine<'_> {
                     choice,
                 );
             }
+            if let Some(reach) = reach.filter(|_| is_record) {
+                let (thread, value) = (self.thread(lane), self.batch.registers.get(leaf.slot, leaf.scalar, lane));
+                self.memory(reach).record(inside.filter(|_| !is_bad).map(|_| Record { thread, offset, size, value }));
+            }
             let result = match inside.filter(|_| !is_dropped && !(is_bad && (is_group || !is_load))) {
-                Some(reach) => self.operate(access.action, leaf, reach, offset, choice, lane),
+                Some(reach) => self.operate(access, leaf, reach, offset, choice, lane),
                 None if is_dropped => Cell::tagged(0, Tags::LANES),
-                None => Cell::tagged(0, Tags::UNDEFINED.when(!is_load)),
+                None => Cell::tagged(0, Tags::OUT_OF_DOMAIN.when(!is_load)),
             };
             if !matches!(access.action, Action::Store) {
-                let shadow = Shadow { tags: result.shadow.tags | Tags::UNDEFINED.when(is_bad), ..result.shadow };
+                let shadow = Shadow { tags: result.shadow.tags | Tags::OUT_OF_DOMAIN.when(is_bad), ..result.shadow };
                 self.batch.registers.set(leaf.slot, leaf.scalar, lane, Cell { shadow, ..result }.chosen_by(choice));
             }
         }
     }
 
-    fn operate(&mut self, action: Action, leaf: Leaf, reach: Reach, offset: usize, choice: Tags, lane: usize) -> Cell {
+    fn operate(&mut self, access: &Access, leaf: Leaf, reach: Reach, offset: usize, choice: Tags, lane: usize) -> Cell {
         let (scalar, size, choice) = (leaf.scalar, leaf.scalar.bytes() as usize, choice | self.path_choice(lane));
         let operand = |slot| self.batch.registers.get(slot, scalar, lane);
-        match action {
+        match access.action {
             Action::Load => match self.read(reach, offset, size, lane) {
                 word if scalar == Scalar::Bool => Cell::tagged((word.bits != 0).into(), word.shadow.as_bits()),
                 value => value,
@@ -330,7 +376,8 @@ impl Machine<'_> {
                 let (expected, value) = (operand(expected), operand(value));
                 self.trace_write(reach, offset, size);
                 let update = |old| combined(op, scalar, old, expected, value).chosen_by(choice);
-                let (old, has_raced) = self.memory(reach).atomic((offset, size), op, is_observed, reach.by, update);
+                let (old, has_raced) =
+                    self.memory(reach).atomic((offset, size), op, is_observed, (reach.by, access.scope), update);
                 if has_raced {
                     self.raced(reach, lane);
                 }

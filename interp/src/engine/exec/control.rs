@@ -4,17 +4,19 @@
 //! path from the branch has rejoined. Whatever they write meanwhile is spoiled, and so is whatever the other paths
 //! could have written.
 
+use std::time::Instant;
+
 use wavecheck_ir::{EntryFlags, Op, Scalar};
 
 use super::{Doubt, Machine, Waiting};
-use crate::engine::registers::{Slot, first_lanes, has_lane, lanes};
+use crate::engine::registers::{Slot, first_lanes, has_lane, lanes, whole_quads};
 use crate::engine::shadow::{Cell, Tags};
 use crate::engine::steps::{Action, Case, Label, Pc, Place, Segment, Step, View};
-use crate::engine::{Ending, EventKind, Mask};
+use crate::engine::{Ending, Mask};
 use crate::inputs::Descriptor;
 
-/// Bit 0 of every quad.
-const QUADS: Mask = Mask::MAX / 15;
+/// How seldom the clock is read.
+const FUEL_BETWEEN_LOOKS: u64 = 1 << 12;
 
 impl Machine<'_> {
     /// Pays for a segment, and says whether the run goes on.
@@ -23,10 +25,21 @@ impl Machine<'_> {
         self.batch.segment_lanes[segment as usize] = self.batch.active;
         self.run.reached[segment as usize] = true;
         self.run.fuel_used += u64::from(cost);
-        if self.run.fuel_used > self.settings.fuel {
-            self.halt(Ending::OutOfFuel);
+        self.run.effort += u64::from(cost) * self.batch.registers.chunks.div_ceil(2) as u64;
+        if self.run.fuel_used > self.next_look {
+            self.look_at_limits();
         }
         matches!(self.run.ending, Ending::Finished)
+    }
+
+    #[cold]
+    fn look_at_limits(&mut self) {
+        self.next_look = self.settings.fuel.min(self.run.fuel_used + FUEL_BETWEEN_LOOKS);
+        if self.run.fuel_used > self.settings.fuel {
+            self.halt(Ending::OutOfFuel);
+        } else if self.settings.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            self.halt(Ending::OutOfTime);
+        }
     }
 
     #[inline(always)]
@@ -87,6 +100,21 @@ impl Machine<'_> {
     pub(super) fn again(&mut self, label: Label, start: Pc) {
         let after = std::mem::replace(&mut self.batch.pc, start);
         self.resume_lanes(|waiting| &mut waiting.next, label, after);
+        let iterations = &mut self.batch.iterations[label as usize];
+        *iterations = if self.batch.active == 0 { 0 } else { iterations.wrapping_add(1) };
+        if self.program.has_loop_limits {
+            self.check_loop_limit(label);
+        }
+    }
+
+    #[cold]
+    fn check_loop_limit(&mut self, label: Label) {
+        let limit = self.program.constructs[label as usize].limit;
+        if limit.is_some_and(|limit| self.batch.iterations[label as usize] > limit) {
+            for lane in lanes(self.batch.active) {
+                self.undefined("a loop goes round more often than its [unroll] says", lane, Tags::empty());
+            }
+        }
     }
 
     #[inline(always)]
@@ -129,7 +157,7 @@ impl Machine<'_> {
         // A quad of helpers has nothing left to help, and need not finish its loops.
         if !self.program.entry.flags.contains(EntryFlags::WAVE_OPS_INCLUDE_HELPERS) {
             let needed = batch.alive & (!batch.helpers | batch.doubted);
-            batch.alive &= ((needed | needed >> 1 | needed >> 2 | needed >> 3) & QUADS) * 15;
+            batch.alive &= whole_quads(needed);
         }
         batch.active &= batch.alive;
     }
@@ -163,7 +191,7 @@ impl Machine<'_> {
             let selector = self.batch.registers.get(selector, scalar, lane);
             let choice = selector.as_choice();
             if selector.shadow.tags.contains(Tags::UNDEFINED) {
-                self.report(EventKind::UndefinedValue, "a branch depends on an undefined value", lane);
+                self.used_undefined("a branch depends on an undefined value", choice, lane);
             }
             if choice.is_empty() {
                 continue;
@@ -204,6 +232,7 @@ impl Machine<'_> {
         for Doubt { from, lanes, choice, .. } in settled {
             let steps = &program.steps[from as usize..self.batch.pc as usize];
             self.run.fuel_used += steps.len() as u64;
+            self.run.effort += steps.len() as u64;
             for step in steps {
                 self.spoil_own_writes(step, lanes, choice);
                 self.spoil_shared_writes(step, lanes, choice);
@@ -225,35 +254,33 @@ impl Machine<'_> {
     }
 
     pub(super) fn spoil_slots(&mut self, slots: std::ops::Range<Slot>, among: Mask, choice: Tags) {
-        let registers = &mut self.batch.registers;
-        for (slot, lane) in slots.flat_map(|slot| lanes(among).map(move |lane| (slot, lane))) {
-            registers.set_shadow(slot, lane, registers.shadow(slot, lane).chosen_by(choice));
-        }
+        slots.for_each(|slot| self.batch.registers.spoil(slot, among, choice));
     }
 
     fn spoil_shared_writes(&mut self, step: &Step, among: Mask, choice: Tags) {
-        // A lane that is a helper on this path only might have written on another.
-        let writers = lanes(among & first_lanes(self.batch.discard_doubts.len()));
-        let writers = writers
-            .filter(|&lane| !has_lane(self.batch.helpers, lane) || choice.intersects(Tags::UNKNOWN - Tags::LANES));
-        let threads: Vec<u32> = writers.map(|lane| self.thread(lane)).collect();
+        // Without a view, it is the group's memory.
         let view = match step {
             Step::Memory(access) if !matches!(access.action, Action::Load) => match access.place {
-                Place::Buffer { view, .. } => view,
-                Place::Group => return threads.into_iter().for_each(|thread| self.shared.doubt(thread, choice)),
+                Place::Buffer { view, .. } => Some(view),
+                Place::Group => None,
                 Place::Thread(_) => return,
             },
-            Step::Image(image) if image.op == Op::ImageStore => image.view,
-            Step::SetMeshOutputCounts(_) | Step::DispatchMesh { .. } => {
-                return threads.into_iter().for_each(|thread| self.shared.doubt(thread, choice));
-            }
+            Step::Image(image) if image.op == Op::ImageStore => Some(image.view),
+            Step::SetMeshOutputCounts(_) | Step::DispatchMesh { .. } => None,
             _ => return,
         };
-        threads.into_iter().for_each(|thread| self.doubt_view(view, thread, choice));
+        // A lane that is a helper on this path only might have written on another.
+        let helpers = if choice.intersects(Tags::UNKNOWN - Tags::LANES) { 0 } else { self.batch.helpers };
+        for lane in lanes(among & first_lanes(self.batch.discard_doubts.len()) & !helpers) {
+            match view {
+                Some(view) => self.doubt_view(view, self.thread(lane), choice, false),
+                None => self.shared.doubt(self.thread(lane), choice, false),
+            }
+        }
     }
 
     /// Notes that a thread might have written to any buffer that a handle could lead to.
-    pub(super) fn doubt_view(&mut self, view: View, thread: u32, choice: Tags) {
+    pub(super) fn doubt_view(&mut self, view: View, thread: u32, choice: Tags, is_record: bool) {
         let inputs = self.inputs;
         let could_be = |id| {
             view.resource.map_or(self.program.resources[wavecheck_ir::EntityRef::index(id)].1, |known| known == id)
@@ -262,11 +289,13 @@ impl Machine<'_> {
         let heap = inputs.heap.iter().flatten().filter(|_| view.resource.is_none());
         for &descriptor in tables.flat_map(|(_, table)| table.iter().flatten()).chain(heap) {
             let buffers = match inputs.descriptors[descriptor as usize] {
+                // A store cannot reach a counter.
+                Descriptor::Buffer { buffer, .. } if is_record => [Some(buffer), None],
                 Descriptor::Buffer { buffer, counter } => [Some(buffer), counter],
                 Descriptor::Image { buffer, .. } => [Some(buffer), None],
                 Descriptor::Sampler(_) => [None; 2],
             };
-            buffers.into_iter().flatten().for_each(|buffer| self.run.memories[buffer].doubt(thread, choice));
+            buffers.into_iter().flatten().for_each(|buffer| self.run.memories[buffer].doubt(thread, choice, is_record));
         }
     }
 }

@@ -6,13 +6,15 @@ use super::Machine;
 use crate::engine::registers::{Slot, lanes};
 use crate::engine::shadow::{Cell, Tags};
 use crate::image;
-use crate::inputs::Descriptor;
+use crate::inputs::{BufferIndex, Descriptor};
 
 /// A handle is the index of its descriptor, with this bit set if it stands for the descriptor's counter,
-pub(super) const COUNTER: u32 = 1 << 31;
-/// and this one if its index was marked as non-uniform.
+const COUNTER: u32 = 1 << 31;
+/// this one if its index was marked as non-uniform,
 const NON_UNIFORM: u32 = 1 << 30;
-pub(super) const DESCRIPTOR: u32 = NON_UNIFORM - 1;
+/// and this one if it was taken from the heap as coherent.
+pub(super) const COHERENT: u32 = 1 << 29;
+pub(super) const DESCRIPTOR: u32 = COHERENT - 1;
 const UNBOUND: u32 = DESCRIPTOR;
 
 fn suits(descriptor: &Descriptor, wanted: &HandleType) -> bool {
@@ -60,12 +62,39 @@ impl<'a> Machine<'a> {
         self.look_up(to, index, |index| Some((*table.get(index as usize)?)? | mark(is_non_uniform)));
     }
 
-    pub(super) fn heap_handle(&mut self, to: Slot, index: Slot, wanted: &HandleType, is_non_uniform: bool) {
-        let inputs = self.inputs;
+    pub(super) fn heap_handle(
+        &mut self,
+        to: Slot,
+        index: Slot,
+        wanted: &HandleType,
+        is_non_uniform: bool,
+        is_coherent: bool,
+    ) {
+        let (inputs, coherent) = (self.inputs, if is_coherent { COHERENT } else { 0 });
         let fits = |descriptor: &u32| suits(&inputs.descriptors[*descriptor as usize], wanted);
         self.look_up(to, index, |index| {
-            Some(inputs.heap.get(index as usize)?.iter().copied().find(fits)? | mark(is_non_uniform))
+            Some(inputs.heap.get(index as usize)?.iter().copied().find(fits)? | mark(is_non_uniform) | coherent)
         });
+    }
+
+    pub(super) fn first_heap_slot(&self, wanted: &HandleType) -> Option<usize> {
+        let fits = |descriptor: &u32| suits(&self.inputs.descriptors[*descriptor as usize], wanted);
+        self.inputs.heap.iter().position(|slot| slot.iter().any(fits))
+    }
+
+    /// A lane's descriptor, without using it.
+    pub(super) fn descriptor_behind(&self, handle: Slot, lane: usize) -> Option<&'a Descriptor> {
+        self.inputs.descriptors.get((self.batch.registers.word(handle, lane) & DESCRIPTOR) as usize)
+    }
+
+    /// The bytes that a lane's handle leads to.
+    pub(super) fn buffer_behind(&self, handle: Slot, lane: usize) -> Option<BufferIndex> {
+        let is_counter = self.batch.registers.word(handle, lane) & COUNTER != 0;
+        match *self.descriptor_behind(handle, lane)? {
+            Descriptor::Buffer { counter, .. } if is_counter => counter,
+            Descriptor::Buffer { buffer, .. } | Descriptor::Image { buffer, .. } => (!is_counter).then_some(buffer),
+            Descriptor::Sampler(_) => None,
+        }
     }
 
     pub(super) fn counter(&mut self, to: Slot, handle: Slot) {
@@ -74,8 +103,7 @@ impl<'a> Machine<'a> {
 
     /// A lane's descriptor, and why it might have been another.
     pub(super) fn descriptor(&mut self, handle: Slot, lane: usize) -> (Option<&'a Descriptor>, Tags) {
-        let handle = self.batch.registers.cell(handle, lane);
-        let descriptor = self.inputs.descriptors.get((handle.bits as u32 & DESCRIPTOR) as usize);
+        let (descriptor, handle) = (self.descriptor_behind(handle, lane), self.batch.registers.cell(handle, lane));
         if descriptor.is_none() {
             self.undefined(
                 "a resource is used that has no descriptor, or whose index is out of range",
@@ -119,7 +147,6 @@ impl<'a> Machine<'a> {
                 (word ^ first) & DESCRIPTOR != 0 && word & first & NON_UNIFORM == 0
             })
         });
-        self.run.unmarked_divergence =
-            stray.map(|lane| (self.program.locs[self.batch.pc as usize - 1], self.thread(lane)));
+        self.run.unmarked_divergence = stray.map(|lane| (self.batch.pc - 1, self.thread(lane)));
     }
 }

@@ -3,8 +3,9 @@
 use wavecheck_ir::{ImageOperands as Operand, Op, Scalar};
 
 use super::Machine;
+use super::texel::{channel_type, encoded, resized};
 use crate::engine::Latitude;
-use crate::engine::registers::{Slot, has_lane, lanes};
+use crate::engine::registers::{Slot, ZERO, has_lane, lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::ImageStep;
 use crate::image::{Approx, Component, Gradients, Image, ImageDesc, Lod, Lookup, SamplerDesc, TexelAddress};
@@ -13,34 +14,11 @@ use crate::inputs::Descriptor;
 /// Hardware filters with eight-bit weights, and takes the level of detail as roughly.
 const FILTER_TOLERANCE: f32 = 1.0 / 64.0;
 
-/// The type whose bits a channel of this format has in a [`crate::image::Texel`].
-fn channel_type(component: Component) -> Scalar {
-    match component {
-        Component::F64 => Scalar::F64,
-        _ if component.reads_as_f32() => Scalar::F32,
-        _ => Scalar::I64,
-    }
-}
-
-/// Converts between float widths. Anything else keeps its bits.
-fn resized(cell: Cell, from: Scalar, to: Scalar) -> Cell {
-    if from == to || !from.is_float() || !to.is_float() {
-        return Cell { bits: cell.bits & to.mask(), ..cell };
-    }
-    let (value, bits) = (from.float_value(cell.bits), to.float_bits(from.float_value(cell.bits)));
-    let rounds = to.bits() < from.bits() && (cell.shadow.error > 0.0 || to.float_value(bits) != value);
-    let rounding = if rounds { (to.float_value(bits + 1) - to.float_value(bits)).abs() as f32 } else { 0.0 };
-    let tags =
-        (cell.shadow.tags - Tags::WIDTH) | Tags::width(to.bytes()) | Tags::NOT_FINITE.when(!rounding.is_finite());
-    Cell {
-        bits,
-        shadow: Shadow {
-            tags,
-            error: if rounding.is_finite() { cell.shadow.error + rounding } else { 0.0 },
-            ..cell.shadow
-        },
-    }
-}
+/// The [`crate::engine::Run::effort`] of one lane's access.
+const TEXEL_EFFORT: u64 = 10;
+const SAMPLE_EFFORT: u64 = 40;
+/// A coordinate above this is a stray one, and no sign that the image is too small.
+const MODEST_TEXELS: u32 = 1 << 14;
 
 /// Reads one lane's operands, and gathers what spoils them.
 struct Operands<'m, 'a> {
@@ -191,6 +169,8 @@ impl Machine<'_> {
         self.check_uniformity(step.sampler);
         // A filtered sample costs as much as many plain steps.
         self.run.fuel_used += u64::from(self.batch.active.count_ones());
+        let weight = if step.sampler == ZERO { TEXEL_EFFORT } else { SAMPLE_EFFORT };
+        self.run.effort += weight * u64::from(self.batch.active.count_ones());
         for lane in lanes(self.batch.active) {
             let (descriptor, choice) = self.descriptor(step.image, lane);
             let results = match descriptor {
@@ -204,6 +184,10 @@ impl Machine<'_> {
                     .for_each(|(&slot, cell)| self.batch.registers.set(slot, step.scalar, lane, cell));
             }
         }
+    }
+
+    pub(super) fn texel_address(&self, step: &ImageStep, lane: usize) -> TexelAddress {
+        Operands { machine: self, step, lane, tags: Tags::empty() }.texel()
     }
 
     fn on_image(&mut self, step: &ImageStep, buffer: usize, desc: &ImageDesc, choice: Tags, lane: usize) -> [Cell; 4] {
@@ -229,7 +213,12 @@ impl Machine<'_> {
                 [desc.offset(operands.texel()).and_then(|offset| offset.try_into().ok()).unwrap_or(!7); 4]
             }
             _ => {
-                let (offset, choice) = (desc.offset(operands.texel()), operands.tags);
+                let (at, choice) = (operands.texel(), operands.tags);
+                let offset = desc.offset(at);
+                if offset.is_none() && at.mip == 0 && choice.is_empty() {
+                    let size = [at.coord[0], at.coord[1], at.coord[2], at.layer].map(|last| last.saturating_add(1));
+                    self.overshoot(buffer, size, MODEST_TEXELS);
+                }
                 return self.texel_access(step, desc, offset, choice, lane);
             }
         };
@@ -251,8 +240,9 @@ impl Machine<'_> {
         if is_store && has_lane(self.batch.helpers, lane) {
             return cells;
         }
+        let is_record = is_store && offset.is_some() && self.is_record(choice, lane);
         if is_store && !choice.is_empty() {
-            self.doubt_view(step.view, self.thread(lane), choice);
+            self.doubt_view(step.view, self.thread(lane), choice, is_record);
         }
         let reach = self.buffer_reach(step.image, step.view, step.marked, lane);
         let place =
@@ -262,9 +252,18 @@ impl Machine<'_> {
             size as u32 == step.scalar.bytes() && !matches!(component, Component::Unorm16 | Component::Snorm16);
         for (channel, &slot) in step.channels.iter().enumerate().take(desc.format.channels.into()) {
             let Some((reach, offset)) = place.map(|(reach, offset)| (reach, offset + channel * size)) else { break };
+            let reach = reach.for_part(self.batch.pc, channel);
             if is_store {
                 let value = self.batch.registers.get(slot, step.scalar, lane);
-                let stored = if is_verbatim { value } else { encoded(value, step.scalar, component) };
+                let stored = if is_verbatim {
+                    value
+                } else {
+                    encoded(value, step.scalar, component, self.program.model.latitude)
+                };
+                if is_record {
+                    let thread = self.thread(lane);
+                    self.memory(reach).record(Some(crate::engine::Record { thread, offset, size, value: stored }));
+                }
                 self.write(reach, offset, size, stored.chosen_by(choice | self.path_choice(lane)), lane);
             } else {
                 let stored = self.read(reach, offset, size, lane);
@@ -275,16 +274,4 @@ impl Machine<'_> {
         }
         cells.map(|cell| cell.chosen_by(choice))
     }
-}
-
-fn encoded(value: Cell, scalar: Scalar, component: Component) -> Cell {
-    if component == Component::F16 && scalar.is_float() {
-        return resized(value, scalar, Scalar::F16);
-    }
-    let is_signed = matches!(component, Component::I16 | Component::I32 | Component::I64) && scalar.is_int();
-    let channel =
-        if is_signed { scalar.signed(value.bits) as u64 } else { resized(value, scalar, channel_type(component)).bits };
-    let mut bytes = [0; 8];
-    component.encode(channel, &mut bytes[..component.byte_len()]);
-    Cell::tagged(u64::from_le_bytes(bytes), value.shadow.as_bits())
 }

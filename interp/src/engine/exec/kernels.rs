@@ -9,6 +9,7 @@ use super::Machine;
 use super::straight::{Bits, is_exceptional};
 use crate::engine::Mask;
 use crate::engine::arith::bound::{self, Bounded, Effect, Format, Freedom};
+use crate::engine::arith::nudge::Nudge;
 use crate::engine::arith::{self, Arith, Quirks, Strictness};
 use crate::engine::registers::{Chunk, Registers, ShadowChunk, Slot, ZERO, lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
@@ -22,23 +23,29 @@ fn binary(registers: &mut Registers, to: Slot, operands: [Slot; 2], kernel: impl
 
 #[inline(always)]
 pub(super) fn float(registers: &mut Registers, to: Slot, operands: [Slot; 2], arith: Arith) {
-    let freedom =
-        Freedom { strictness: arith.strictness, approximate: arith.quirks.contains(Quirks::OPEN), rearranged: true };
+    let approximate = arith.quirks.intersects(Quirks::OPEN | Quirks::RELAXED);
+    let freedom = Freedom { strictness: arith.strictness, approximate, rearranged: true };
     let flush = arith.quirks.contains(Quirks::FLUSH_DENORMALS);
     // Most arithmetic is of this kind, and a kernel that knows so has less to do.
     const FAST: Freedom = Freedom { strictness: Strictness::Fast, approximate: false, rearranged: true };
-    match arith.op {
-        Op::FAdd if freedom == FAST => bounded(registers, to, operands, FAST, flush, |a, b| a + b, bound::sum),
-        Op::FMul if freedom == FAST => bounded(registers, to, operands, FAST, flush, |a, b| a * b, bound::product),
+    let (add, subtract, multiply) = (|a, b| a + b, |a, b| a - b, |a, b| a * b);
+    match (arith.op, arith.quirks.contains(Quirks::RELAXED)) {
+        (Op::FAdd, _) if freedom == FAST => bounded::<false>(registers, to, operands, FAST, flush, add, bound::sum),
+        (Op::FMul, _) if freedom == FAST => {
+            bounded::<false>(registers, to, operands, FAST, flush, multiply, bound::product)
+        }
 
-        Op::FAdd => bounded(registers, to, operands, freedom, flush, |a, b| a + b, bound::sum),
-        Op::FSub => bounded(registers, to, operands, freedom, flush, |a, b| a - b, bound::sum),
-        _ => bounded(registers, to, operands, freedom, flush, |a, b| a * b, bound::product),
+        (Op::FAdd, false) => bounded::<false>(registers, to, operands, freedom, flush, add, bound::sum),
+        (Op::FSub, false) => bounded::<false>(registers, to, operands, freedom, flush, subtract, bound::sum),
+        (_, false) => bounded::<false>(registers, to, operands, freedom, flush, multiply, bound::product),
+        (Op::FAdd, true) => bounded::<true>(registers, to, operands, freedom, flush, add, bound::sum),
+        (Op::FSub, true) => bounded::<true>(registers, to, operands, freedom, flush, subtract, bound::sum),
+        (_, true) => bounded::<true>(registers, to, operands, freedom, flush, multiply, bound::product),
     }
 }
 
 #[inline(always)]
-fn bounded(
+fn bounded<const RELAXED: bool>(
     registers: &mut Registers,
     to: Slot,
     operands: [Slot; 2],
@@ -47,6 +54,7 @@ fn bounded(
     value: impl Fn(f32, f32) -> f32,
     effect: impl Fn(Format<f32>, Bounded<f32>, Bounded<f32>, f32) -> Effect<f32>,
 ) {
+    let format = if RELAXED { Format::relaxed() } else { Format::single() };
     let (target, [a, b]) = (registers.base(to), operands.map(|slot| registers.base(slot)));
     let least = if flush { f32::MIN_POSITIVE } else { 0.0 };
     let flushed = |value: f32| if value.abs() < least { 0f32.copysign(value) } else { value };
@@ -58,13 +66,35 @@ fn bounded(
         for lane in 0..CHUNK {
             let a = Bounded::new(flushed(f32::from_bits(a[lane])), shadow_a.get(lane));
             let b = Bounded::new(flushed(f32::from_bits(b[lane])), shadow_b.get(lane));
+            let (a, b) = if RELAXED { (a.narrowed(), b.narrowed()) } else { (a, b) };
             let result = flushed(value(a.value, b.value));
             bits.0[lane] = result.to_bits();
-            shadows.set(lane, bound::finish(Format::single(), freedom, effect(Format::single(), a, b, result), result));
+            shadows.set(lane, bound::finish(format, freedom, effect(format, a, b, result), result));
         }
         (registers.bits[target + i], registers.shadows[target + i]) = (bits, shadows);
     }
     registers.dirty[to as usize] = true;
+}
+
+/// Gives the effort that it took.
+#[inline(always)]
+fn each_single(
+    registers: &mut Registers,
+    to: Slot,
+    [a, b]: [Slot; 2],
+    among: Mask,
+    op: impl Fn([Cell; 3]) -> Cell,
+) -> u64 {
+    let is_uniform = registers.is_uniform(a, among) && registers.is_uniform(b, among);
+    let mut last = None;
+    for lane in lanes(among) {
+        let result = match last {
+            Some(result) if is_uniform => result,
+            _ => *last.insert(op([registers.cell(a, lane), registers.cell(b, lane), Cell::default()])),
+        };
+        registers.set_cell(to, lane, result);
+    }
+    u64::from(among.count_ones() / if is_uniform { 6 } else { 1 })
 }
 
 /// The greatest integer up to which `f32` has them all.
@@ -174,14 +204,37 @@ impl Machine<'_> {
             _ => Mask::MAX,
         };
         registers.clear(to, arith.to);
-        if active & rest != 0 {
+        if active & rest != 0 && !self.singles(to, [a, b], arith, active & rest) {
             self.lane_by_lane(to, args, arith, active & rest);
         }
+    }
+
+    /// Lane by lane, in a loop that is compiled for the op. Says whether it is one of the common ops that have one.
+    #[inline(never)]
+    fn singles(&mut self, to: Slot, operands: [Slot; 2], arith: Arith, among: Mask) -> bool {
+        macro_rules! loops {
+            ($($op:ident => $to:ident,)*) => {
+                match (arith.op, arith.from, arith.to) {
+                    $((Op::$op, Scalar::F32, Scalar::$to) if !arith.quirks.contains(Quirks::DEVICE) => {
+                        let quirks = arith.quirks - Quirks::DEVICE;
+                        let arith = Arith { op: Op::$op, from: Scalar::F32, to: Scalar::$to, quirks, ..arith };
+                        each_single(&mut self.batch.registers, to, operands, among, #[inline(always)] |args| arith.apply_float(args))
+                    })*
+                    _ => return false,
+                }
+            };
+        }
+        self.run.effort += loops! {
+            FDiv => F32, FNeg => F32, FAbs => F32, FMin => F32, FMax => F32, Saturate => F32, Sqrt => F32,
+            Rsqrt => F32, Floor => F32, Frac => F32, Copy => F32, FLt => Bool, FLe => Bool,
+        };
+        true
     }
 
     #[inline(never)]
     fn lane_by_lane(&mut self, to: Slot, [a, b, c]: [Slot; 3], arith: Arith, among: Mask) {
         let rest = if arith.is_plain_integer() { self.clean_integers(to, [a, b, c], arith, among) } else { among };
+        self.run.effort += u64::from(among.count_ones() / 4 + 2 * rest.count_ones());
         let mut last = None;
         for lane in lanes(rest) {
             let registers = &mut self.batch.registers;
@@ -226,6 +279,24 @@ impl Machine<'_> {
         }
         if let Some(message) = trap {
             self.undefined(message, lane, choice);
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn nudge(&mut self, to: Slot, from: Slot, nudge: Nudge) {
+        let (registers, active) = (&mut self.batch.registers, self.batch.active);
+        (0..nudge.scalar.bits().div_ceil(32)).for_each(|half| registers.copy(to + half, from + half, active));
+        let moved = if nudge.is_relaxed { active } else { registers.tagged(from, active) };
+        self.run.effort += u64::from(moved.count_ones() / 2);
+        let rounding = self.settings.rounding;
+        if nudge.scalar == Scalar::F32 {
+            each_single(registers, to, [from, ZERO], moved, |[cell, ..]| {
+                Nudge { scalar: Scalar::F32, ..nudge }.apply(cell, rounding)
+            });
+            return;
+        }
+        for lane in lanes(moved) {
+            registers.set(to, nudge.scalar, lane, nudge.apply(registers.get(from, nudge.scalar, lane), rounding));
         }
     }
 

@@ -2,27 +2,45 @@
 
 use wavecheck_ir::{BarrierMode, Coherence, Op, Scalar, Stage};
 
-use super::{Batch, Clock, Machine, Pause, Waiting};
+use super::watch::Watcher;
+use super::{Batch, Machine, Pause, Waiting};
 use crate::engine::memory::{Disputes, Memory};
-use crate::engine::registers::{MAX_LANES, Registers, Slot, first_lanes, has_lane, lanes};
+use crate::engine::registers::{MAX_LANES, Registers, Slot, first_lanes, has_lane, lanes, whole_quads};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::{EVERYWHERE, Port};
 use crate::engine::vectors::{CHUNK, Vectors};
-use crate::engine::{Digest, Ending, Event, EventKind, GroupOutput, Mask, Program, Run, Settings, StageOutput};
+use crate::engine::{
+    Company, Digest, Ending, Event, EventKind, GroupOutput, Mask, Program, Run, Settings, Sightings, StageOutput,
+    Threads, Watch,
+};
 use crate::inputs::{Descriptor, Inputs, Launch};
 
 /// The most 32-bit registers that the threads which wait for each other may have between them.
 const MAX_REGISTERS: usize = 1 << 27;
+/// What copying the inputs costs.
+const BYTES_IN_AN_EFFORT: usize = 48;
 /// The most threads in a launch, so that each has a number.
 const MAX_THREADS: u64 = 1 << 31;
 
-pub(in crate::engine) fn run(program: &Program, inputs: &Inputs, settings: &Settings) -> Run {
-    let (first, disputes) = Machine::new(program, inputs, settings, Vec::new()).launch();
-    if first.ending != Ending::Finished || disputes.iter().all(Disputes::is_empty) {
-        return first;
+pub(in crate::engine) fn run(
+    program: &Program,
+    inputs: &Inputs,
+    settings: &Settings,
+    watch: Option<Watch>,
+) -> (Run, Sightings) {
+    let mut machine = Machine::new(program, inputs, settings, Vec::new());
+    machine.watcher = watch.map(|watch| Watcher::new(program, watch));
+    let disputes = machine.launch();
+    let seen = machine.watcher.map(|watcher| watcher.finish()).unwrap_or_default();
+    let is_followed = watch.is_some_and(|watch| watch.follow.is_some());
+    if machine.run.ending != Ending::Finished || is_followed || disputes.iter().all(Disputes::is_empty) {
+        return (machine.run, seen);
     }
     // Some reads came before the writes that they race with. The bits stay the same, but now they can be spoiled.
-    Machine::new(program, inputs, settings, disputes).launch().0
+    let mut again = Machine::new(program, inputs, settings, disputes);
+    again.run.effort += machine.run.effort;
+    again.launch();
+    (again.run, seen)
 }
 
 impl<'a> Machine<'a> {
@@ -52,29 +70,20 @@ impl<'a> Machine<'a> {
             table.iter().flatten().for_each(|&descriptor| coherence[descriptor as usize] = resource.0);
         }
         let output = |port: &Port| StageOutput { global: port.global, scalar: port.scalar, cells: Vec::new() };
+        let bytes: usize = inputs.buffers.iter().map(|buffer| buffer.bytes.len()).sum();
         let run = Run {
-            ending: Ending::Finished,
-            events: Vec::new(),
             memories,
             outputs: program.outputs.iter().map(output).collect(),
-            discarded: Vec::new(),
-            groups: Vec::new(),
-            trace: Vec::new(),
-            written_at: Default::default(),
-            fuel_used: 0,
-            last_place: Default::default(),
-            stuck_threads: Vec::new(),
-            batches: 0,
+            effort: (bytes / BYTES_IN_AN_EFFORT + program.constants.len() + program.segments) as u64,
             reached: vec![false; program.segments],
-            unsure_threads: Default::default(),
-            unmarked_divergence: None,
             digests: vec![Digest::default(); program.sites.len()],
+            ..Run::default()
         };
-        let (batch, clock, reported) = Default::default();
-        Self { program, inputs, settings, vectors: Vectors::detect(), batch, run, shared, clock, coherence, reported }
+        let ((batch, clock, reported, next_look, watcher), vectors) = (Default::default(), Vectors::detect());
+        Self { program, inputs, settings, vectors, batch, run, shared, clock, coherence, reported, next_look, watcher }
     }
 
-    fn launch(mut self) -> (Run, Vec<Disputes>) {
+    fn launch(&mut self) -> Vec<Disputes> {
         let (count, size) = match &self.inputs.launch {
             Launch::Groups { count, .. } => (*count, self.program.entry.threads.iter().product::<u32>() as usize),
             Launch::Threads { helpers } => ([1; 3], helpers.len()),
@@ -85,33 +94,41 @@ impl<'a> Machine<'a> {
         let (width, resident) =
             (size.clamp(CHUNK, MAX_LANES).next_power_of_two(), if waits { size.div_ceil(MAX_LANES) } else { 1 });
         if groups.saturating_mul(size as u64) > MAX_THREADS {
-            self.halt(Ending::Unsupported(format!("the launch exceeds the model's limit of {MAX_THREADS} threads")));
+            self.halt(Ending::TooLarge(format!("the launch exceeds the model's limit of {MAX_THREADS} threads")));
         } else if self.program.slots * width * resident > MAX_REGISTERS {
-            self.halt(Ending::Unsupported(format!(
-                "a group exceeds the model's limit of {MAX_REGISTERS} scalar values"
-            )));
+            self.halt(Ending::TooLarge(format!("a group exceeds the model's limit of {MAX_REGISTERS} scalar values")));
         } else if !self.settings.wave_size.is_power_of_two()
             || !(4..=MAX_LANES).contains(&(self.settings.wave_size as usize))
         {
             self.halt(Ending::Unsupported("a wave size is a power of two from 4 to 128".into()));
         } else {
             let mut batches: Vec<Batch> = (0..resident).map(|_| self.new_batch(width)).collect();
-            for index in 0..groups as u32 {
+            for turn in 0..groups as u32 {
+                let index = if self.settings.reversed { groups as u32 - 1 - turn } else { turn };
                 let id = [index % count[0], index / count[0] % count[1], index / count[0] / count[1]];
-                if self.group(&mut batches, Group { id, count, size, first_thread: index * size as u32 }).is_none() {
+                let first_thread = index * size as u32;
+                let is_done = self.watcher.as_ref().is_some_and(|watcher| watcher.is_done(first_thread));
+                let is_unwanted = self.wanted().is_some_and(|wanted| wanted.first / size as u32 != index);
+                if is_done
+                    || !is_unwanted && self.group(&mut batches, Group { id, count, size, first_thread }).is_none()
+                {
                     break;
                 }
             }
             batches.into_iter().for_each(|batch| batch.registers.recycle());
         }
-        let disputes = self
-            .run
-            .memories
-            .iter_mut()
-            .chain([&mut self.shared])
-            .map(|memory| std::mem::take(&mut memory.disputes))
-            .collect();
-        (self.run, disputes)
+        self.run.groups_met = self.run.memories.iter().any(|memory| memory.groups_met);
+        let memories = self.run.memories.iter_mut().chain([&mut self.shared]);
+        memories.map(|memory| std::mem::take(&mut memory.disputes)).collect()
+    }
+
+    /// The threads to run, if their group can run without the others.
+    fn wanted(&self) -> Option<Threads> {
+        let can_be_left_out = match &self.inputs.launch {
+            Launch::Groups { .. } => self.program.entry.stage == Stage::Compute,
+            Launch::Threads { helpers } => helpers.len() <= MAX_LANES,
+        };
+        self.settings.only.filter(|_| can_be_left_out && self.program.company < Company::Launch)
     }
 
     fn new_batch(&self, width: usize) -> Batch {
@@ -121,15 +138,21 @@ impl<'a> Machine<'a> {
         let (waiting, mut segment_lanes) =
             (vec![Waiting::default(); program.constructs.len()], vec![0; program.segments]);
         segment_lanes[EVERYWHERE as usize] = Mask::MAX;
-        Batch { registers, waiting, segment_lanes, ..Batch::default() }
+        Batch { registers, waiting, segment_lanes, iterations: vec![0; program.constructs.len()], ..Batch::default() }
     }
 
     /// Runs one group. Gives `None` once the run has ended.
     fn group(&mut self, batches: &mut [Batch], group: Group) -> Option<()> {
-        self.begin_group();
-        let starts: Vec<usize> = (0..group.size).step_by(MAX_LANES).collect();
+        self.begin_group(group.first_thread);
+        let quads = self.wanted().filter(|_| self.program.company == Company::Quad);
+        let is_wanted = |start: &usize| quads.is_none_or(|quads| quads.first == group.first_thread + *start as u32);
+        let starts: Vec<usize> = (0..group.size).step_by(MAX_LANES).filter(is_wanted).collect();
         for starts in starts.chunks(batches.len()) {
             batches.iter_mut().zip(starts).for_each(|(batch, &start)| self.start_batch(batch, group, start));
+            if let (Some(quads), Some(batch)) = (quads, batches.first_mut()) {
+                batch.alive &= whole_quads(quads.lanes);
+                batch.active = batch.alive;
+            }
             self.run.batches += starts.len() as u32;
             let mut running: Vec<&mut Batch> = batches.iter_mut().collect();
             let mut is_whole = true;
@@ -162,18 +185,23 @@ impl<'a> Machine<'a> {
         result
     }
 
-    fn begin_group(&mut self) {
-        let (program, buffers) = (self.program, self.clock.buffers + 1);
-        self.clock = Clock { group: buffers, buffers, shared: self.clock.shared + 1, fences: None };
+    fn begin_group(&mut self, first_thread: u32) {
+        let program = self.program;
+        self.clock.begin_group(first_thread);
+        if program.has_coherence || program.model.private_by_default {
+            self.run.memories.iter_mut().for_each(Memory::begin_group);
+        }
         self.shared.reset(&program.group_bytes);
         self.run.fuel_used += (program.group_bytes.len() / 64) as u64;
+        self.run.effort += (program.group_bytes.len() / 16) as u64;
         let given = if let Launch::Groups { payload, .. } = &self.inputs.launch { payload.as_slice() } else { &[] };
         let payload = program.payload.iter().copied().zip(given.iter().copied().chain(std::iter::repeat(0)));
         for (leaf, bits) in program.group_constants.iter().copied().chain(payload) {
-            let by = self.group_reach(0).by;
+            let by = self.group_reach(true).by;
             self.shared.store(leaf.offset as usize, leaf.scalar.bytes() as usize, Cell::clean(bits), by);
         }
-        self.clock.shared += 1;
+        self.clock.fence(BarrierMode::SHARED_FENCE);
+        self.clock.pass_barrier();
         if matches!(program.entry.stage, Stage::Mesh | Stage::Amplification) {
             self.run.groups.push(GroupOutput::default());
         }
@@ -206,7 +234,7 @@ impl<'a> Machine<'a> {
             let given =
                 self.inputs.stage_inputs.iter().find(|input| input.0 == port.global).map_or(&[][..], |input| &input.1);
             for (lane, (index, slot)) in
-                (0..count).flat_map(|lane| port_slots(port).enumerate().map(move |scalar| (lane, scalar)))
+                (0..count).flat_map(|lane| port.slots().enumerate().map(move |scalar| (lane, scalar)))
             {
                 let position = (batch.first_thread as usize + lane) * port.count as usize + index;
                 let bits = position.checked_rem(given.len()).map_or(0, |position| given[position]);
@@ -253,9 +281,7 @@ impl<'a> Machine<'a> {
             );
             self.with(batch, |machine| machine.report(kind, "only part of the group reaches a barrier", lane as usize));
         }
-        let fences = self.clock.fences.take().unwrap_or(BarrierMode::SYNC);
-        self.clock.buffers += u32::from(fences.intersects(BarrierMode::DEVICE_FENCE | BarrierMode::GROUP_FENCE));
-        self.clock.shared += u32::from(fences.contains(BarrierMode::SHARED_FENCE));
+        self.clock.pass_barrier();
     }
 
     /// `SetMeshOutputCounts` or `DispatchMesh`, whose operands are those of the group's first thread.
@@ -301,7 +327,7 @@ impl<'a> Machine<'a> {
                 .discarded
                 .push(Cell::tagged(is_discarded.into(), self.batch.discard_doubts[lane].when(!began_as_helper)));
             for (index, port) in self.program.outputs.iter().enumerate() {
-                for slot in port_slots(port) {
+                for slot in port.slots() {
                     let cell = self.batch.registers.get(slot, port.scalar, lane);
                     self.output(index, cell, !is_discarded, self.thread(lane));
                 }
@@ -313,7 +339,8 @@ impl<'a> Machine<'a> {
         let (kind, message, loc) =
             (EventKind::UndefinedValue, "an output is left undefined", self.program.outputs[port].loc);
         if is_used && cell.shadow.tags.contains(Tags::UNDEFINED) && self.reported.insert((!(port as u32), kind)) {
-            self.run.events.push(Event { kind, message, loc, thread });
+            let is_strayed = cell.shadow.tags.contains(Tags::STRAYED);
+            self.run.events.push(Event { kind, message, loc, thread, step: None, is_strayed });
         }
         self.run.outputs[port].cells.push(cell);
     }
@@ -340,6 +367,8 @@ impl<'a> Machine<'a> {
                             message: "a mesh output is stored past its count",
                             loc: port.loc,
                             thread,
+                            step: None,
+                            is_strayed: false,
                         });
                     }
                 }
@@ -355,9 +384,4 @@ struct Group {
     count: [u32; 3],
     size: usize,
     first_thread: u32,
-}
-
-/// The first slot of each scalar of a thread's input or output.
-fn port_slots(port: &Port) -> impl Iterator<Item = Slot> + use<> {
-    (port.address..).step_by(port.scalar.bits().div_ceil(32) as usize).take(port.count as usize)
 }

@@ -6,7 +6,10 @@ mod handle;
 mod image;
 mod kernels;
 mod launch;
+mod record;
 mod straight;
+mod texel;
+mod watch;
 mod wave;
 mod words;
 
@@ -18,6 +21,7 @@ pub(super) use straight::has_int_kernel;
 
 use super::arith::Arith;
 use super::memory::Memory;
+use super::order::Clock;
 use super::registers::{Registers, Slot};
 use super::shadow::Tags;
 use super::steps::{Access, Label, Pc, Step};
@@ -56,6 +60,8 @@ struct Batch {
     /// The thread in lane 0, counted over the whole launch.
     first_thread: u32,
     waiting: Vec<Waiting>,
+    /// How often each loop has gone round since it was entered.
+    iterations: Vec<u32>,
     /// The lanes that last ran each segment.
     segment_lanes: Vec<Mask>,
     doubts: Vec<Doubt>,
@@ -75,16 +81,6 @@ enum Pause {
     Halted,
 }
 
-/// The epochs of [`Memory`], for buffers and for the group's memory.
-#[derive(Default)]
-struct Clock {
-    group: u32,
-    buffers: u32,
-    shared: u32,
-    /// The fences since the group last waited.
-    fences: Option<BarrierMode>,
-}
-
 struct Machine<'a> {
     program: &'a Program,
     inputs: &'a Inputs,
@@ -98,6 +94,9 @@ struct Machine<'a> {
     /// For each descriptor.
     coherence: Vec<Coherence>,
     reported: FxHashSet<(Pc, EventKind)>,
+    /// The fuel at which the limits are next looked at.
+    next_look: u64,
+    watcher: Option<Box<watch::Watcher<'a>>>,
 }
 
 impl Machine<'_> {
@@ -108,10 +107,21 @@ impl Machine<'_> {
     /// Records something that the current step did.
     #[cold]
     fn report(&mut self, kind: EventKind, message: &'static str, lane: usize) {
+        self.report_with(kind, message, Tags::empty(), lane);
+    }
+
+    /// Records that the current step used an undefined value with these tags.
+    #[cold]
+    fn used_undefined(&mut self, message: &'static str, tags: Tags, lane: usize) {
+        self.report_with(EventKind::UndefinedValue, message, tags, lane);
+    }
+
+    fn report_with(&mut self, kind: EventKind, message: &'static str, tags: Tags, lane: usize) {
         let pc = self.batch.pc.saturating_sub(1);
         if self.reported.insert((pc, kind)) {
             let loc = self.program.locs[pc as usize];
-            self.run.events.push(Event { kind, message, loc, thread: self.thread(lane) });
+            let (thread, is_strayed) = (self.thread(lane), tags.contains(Tags::STRAYED));
+            self.run.events.push(Event { kind, message, loc, thread, step: Some(pc), is_strayed });
         }
         if kind <= EventKind::PossibleUndefinedBehaviour && self.settings.stop_at_undefined_behaviour {
             self.halt(Ending::Stopped);
@@ -143,6 +153,11 @@ impl Machine<'_> {
 
     /// Runs the current batch until it pauses.
     fn resume(&mut self) -> Pause {
+        if let Some(mut watcher) = self.watcher.take() {
+            let pause = self.resume_watched(&mut watcher);
+            self.watcher = Some(watcher);
+            return pause;
+        }
         match self.batch.registers.chunks {
             1 => vectorised!(self.vectors, self.steps::<1>()),
             2 => vectorised!(self.vectors, self.steps::<2>()),
@@ -196,6 +211,7 @@ impl Machine<'_> {
             }
             Step::Fill { to, count, word, tags } => (to..to + count).for_each(|slot| registers.fill(slot, word, tags)),
             Step::Repack(ref repack) => kernels::repack(registers, repack, active),
+            Step::Nudge { to, from, nudge } => self.nudge(to, from, nudge),
             Step::Digest { site, value, scalar } => self.digest(site, value, scalar),
 
             Step::Begin { .. } => self.batch.pc -= 1,
@@ -218,7 +234,12 @@ impl Machine<'_> {
             Step::Discard => self.discard(false),
             Step::IsHelper { to } => self.is_helper(to),
             Step::Barrier(mode) => {
-                self.clock.fences = Some(self.clock.fences.map_or(mode, |earlier| earlier | mode));
+                self.clock.fence(mode);
+                if mode.contains(BarrierMode::DEVICE_FENCE)
+                    && (program.has_coherence || program.model.private_by_default)
+                {
+                    self.run.memories.iter_mut().for_each(Memory::release);
+                }
                 if mode.contains(BarrierMode::SYNC) && program.entry.stage.has_groups() {
                     return Some(Pause::Barrier);
                 }
@@ -230,8 +251,8 @@ impl Machine<'_> {
 
             Step::Memory(ref access) => self.memory_step(access),
             Step::Handle { to, resource, index, is_non_uniform } => self.handle(to, resource, index, is_non_uniform),
-            Step::HeapHandle { to, index, ref wanted, is_non_uniform } => {
-                self.heap_handle(to, index, wanted, is_non_uniform)
+            Step::HeapHandle { to, index, ref wanted, is_non_uniform, is_coherent } => {
+                self.heap_handle(to, index, wanted, is_non_uniform, is_coherent)
             }
             Step::BufferSize { to, handle, stride } => self.buffer_size(to, handle, stride),
             Step::Counter { to, handle } => self.counter(to, handle),

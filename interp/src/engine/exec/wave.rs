@@ -124,6 +124,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn wave(&mut self, step: &WaveStep) {
+        self.run.effort += u64::from(self.batch.active.count_ones()) * step.results.len() as u64;
         let result_type = if step.op == Op::WaveAllEqual { Scalar::Bool } else { step.arith.from };
         let is_wide = result_type.bits() == 64 && !matches!(step.op, Op::WaveMatch | Op::AmdMbcnt);
         let result_type = if is_wide { Scalar::I64 } else { Scalar::I32 };

@@ -4,7 +4,8 @@
 //! changes nothing.
 
 use crate::engine::Mask;
-use crate::engine::memory::{Accessor, Memory};
+use crate::engine::memory::Memory;
+use crate::engine::order::Accessor;
 use crate::engine::registers::{Chunk, Registers, Slot, lanes};
 use crate::engine::shadow::{Cell, Tags};
 use crate::engine::steps::Leaf;
@@ -31,7 +32,13 @@ impl Words {
     }
 
     /// From memory that nothing writes.
+    #[inline(always)]
     pub fn load_unwatched(self, registers: &mut Registers, memory: &Memory, among: Mask) -> Mask {
+        if let Some(first) = lanes(among).next().filter(|_| registers.is_uniform(self.address, among)) {
+            let word = memory.bits(self.offset(registers.word(self.address, first)), 4);
+            registers.set_words(self.leaf.slot, among, word as u32);
+            return among;
+        }
         for lane in lanes(among) {
             let word = memory.bits(self.offset(registers.word(self.address, lane)), 4);
             registers.set_word(self.leaf.slot, lane, word as u32);

@@ -5,7 +5,7 @@ mod vulkan;
 
 use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavecheck_ir::{self as ir, Binding, Coherence, EntityRef, PrimaryMap, RegisterClass, ResourceId};
+use wavecheck_ir::{self as ir, Binding, Claim, Coherence, EntityRef, PrimaryMap, RegisterClass, ResourceId};
 
 use super::signature::Tree;
 use crate::Options;
@@ -28,6 +28,7 @@ struct Slot {
     /// How many resources of its variable come before it.
     sibling: u32,
     coherence: Coherence,
+    claims: Claim,
     is_push_constants: bool,
     /// The sampler of a combined image sampler, whose Vulkan binding is that of the slot before.
     is_combined: bool,
@@ -146,6 +147,7 @@ impl<'a> Slots<'a> {
             space: register.and_then(|register| register.space),
             sibling: declaration.siblings,
             coherence: Coherence::Group,
+            claims: if given.is_some() { Claim::STATED_REGISTER } else { Claim::empty() },
             is_push_constants: false,
             is_combined: false,
             is_queue: false,
@@ -175,6 +177,9 @@ impl<'a> Slots<'a> {
             if ty.mods.contains(Mods::COHERENT) {
                 self.slots[slot].coherence = Coherence::Coherent;
             }
+            let is_typed_uav = object.kind.is_writable() && object.kind.shape.is_image();
+            self.slots[slot].claims.set(Claim::UNORM, is_typed_uav && object.norm.contains(Mods::UNORM));
+            self.slots[slot].claims.set(Claim::SNORM, is_typed_uav && object.norm.contains(Mods::SNORM));
             return Tree::Resource(slot);
         }
         if !program.types.contents(ty.ty).objects {
@@ -240,12 +245,16 @@ impl<'a> Slots<'a> {
                     vulkan: bindings[at - usize::from(slot.is_combined)],
                 },
             };
+            let mut claims = slot.claims;
+            let is_bound = program.vulkan.get(&slot.pos).is_some_and(|vulkan| vulkan.binding.is_some());
+            claims.set(Claim::STATED_FOR_VULKAN, is_bound && slot.sibling == 0);
             Some(ir::Resource {
                 name: slot.name.clone(),
                 ty: slot.used?.1,
                 binding,
                 count: slot.count,
                 coherence: slot.coherence,
+                claims: claims.into(),
             })
         };
         Ok(self.used.iter().filter_map(resource).collect())

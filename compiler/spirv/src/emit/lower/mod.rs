@@ -62,7 +62,8 @@ fn bind_heaps(module: &mut Module, mut heaps: [Option<VulkanBinding>; 2]) {
             let lowest = || VulkanBinding { set: 0, binding: free.next().unwrap_or(0), counter: None };
             let vulkan = Some(*heaps[usize::from(is_sampler)].get_or_insert_with(lowest));
             let (binding, coherence) = (Binding::Descriptor { register: None, vulkan }, Coherence::default());
-            let resource = Resource { name: name.into(), ty, binding, count: None, coherence };
+            let resource =
+                Resource { name: name.into(), ty, binding, count: None, coherence, claims: Default::default() };
             let array = *arrays.entry(ty).or_insert_with(|| module.resources.push(resource));
             (function[inst].op, function[inst].imm) = (Op::Handle, Imm::Resource(array));
         }

@@ -1,0 +1,69 @@
+//! Joins a pipeline to a shader: which bytes stand behind each resource, and what each thread is given.
+
+mod instrumentation;
+mod interface;
+mod memory;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+pub use instrumentation::{DEBUG_LOG, debug_records};
+pub use memory::write_back;
+pub(crate) use memory::{Storage, storage};
+
+use wavecheck_ir::{Module, Stage};
+
+use wavecheck_interp::inputs::{Inputs, Launch};
+use wavecheck_pipeline::{DataFormat, Pipeline, PipelineError, Shader, ShaderStage};
+
+/// The inputs on which `pipeline` runs `module` when no other stage runs with it.
+///
+/// The buffers, and their order, depend on the pipeline alone, so two forms of a shader get the same.
+pub fn bind(pipeline: &Pipeline, module: &Module) -> Result<Inputs, PipelineError> {
+    let mut inputs = bind_resources(pipeline, module)?;
+    match module.entry.stage {
+        Stage::Vertex => interface::bind_vertices(pipeline, module, &mut inputs)?,
+        Stage::Pixel => interface::bind_pixels(pipeline, module, &mut inputs)?,
+        _ => inputs.launch = interface::groups(pipeline, module),
+    }
+    Ok(inputs)
+}
+
+/// As [`bind`], but with no threads to run yet.
+pub(crate) fn bind_resources(pipeline: &Pipeline, module: &Module) -> Result<Inputs, PipelineError> {
+    let shader = shader_for(pipeline, module)?;
+    let constants = shader.specialization.iter().map(|constant| match constant.format {
+        DataFormat::Bool => (constant.id, (constant.bits != 0).into()),
+        _ => (constant.id, constant.bits),
+    });
+    let mut inputs = Inputs {
+        buffers: Vec::new(),
+        descriptors: Vec::new(),
+        tables: Default::default(),
+        heap: Vec::new(),
+        spec_constants: constants.collect(),
+        stage_inputs: Vec::new(),
+        launch: Launch::Threads { helpers: Vec::new() },
+    };
+    tables::fill(pipeline, shader, module, &mut inputs)?;
+    Ok(inputs)
+}
+
+fn shader_for<'p>(pipeline: &'p Pipeline, module: &Module) -> Result<&'p Shader, PipelineError> {
+    let stage = module.entry.stage;
+    let line = pipeline.shaders.first().map_or(0, |shader| shader.line);
+    let known = shader_stage(stage).ok_or_else(|| PipelineError::new(0, format!("{stage} shaders cannot be run")))?;
+    pipeline.shader(known).ok_or_else(|| PipelineError::new(line, format!("`Shaders` has no {stage} stage")))
+}
+
+/// How a pipeline names a stage, if it is one that runs.
+pub(crate) fn shader_stage(stage: Stage) -> Option<ShaderStage> {
+    Some(match stage {
+        Stage::Compute => ShaderStage::Compute,
+        Stage::Vertex => ShaderStage::Vertex,
+        Stage::Pixel => ShaderStage::Pixel,
+        Stage::Mesh => ShaderStage::Mesh,
+        Stage::Amplification => ShaderStage::Amplification,
+        _ => return None,
+    })
+}

@@ -1,0 +1,78 @@
+//! The marks that must stay on what survives one of our passes.
+
+use rustc_hash::FxHashMap;
+use wavecheck_ir::{Function, InstData, Loc, Marks, Module, Op, Origin, Precision, Props};
+
+use super::{Finding, Kind, Side};
+
+/// The marks that an instruction must keep, and what a reader calls each.
+const KEPT: &[(Marks, &str)] = &[
+    (Marks::PRECISE, "precise"),
+    (Marks::BRANCH, "[branch]"),
+    (Marks::FLATTEN, "[flatten]"),
+    (Marks::DONT_UNROLL, "[loop]"),
+    (Marks::NON_UNIFORM, "NonUniformResourceIndex"),
+    (Marks::VOLATILE, "volatile"),
+];
+
+/// Those of [`KEPT`] that mean something on an instruction.
+#[inline]
+fn applying(function: &Function, data: &InstData) -> Marks {
+    match data.op {
+        Op::If | Op::Switch => Marks::BRANCH | Marks::FLATTEN,
+        // A `select` made from a `[branch]` has flattened it.
+        Op::Select => Marks::BRANCH,
+        Op::Loop => Marks::DONT_UNROLL,
+        Op::Handle | Op::HeapHandle if function.as_constant(data.args[0]).is_none() => Marks::NON_UNIFORM,
+        Op::Load | Op::Store | Op::CopyMemory => Marks::VOLATILE,
+        _ => Marks::empty(),
+    }
+    .union(if data.op.has(Props::FLOAT_MATH) { Marks::PRECISE } else { Marks::empty() })
+}
+
+/// Which of the marks that must be kept a module's instructions have, and which they lack.
+#[derive(Default)]
+pub(super) struct Marking {
+    /// For each origin, the marks that some copy has.
+    present: FxHashMap<Origin, Marks>,
+    /// All of those together.
+    any: Marks,
+    absent: Vec<(Origin, Marks, Op, Loc)>,
+}
+
+impl Marking {
+    #[inline]
+    pub fn add(&mut self, function: &Function, data: &InstData) {
+        let applying = applying(function, data);
+        if applying.is_empty() || data.origin == Origin::default() {
+            return;
+        }
+        if data.marks.intersects(applying) {
+            *self.present.entry(data.origin).or_default() |= data.marks & applying;
+            self.any |= data.marks & applying;
+        }
+        if !data.marks.contains(applying) {
+            self.absent.push((data.origin, applying - data.marks, data.op, data.loc));
+        }
+    }
+}
+
+pub(super) fn lost_mark(before: &Module, [old, new]: [&Marking; 2]) -> Option<Finding> {
+    // A root that is pending may move from one instruction to another.
+    let watched = if before.precision == Precision::Propagated { old.any } else { old.any - Marks::PRECISE };
+    let lost = |&(origin, absent, op, loc): &(Origin, Marks, Op, Loc)| {
+        let had = absent.intersects(watched).then(|| old.present.get(&origin))??;
+        Some((origin, *had & absent & watched, op, loc)).filter(|lost| !lost.1.is_empty())
+    };
+    let mut candidates = new.absent.iter().filter_map(lost).peekable();
+    candidates.peek()?;
+    // Nothing is lost if some copy lacked the mark already.
+    let mut lacked = FxHashMap::<Origin, Marks>::default();
+    old.absent.iter().for_each(|&(origin, absent, ..)| *lacked.entry(origin).or_default() |= absent);
+    candidates.find_map(|(origin, lost, op, loc)| {
+        let lost = lost - lacked.get(&origin).copied().unwrap_or_default();
+        let &(mark, name) = KEPT.iter().find(|rule| lost.contains(rule.0))?;
+        let kind = if mark == Marks::PRECISE { Kind::Precision } else { Kind::Contract };
+        Some(Finding::new(kind, format!("`{}` has lost its {name} mark", op.info().name)).at(Side::After, loc))
+    })
+}

@@ -1,0 +1,47 @@
+//! Finds a lost `precise` whose result is not itself an output, by what the ops computed.
+//!
+//! An op is known on the other side, in any language, by the digest of its results.
+
+use rustc_hash::FxHashMap;
+use wavecheck_ir::Precision;
+
+use super::compare::Subject;
+use super::{Finding, Kind, Side};
+use wavecheck_interp::engine::{Digest, Run, Site, Strictness};
+
+fn by_digest<'a>(subject: Subject<'a>, run: &'a Run) -> FxHashMap<u64, Vec<(Site, Digest)>> {
+    let mut sites = FxHashMap::<u64, Vec<_>>::default();
+    for (&site, &digest) in subject.program.sites.iter().zip(&run.digests) {
+        sites.entry(digest.hash).or_default().push((site, digest));
+    }
+    sites
+}
+
+pub(super) fn lost_mark([before, after]: [Subject<'_>; 2], runs: [&Run; 2]) -> Option<Finding> {
+    if before.program.sites.is_empty() || after.program.sites.is_empty() {
+        return None;
+    }
+    let (old, new) = (by_digest(before, runs[0]), by_digest(after, runs[1]));
+    let count =
+        |sites: &[(Site, Digest)], strictness| sites.iter().filter(|site| site.0.strictness == strictness).count();
+    // A fast twin that computes the same may rightly be all that is left.
+    let was_precise = |sites: &[(Site, Digest)]| match before.module.precision {
+        Precision::Pending => {
+            count(sites, None) > 0
+                && count(sites, Some(Strictness::Feeding)) == 1
+                && count(sites, Some(Strictness::Fast)) == 0
+        }
+        Precision::Propagated => count(sites, Some(Strictness::Precise)) == sites.len(),
+    };
+    // Results that never round, such as all zeros, match by chance.
+    let is_fast = |sites: &[(Site, Digest)]| {
+        sites.iter().all(|(site, digest)| site.strictness == Some(Strictness::Fast) && digest.rounded)
+    };
+    let lost =
+        old.iter().filter(|(hash, sites)| was_precise(sites) && new.get(hash).is_some_and(|sites| is_fast(sites)));
+    let loc = lost.map(|(_, sites)| sites[0].0.loc).min()?;
+    Some(
+        Finding::new(Kind::Precision, "an operation that was precise no longer is, so its result is free to change")
+            .at(Side::Before, loc),
+    )
+}

@@ -1,0 +1,102 @@
+//! What the runs show to be wrong with the shader itself.
+
+use std::sync::Arc;
+
+use wavecheck_interp::engine::{Ending, Event, EventKind, Program, Run};
+use wavecheck_ir::{Loc, Module};
+
+use crate::baseline::Trial;
+use crate::compare::{Comparison, Subject};
+use crate::{Case, Reason, Rules};
+
+pub(crate) const UNMARKED_DIVERGENCE: &str =
+    "lanes of one wave use different resources without NonUniformResourceIndex";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub message: String,
+    /// Line 0 if it has no one place.
+    pub loc: Loc,
+    pub wave_size: u32,
+    pub thread: Option<u32>,
+    /// Whether the result is undefined, and does not merely depend on the wave size.
+    pub undefined: bool,
+}
+
+/// The first warning of each message at each place.
+#[derive(Default)]
+pub(super) struct Warnings(Vec<Warning>);
+
+impl Warnings {
+    fn add(&mut self, warning: Warning) {
+        if self.0.iter().all(|earlier| (earlier.loc, &earlier.message) != (warning.loc, &warning.message)) {
+            self.0.push(warning);
+        }
+    }
+
+    /// Takes in all that went wrong in a run.
+    pub fn of_run(&mut self, program: &Program, run: &Run, wave_size: u32) {
+        events(program, run).for_each(|event| self.of_event(&event, wave_size));
+        self.of_ending(run, wave_size);
+    }
+
+    pub fn of_event(&mut self, event: &Event, wave_size: u32) {
+        let prefix = match event.kind {
+            EventKind::UndefinedBehaviour | EventKind::DivergentBarrier => "undefined behaviour: ",
+            EventKind::PossibleUndefinedBehaviour => "possible undefined behaviour: ",
+            EventKind::Race | EventKind::UndefinedValue | EventKind::UnmarkedDivergence => "",
+        };
+        let message = format!("{prefix}{}", event.message);
+        self.add(Warning { message, loc: event.loc, wave_size, thread: Some(event.thread), undefined: true });
+    }
+
+    pub fn of_ending(&mut self, run: &Run, wave_size: u32) {
+        if run.ending == Ending::OutOfFuel {
+            let message = Reason::OutOfFuel.to_string();
+            self.add(Warning { message, loc: run.last_place, wave_size, thread: None, undefined: true });
+        }
+    }
+
+    /// Compares the first usable cases that have one pipeline.
+    pub fn of_wave_sizes(&mut self, module: &Module, program: &Program, cases: &[(Case, Trial)]) {
+        let usable = cases.iter().filter_map(|(case, trial)| Some((case, trial, trial.run.as_deref().ok()?)));
+        let is_shared =
+            |case: &Case| cases.iter().filter(|other| Arc::ptr_eq(&other.0.pipeline, &case.pipeline)).count() > 1;
+        let mut usable = usable.filter(|(case, ..)| is_shared(case));
+        let Some((first, trial, run)) = usable.next() else { return };
+        let subject = Subject { module, program, inputs: &trial.inputs };
+        let comparison = Comparison {
+            before: subject,
+            after: subject,
+            rules: Rules::default(),
+            case: first,
+            index: 0,
+            model: Default::default(),
+            may_round_again: false,
+        };
+        let mut others = usable.filter(|(case, ..)| Arc::ptr_eq(&case.pipeline, &first.pipeline));
+        if let Some((other, (what, loc, thread))) =
+            others.find_map(|(case, _, other)| Some((case, comparison.first_difference(run, other)?)))
+        {
+            let message = format!("{what} differs between wave sizes {} and {}", first.wave_size, other.wave_size);
+            self.add(Warning { message, loc, wave_size: other.wave_size, thread, undefined: false });
+        }
+    }
+
+    pub fn into_list(self) -> Vec<Warning> {
+        self.0
+    }
+}
+
+/// A run's events, with its unmarked divergence.
+pub(crate) fn events(program: &Program, run: &Run) -> impl Iterator<Item = Event> {
+    let divergence = run.unmarked_divergence.map(|(step, thread)| Event {
+        kind: EventKind::UnmarkedDivergence,
+        message: UNMARKED_DIVERGENCE,
+        loc: program.loc(step),
+        thread,
+        step: Some(step),
+        is_strayed: false,
+    });
+    run.events.iter().cloned().chain(divergence)
+}

@@ -1,0 +1,14 @@
+//! Checking cases against a subject: in this process or in workers, one at a time, from seeds, or a project's worth.
+
+mod batch;
+mod checker;
+mod local;
+mod programs;
+pub(crate) mod worker;
+
+pub(crate) use batch::{Batch, Checked};
+pub use checker::Checker;
+pub(crate) use checker::{Checkers, Isolation};
+use local::{Local, Task};
+pub(crate) use programs::Programs;
+pub use programs::{Generator, Recipe};

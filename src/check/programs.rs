@@ -1,0 +1,112 @@
+//! Which program a seed gives.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use wavecheck_ir::Language;
+use wavecheck_smith::{Program, Unstructured, generate_ir, mutate_hlsl, mutate_ir, seed_bytes};
+
+use crate::against::{Purpose, Subject};
+use crate::input::{Case, Shader, sources};
+use crate::sys::{Error, Result, bail};
+
+/// Inputs invented for each program. A campaign gains more from another program than from another input.
+const INPUTS: u32 = 2;
+/// How many of 256 seeds of a mixed campaign give IR.
+const IR_IN_256: u8 = 52;
+/// Steps in one run. A mutant often never ends.
+const FUEL: u64 = 1 << 22;
+const MUTATION_ATTEMPTS: usize = 4;
+
+/// Where a campaign's programs come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Generator {
+    /// Each of the others, for some of the seeds
+    #[default]
+    Mixed,
+    /// Generated HLSL
+    Hlsl,
+    /// Generated IR, with shapes and ops that HLSL cannot reach
+    Ir,
+    /// Changed copies of the shaders in the corpus
+    Mutate,
+}
+
+/// What, besides the seed and the subject, decides a campaign's programs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Recipe {
+    /// Where they come from.
+    pub generator: Generator,
+    /// Shaders to mutate, or folders of them.
+    pub corpus: Vec<PathBuf>,
+    /// The passes to run. Without them, some seeds take the usual ones and some a random order.
+    pub passes: Option<Vec<String>>,
+    /// DXC's options, after each program's own.
+    pub args: Vec<String>,
+    /// If empty, each seed picks its own.
+    pub wave_sizes: Vec<u32>,
+}
+
+pub(crate) struct Programs {
+    recipe: Recipe,
+    corpus: Vec<Case>,
+}
+
+impl Programs {
+    pub fn new(recipe: &Recipe) -> Result<Self> {
+        let corpus = sources::valid_cases(&recipe.corpus)?;
+        if corpus.is_empty() && (recipe.generator == Generator::Mutate || !recipe.corpus.is_empty()) {
+            bail!("there is nothing to mutate: --corpus needs at least one shader that wavecheck can read");
+        }
+        Ok(Self { recipe: recipe.clone(), corpus })
+    }
+
+    pub fn follow(&self, recipe: &Recipe) -> bool {
+        self.recipe == *recipe
+    }
+
+    fn generator(&self, seed: u64, subject: &dyn Subject) -> Generator {
+        let dice = Purpose::Generator.bytes(seed);
+        match self.recipe.generator {
+            Generator::Mixed if !self.corpus.is_empty() && dice[0] < 128 => Generator::Mutate,
+            Generator::Mixed if subject.takes_ir() && dice[1] < IR_IN_256 => Generator::Ir,
+            chosen => chosen,
+        }
+    }
+
+    pub fn case(&self, seed: u64, subject: &dyn Subject) -> Result<Case> {
+        let mut case = match self.generator(seed, subject) {
+            Generator::Mutate => self.mutant(seed)?,
+            Generator::Ir => {
+                let module = generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &subject.profile());
+                Case::new(Shader::from_module(&format!("seed-{seed}.wir"), module))
+            }
+            Generator::Hlsl | Generator::Mixed => {
+                let Program { source, args } = Program::from_seed(seed, &subject.profile());
+                Case::new(Shader::from_text(&format!("seed-{seed}.hlsl"), source, args))
+            }
+        };
+        case.shader.args.extend_from_slice(&self.recipe.args);
+        case.passes.clone_from(&self.recipe.passes);
+        (case.inputs.seed, case.inputs.count, case.inputs.fuel) = (seed, Some(INPUTS), Some(FUEL));
+        case.inputs.wave_sizes.clone_from(&self.recipe.wave_sizes);
+        subject.vary(&mut case, seed);
+        Ok(case)
+    }
+
+    fn mutant(&self, seed: u64) -> Result<Case> {
+        let bytes = Purpose::Mutation.bytes(seed);
+        let mut choices = Unstructured::new(&bytes);
+        let original = choices.choose(&self.corpus).map_err(Error::new)?;
+        let Shader { path, args, .. } = &original.shader;
+        let mut mutate = || match original.shader.text().filter(|_| original.shader.language() == Language::Hlsl) {
+            Some(text) => Ok(Shader::from_text(path, mutate_hlsl(&mut choices, text), args.clone())),
+            None => Ok(Shader::from_module(path, mutate_ir(&mut choices, &original.shader.load()?))),
+        };
+        // A mutation knows no types, so some do not compile. Failing all, the original meets new inputs and passes.
+        let compiles = |mutant: &Result<Shader>| mutant.as_ref().is_ok_and(|mutant| mutant.load().is_ok());
+        let mutant = std::iter::repeat_with(&mut mutate).take(MUTATION_ATTEMPTS).find(compiles);
+        Ok(Case { shader: mutant.unwrap_or_else(|| Ok(original.shader.clone()))?, ..original.clone() })
+    }
+}

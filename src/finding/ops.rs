@@ -1,0 +1,93 @@
+//! The ops that a pass touched, and whether two such sets point to one bug.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use wavecheck_ir::{Function, Module, Op, Props, Region};
+
+/// Ops that do more than compute go by their first class here. Which of them a bug meets is mostly chance.
+const CLASSES: [(Props, &str); 5] = [
+    (Props::CONSTRUCT, "control"),
+    (Props::NO_DUPLICATE, "single"),
+    (Props::CONVERGENT, "convergent"),
+    (Props::WRITES, "write"),
+    (Props::READS, "read"),
+];
+
+/// Ops that a compiler tends to treat in one piece of code. Each goes by the first of its row.
+const FAMILIES: [&[&str]; 4] = [
+    &["sdiv", "udiv", "srem", "urem"],
+    &["smin", "smax", "umin", "umax"],
+    &["iadd", "isub"],
+    &[INSERT, "insert_dynamic"],
+];
+const INSERT: &str = "insert";
+
+/// Ops that only bring operands to others.
+const PLUMBING: [&str; 8] = ["access", "bitcast", "buffer_ptr", "construct", "copy", "extract", "handle", "texel_ptr"];
+
+/// A reduced program has at most this much arithmetic touched. In a larger one, any likeness may be an accident.
+const FEW: usize = 5;
+
+/// The ops that were added, removed, or moved into or out of a loop or a branch.
+pub(super) fn touched(before: &Module, after: &Module) -> BTreeSet<String> {
+    /// How many of each op stand at each depth of loops and of branches.
+    type Census = BTreeMap<(&'static str, u32, u32), i64>;
+    fn count(function: &Function, region: Region, (loops, branches): (u32, u32), sign: i64, census: &mut Census) {
+        for data in function[region].insts.iter().map(|&inst| &function[inst]) {
+            let inside =
+                (loops + u32::from(data.op == Op::Loop), branches + u32::from(matches!(data.op, Op::If | Op::Switch)));
+            data.regions.iter().for_each(|&nested| count(function, nested, inside, sign, census));
+            if !data.op.has(Props::TERMINATOR) {
+                let class = CLASSES.iter().find(|class| data.op.has(class.0));
+                *census.entry((class.map_or(data.op.info().name, |class| class.1), loops, branches)).or_default() +=
+                    sign;
+            }
+        }
+    }
+    let mut census = Census::new();
+    for (module, sign) in [(before, -1), (after, 1)] {
+        module.functions.values().for_each(|function| count(function, function.body, (0, 0), sign, &mut census));
+    }
+    census.into_iter().filter(|&(_, change)| change != 0).map(|((name, ..), _)| name.into()).collect()
+}
+
+/// What a set of touched ops says about a bug.
+#[derive(PartialEq)]
+pub(super) struct Footprint<'a> {
+    /// The classes, and whether variables or their parts were rewritten.
+    effects: BTreeSet<&'a str>,
+    arithmetic: BTreeSet<&'a str>,
+}
+
+impl<'a> Footprint<'a> {
+    pub fn of(ops: &'a BTreeSet<String>) -> Self {
+        let family =
+            |op: &'a String| FAMILIES.iter().find(|row| row.contains(&op.as_str())).map_or(op.as_str(), |row| row[0]);
+        let is_effect = |op: &&str| ["var", INSERT].contains(op) || CLASSES.iter().any(|class| class.1 == *op);
+        let (effects, arithmetic) = ops.iter().map(family).filter(|op| !PLUMBING.contains(op)).partition(is_effect);
+        Self { effects, arithmetic }
+    }
+
+    /// Whether they have anything in common, or both nothing at all.
+    pub fn meets(&self, other: &Self) -> bool {
+        self == other || !self.effects.is_disjoint(&other.effects) || !self.arithmetic.is_disjoint(&other.arithmetic)
+    }
+
+    /// For one pass. Where it moved effects or control flow, the arithmetic that went along is incidental.
+    pub fn is_like_in_a_pass(&self, other: &Self) -> bool {
+        let is_small = self.arithmetic.len().max(other.arithmetic.len()) <= FEW;
+        self.effects == other.effects && (is_small && !self.effects.is_empty() || self.has_arithmetic_of(other))
+    }
+
+    /// For a whole compiler, which rewrites the effects of every program.
+    pub fn is_like_in_a_compiler(&self, other: &Self) -> bool {
+        self == other || !self.arithmetic.is_empty() && self.has_arithmetic_of(other)
+    }
+
+    /// Whether they have the same arithmetic, or little and at least half of it in common.
+    fn has_arithmetic_of(&self, other: &Self) -> bool {
+        let all = self.arithmetic.union(&other.arithmetic).count();
+        let shared = self.arithmetic.intersection(&other.arithmetic).count();
+        shared == all || all <= FEW && 2 * shared >= all
+    }
+}

@@ -1,0 +1,121 @@
+//! What to check: a shader, its inputs and the passes.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use wavecheck_ir::Language;
+use wavecheck_pipeline::{Pipeline, PipelineError};
+
+use super::Shader;
+use crate::sys::{Error, Result, files};
+
+/// The text of a pipeline file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PipelineFile {
+    /// Its name in messages. A `DataFile` is looked for beside it.
+    pub path: String,
+    /// The YAML.
+    pub text: String,
+}
+
+impl PipelineFile {
+    /// Reads a file, in any encoding that editors save.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self { path: path.as_ref().to_string_lossy().into(), text: files::read_text(path.as_ref())? })
+    }
+
+    /// The text of a pipeline, with all its data.
+    pub fn of(pipeline: &Pipeline) -> Self {
+        Self { path: "pipeline.yaml".into(), text: pipeline.to_string() }
+    }
+
+    pub(crate) fn parse(&self) -> Result<Pipeline> {
+        let mut read_data = |name: &str| {
+            let path = files::folder_of(Path::new(&self.path)).join(name.replace('\\', "/"));
+            files::read(&files::find_ignoring_case(&path.to_string_lossy()).unwrap_or(path))
+                .map_err(|error| error.to_string())
+        };
+        Pipeline::parse(&self.text, &mut read_data).map_err(|error| self.error(error))
+    }
+
+    /// The first `DataFile` that it would read.
+    pub(crate) fn data_file(&self) -> Option<String> {
+        let mut first = None;
+        // Anything else that is wrong with it is reported when it is used.
+        let _ = Pipeline::parse(&self.text, &mut |name| Err(first.insert(name.to_owned()).clone()));
+        first
+    }
+
+    pub(crate) fn error(&self, PipelineError { line, message }: PipelineError) -> Error {
+        Error::new(if line > 0 {
+            format!("{}:{line}: {message}", self.path)
+        } else {
+            format!("{}: {message}", self.path)
+        })
+    }
+}
+
+/// What a shader is run on.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Inputs {
+    /// Without one, inputs are invented from the shader's declarations.
+    pub pipeline: Option<PipelineFile>,
+    /// The seed of invented inputs.
+    pub seed: u64,
+    /// How many inputs to invent, if not the usual number.
+    pub count: Option<u32>,
+    /// The most steps that a run of the shader may take, if not the usual number.
+    pub fuel: Option<u64>,
+    /// If empty, several sizes that the shader allows.
+    pub wave_sizes: Vec<u32>,
+}
+
+/// One thing to check.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Case {
+    /// The shader as its author means it.
+    pub shader: Shader,
+    /// With this, no pass is run: it is compared with `shader`.
+    pub after: Option<Shader>,
+    /// What it is run on.
+    pub inputs: Inputs,
+    /// The subject's passes to run, if not its usual ones.
+    pub passes: Option<Vec<String>>,
+    /// Where to look for the cause, to save a search: only these rules of our guilty pass, or first this pass of DXC's.
+    pub suspects: Vec<String>,
+}
+
+impl Case {
+    /// A shader under the usual passes, on invented inputs.
+    pub fn new(shader: Shader) -> Self {
+        Self { shader, after: None, inputs: Inputs::default(), passes: None, suspects: Vec::new() }
+    }
+
+    fn map_shaders(&self, convert: impl Fn(&Shader) -> Shader + Copy) -> Self {
+        let (inputs, passes, suspects) = (self.inputs.clone(), self.passes.clone(), self.suspects.clone());
+        Self { shader: convert(&self.shader), after: self.after.as_ref().map(convert), inputs, passes, suspects }
+    }
+
+    /// The same case with its SPIR-V as its pipeline specialises that, if it does.
+    pub(crate) fn specialised(&self) -> Option<Self> {
+        let mut shaders = [&self.shader].into_iter().chain(&self.after);
+        let pipeline =
+            self.inputs.pipeline.as_ref().filter(|_| shaders.any(|shader| shader.language() == Language::Spirv));
+        let pipeline = pipeline?.parse().ok()?;
+        let [stage] = &pipeline.shaders[..] else { return None };
+        Some(self.map_shaders(|shader| shader.specialised(stage)))
+    }
+
+    pub(crate) fn in_text_form(&self) -> Self {
+        self.map_shaders(Shader::in_text_form)
+    }
+
+    /// The same case in a form that needs no other file.
+    pub(crate) fn standalone(&self) -> Self {
+        let mut case = self.map_shaders(Shader::standalone);
+        if let Some(Ok(pipeline)) = self.inputs.pipeline.as_ref().map(PipelineFile::parse) {
+            case.inputs.pipeline = Some(PipelineFile::of(&pipeline));
+        }
+        case
+    }
+}

@@ -1,0 +1,25 @@
+//! What a user hands over: shaders, pipelines, files with directives, projects, and the choice of a subject.
+
+pub(crate) mod bundle;
+mod case;
+mod directives;
+mod document;
+mod expectation;
+mod place;
+mod project;
+mod setup;
+mod shader;
+pub(crate) mod sources;
+
+pub(crate) use bundle::{Directive, Part};
+pub use case::{Case, Inputs, PipelineFile};
+pub(crate) use document::{DETAILS_PART, Document, FINDING_EXTENSION, FINDING_FORMAT};
+pub(crate) use expectation::Expectation;
+pub use expectation::Verdict;
+pub use place::{Place, Warning};
+pub(crate) use project::Variant;
+pub(crate) use setup::TEMPLATE;
+pub use setup::{ExtraPasses, Setup};
+pub use shader::Shader;
+pub(crate) use shader::{Content, Reach, bytes_of, find_dxc, parse_options};
+pub(crate) use sources::{Found, Overrides, Source};
