@@ -1,8 +1,11 @@
 //! Everything that one run of one shader starts from.
 
+use std::sync::Arc;
+
 use wavecheck_ir::{GlobalId, ResourceId, SecondaryMap};
 
 use crate::image::{ImageDesc, SamplerDesc};
+use crate::rays::Scene;
 
 /// An index into [`Inputs::buffers`].
 pub type BufferIndex = usize;
@@ -29,18 +32,44 @@ pub enum Descriptor {
         desc: ImageDesc,
     },
     Sampler(SamplerDesc),
+    Scene(Arc<Scene>),
+    /// A buffer that is reached through addresses, with that of its first byte.
+    Addressed {
+        buffer: BufferIndex,
+        address: u64,
+    },
+}
+
+impl Descriptor {
+    /// The bytes behind it, its counter apart.
+    pub fn buffer(&self) -> Option<BufferIndex> {
+        match *self {
+            Self::Buffer { buffer, .. } | Self::Image { buffer, .. } | Self::Addressed { buffer, .. } => Some(buffer),
+            Self::Sampler(_) | Self::Scene(_) => None,
+        }
+    }
+}
+
+/// Where the threads of a ray stage are in their launch.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RayLaunch {
+    pub size: [u32; 3],
+    /// The place of the first thread, counted along x, then y, then z.
+    pub first: u32,
+    /// Decides what comes back from the stages that it calls, when those do not run.
+    pub answer_seed: u64,
 }
 
 /// Which threads run.
 #[derive(Clone, Debug)]
 pub enum Launch {
-    /// A compute, mesh or amplification dispatch.
+    /// A compute, mesh or amplification dispatch, or a hull shader's patches.
     Groups {
         count: [u32; 3],
         /// The bits of each scalar of a mesh shader's payload, in order. Missing ones are zero.
         payload: Vec<u64>,
     },
-    /// Vertices, or pixels in quads of four: top-left, top-right, bottom-left, bottom-right.
+    /// Vertices, primitives, rays, or pixels in quads of four: top-left, top-right, bottom-left, bottom-right.
     Threads {
         /// One for each thread: whether it starts as a helper lane.
         helpers: Vec<bool>,
@@ -62,4 +91,5 @@ pub struct Inputs {
     /// that is not listed is zero.
     pub stage_inputs: Vec<(GlobalId, Vec<u64>)>,
     pub launch: Launch,
+    pub rays: RayLaunch,
 }

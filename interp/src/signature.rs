@@ -1,6 +1,6 @@
 //! What enters and leaves a stage, row by row, and how rows are matched: by semantic or by location.
 
-use wavecheck_ir::{Api, Global, GlobalId, Interface, Module, Rate, Scalar, Space, Type, Types};
+use wavecheck_ir::{Api, Global, GlobalId, Interface, Module, Rate, Scalar, Space, SystemValue, Type, Types};
 
 use crate::image::Component;
 
@@ -10,7 +10,7 @@ const MAX_INPUT_SCALARS: u64 = 1 << 12;
 /// An input or output variable, as the rows of a signature.
 #[derive(Clone, Copy)]
 pub struct Rows {
-    /// The vertices or primitives that one variable covers; 1 for [`Rate::Thread`].
+    /// The vertices or primitives that one variable covers; 1 if its rate has no array.
     pub copies: u32,
     pub count: u32,
     pub scalar: Scalar,
@@ -20,7 +20,7 @@ pub struct Rows {
 impl Rows {
     pub fn of(types: &Types, ty: Type, rate: Rate) -> Self {
         let (copies, one) = match types.member_count(ty).zip(types.member(ty, 0)) {
-            Some(array) if rate != Rate::Thread => array,
+            Some(array) if rate.is_arrayed() => array,
             _ => (1, ty),
         };
         let mut row = one;
@@ -40,10 +40,14 @@ impl Rows {
     }
 }
 
-/// The semantic of one row with its index, such as `TEXCOORD3`; empty if there is none.
+/// The semantic of one row with its index, such as `TEXCOORD3`; empty if there is none. A patch's constants and its
+/// control points may share a semantic, so those of the user's start with `PATCH.`.
 pub fn semantic_key(interface: &Interface, row: u32) -> String {
     match interface.semantic.as_str() {
         "" => String::new(),
+        semantic if interface.rate == Rate::Patch && interface.system().is_none() => {
+            format!("PATCH.{semantic}{}", interface.index.wrapping_add(row))
+        }
         semantic => format!("{semantic}{}", interface.index.wrapping_add(row)),
     }
 }
@@ -82,6 +86,11 @@ impl Column {
             width: channels.max(1),
             values: numbers.map(|n| component.decode(n)).collect(),
         }
+    }
+
+    /// Whether it is the first row of a system value.
+    pub fn is(&self, value: SystemValue) -> bool {
+        self.semantic.strip_prefix(value.semantic()) == Some("0")
     }
 
     pub fn threads(&self) -> usize {

@@ -25,9 +25,13 @@ mod instrumentation;
 mod marks;
 mod module;
 mod op;
+mod ports;
+mod rays;
 mod resource;
 mod same;
 mod scoping;
+mod stage;
+mod system;
 mod text;
 mod types;
 mod typing;
@@ -44,16 +48,20 @@ pub use instrumentation::{DebugError, DebugRecord, descriptor_state};
 pub use marks::Marks;
 pub use module::{
     Api, Denorm, Entry, EntryFlags, FuncId, Global, GlobalId, Interface, Interpolation, Language, Module, Precision,
-    Rate, Stage, Target, Topology, Version, WaveSizes,
+    Rate, Target, Topology, Version, WaveSizes,
 };
 pub use op::{
     AtomicOp, BarrierMode, Class, ImageOperands, Imm, ImmKind, MapResult, Op, OpInfo, Opaque, Props, Reduction,
     Signature, Tolerance,
 };
+pub use ports::Ports;
+pub use rays::RayValue;
 pub use resource::{
     Access, Binding, Coherence, HandleType, Register, RegisterClass, Resource, ResourceId, Shape, VulkanBinding,
 };
 pub use scoping::close_scopes;
+pub use stage::{Domain, InputPrimitive, Partitioning, Primitives, Stage, StageInfo, Winding};
+pub use system::SystemValue;
 pub use text::{ParseError, Style, is_ir_text, parse};
 pub use types::{Aggregate, Layout, LayoutData, Pointer, Scalar, Space, Type, Types};
 pub use verify::{MAX_GROUP_THREADS, MAX_LEAVES, MAX_NESTING, VerifyError, verify};

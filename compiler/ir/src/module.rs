@@ -6,7 +6,8 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use strum::{EnumString, IntoStaticStr};
 
 use crate::{
-    Builder, Claims, Constant, Function, Imm, Loc, Marks, Origin, Resource, ResourceId, ShaderFlags, Space, Type, Types,
+    Builder, Claims, Constant, Function, Imm, Loc, Marks, Origin, Primitives, Resource, ResourceId, ShaderFlags, Space,
+    Stage, Type, Types,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -16,30 +17,6 @@ entity_impl!(FuncId);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct GlobalId(u32);
 entity_impl!(GlobalId);
-
-/// The first five run. The others are imported only for their shader flags.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Stage {
-    Compute,
-    Vertex,
-    Pixel,
-    Mesh,
-    Amplification,
-    Hull,
-    Domain,
-    Geometry,
-    RayTracing,
-    Node,
-    Library,
-}
-
-impl Stage {
-    /// Whether its threads come in groups.
-    pub const fn has_groups(self) -> bool {
-        matches!(self, Self::Compute | Self::Mesh | Self::Amplification)
-    }
-}
 
 /// A shader model or validator version: major, minor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -155,25 +132,35 @@ pub struct Entry {
     /// It has no parameters and no results.
     pub function: FuncId,
     pub stage: Stage,
-    /// `[numthreads]`; all 1 in a stage without groups.
+    /// `[numthreads]`, or a hull shader's control points; all 1 in a stage without groups.
     pub threads: [u32; 3],
     pub wave_sizes: Option<WaveSizes>,
-    /// A mesh shader's `[outputtopology]`.
+    /// What a mesh or geometry shader gives. A tessellation stage states only points.
     pub topology: Option<Topology>,
+    pub primitives: Primitives,
     pub flags: EntryFlags,
     pub claims: Claims,
 }
 
-/// How many of an interface variable there are. All but `Thread` wrap its type in one more array.
+/// How many of an interface variable there are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Rate {
     #[default]
     Thread,
-    /// A mesh shader's vertex output, or a pixel input read with `GetAttributeAtVertex`.
+    /// Of each vertex of a mesh or a primitive, or each control point of a patch.
     Vertex,
-    /// A mesh shader's primitive output, [`Interface::INDICES`] included.
+    /// A mesh shader's primitive output, [`crate::SystemValue::Indices`] included.
     Primitive,
+    /// A constant of a patch.
+    Patch,
+}
+
+impl Rate {
+    /// Whether it wraps a variable's type in one more array.
+    pub const fn is_arrayed(self) -> bool {
+        matches!(self, Self::Vertex | Self::Primitive)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr)]
@@ -195,12 +182,9 @@ pub struct Interface {
     pub location: Option<u32>,
     pub rate: Rate,
     pub interpolation: Interpolation,
+    /// Of a geometry shader's output.
+    pub stream: u32,
     pub claims: Claims,
-}
-
-impl Interface {
-    /// The semantic given to a mesh shader's `out indices`.
-    pub const INDICES: &str = "SV_INDICES";
 }
 
 /// A variable in [`Space::Private`], [`Space::Shared`], [`Space::Input`] or [`Space::Output`].
@@ -245,6 +229,7 @@ impl Module {
                 threads: [1; 3],
                 wave_sizes: None,
                 topology: None,
+                primitives: Primitives::default(),
                 flags,
                 claims: Claims::default(),
             },

@@ -28,14 +28,21 @@ pub enum Shape {
     TextureCubeArray,
     Sampler,
     ComparisonSampler,
-    /// An acceleration structure, a feedback texture or the like, which only opaque ops use.
+    /// An input attachment, read at the pixel's own position.
+    Subpass,
+    SubpassMs,
+    /// An acceleration structure.
+    Scene,
+    /// All the memory that buffer addresses lead to.
+    Addressed,
+    /// A feedback texture or the like, which only opaque ops use.
     Opaque,
 }
 
 impl Shape {
     /// Whether `buffer_ptr` addresses it.
     pub const fn is_buffer(self) -> bool {
-        matches!(self, Self::Constant | Self::Structured | Self::Raw)
+        matches!(self, Self::Constant | Self::Structured | Self::Raw | Self::Addressed)
     }
 
     /// Whether the image ops address it. A typed buffer is an image.
@@ -52,7 +59,11 @@ impl Shape {
     }
 
     pub const fn is_multisampled(self) -> bool {
-        matches!(self, Self::Texture2DMs | Self::Texture2DMsArray)
+        matches!(self, Self::Texture2DMs | Self::Texture2DMsArray | Self::SubpassMs)
+    }
+
+    pub const fn is_subpass(self) -> bool {
+        matches!(self, Self::Subpass | Self::SubpassMs)
     }
 
     pub const fn is_cube(self) -> bool {
@@ -64,8 +75,10 @@ impl Shape {
         match self {
             Self::TypedBuffer | Self::Texture1D | Self::Texture1DArray => 1,
             Self::Texture2D | Self::Texture2DArray | Self::Texture2DMs | Self::Texture2DMsArray => 2,
+            Self::Subpass | Self::SubpassMs => 2,
             Self::Texture3D | Self::TextureCube | Self::TextureCubeArray => 3,
             Self::Constant | Self::Structured | Self::Raw | Self::Sampler | Self::ComparisonSampler | Self::Opaque => 0,
+            Self::Scene | Self::Addressed => 0,
         }
     }
 
@@ -157,6 +170,10 @@ pub enum Binding {
         vulkan: Option<VulkanBinding>,
     },
     PushConstants,
+    /// What follows a ray stage's identifier in the shader table.
+    ShaderRecord,
+    /// The one resource of [`Shape::Addressed`].
+    Addresses,
     /// A raw buffer that describes one descriptor set to instrumented code.
     DescriptorState {
         set: u32,
@@ -175,4 +192,18 @@ pub struct Resource {
     pub count: Option<u32>,
     pub coherence: Coherence,
     pub claims: Claims,
+}
+
+impl Resource {
+    /// What a module that uses buffer addresses declares.
+    pub fn addressed(types: &mut crate::Types) -> Self {
+        Self {
+            name: "memory".into(),
+            ty: types.handle(HandleType::new(Shape::Addressed, Access::ReadWrite)),
+            binding: Binding::Addresses,
+            count: Some(1),
+            coherence: Coherence::Group,
+            claims: Claims::default(),
+        }
+    }
 }

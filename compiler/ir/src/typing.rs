@@ -30,7 +30,8 @@ pub(crate) fn result_types(
         Signature::Fixed(operands, results) => (*args == *operands).then(|| results.into()),
         Signature::Own => value_rule(types, data, &args, chosen)
             .or_else(|| memory_rule(types, function, data, &args, chosen))
-            .or_else(|| resource_rule(types, data, &args, chosen)),
+            .or_else(|| resource_rule(types, data, &args, chosen))
+            .or_else(|| ray_rule(types, data, &args)),
     }
 }
 
@@ -144,7 +145,8 @@ fn memory_rule(
     let atomic = |ty, floats: bool| {
         let Pointer { space, pointee, .. } = types.as_pointer(ty)?;
         require(matches!(space, Space::Shared | Space::Buffer | Space::Texel))?;
-        (matches!(pointee, Type::I32 | Type::I64) || floats && pointee == Type::F32).then_some(pointee)
+        (matches!(pointee, Type::I32 | Type::I64) || floats && matches!(pointee, Type::F32 | Type::F64))
+            .then_some(pointee)
     };
     let chosen_space = chosen.and_then(|ty| types.as_pointer(ty)).map(|pointer| pointer.space);
     match (data.op, args) {
@@ -161,8 +163,9 @@ fn memory_rule(
         (Op::CopyMemory, &[to, from]) if writable(to)? == readable(from)? => Some(smallvec![]),
         (Op::ModfStore, &[x, pointer]) if x.is_float() && writable(pointer)? == x => one(x),
         (Op::FrexpStore, &[x, pointer]) if x.is_float() && writable(pointer)? == x.with_scalar(Scalar::I32) => one(x),
-        (Op::Atomic, &[pointer, value]) if atomic(pointer, data.imm == Imm::Atomic(AtomicOp::Exchange))? == value => {
-            one(value)
+        (Op::Atomic, &[pointer, value]) if atomic(pointer, true)? == value => {
+            let Imm::Atomic(op) = data.imm else { return None };
+            require(op == AtomicOp::Exchange || op.is_float() == value.is_float()).and(one(value))
         }
         (Op::CompareExchange, &[pointer, a, b]) if atomic(pointer, true)? == a && a == b => one(a),
         (Op::DispatchMesh, &[Type::I32, Type::I32, Type::I32, payload]) => readable(payload).map(|_| smallvec![]),
@@ -183,6 +186,30 @@ fn resource_rule(types: &Types, data: &InstData, args: &[Type], chosen: Option<T
         (Op::BufferSize, []) if handle.shape.is_buffer() => one(Type::I32),
         (Op::CounterIncrement | Op::CounterDecrement, []) if handle.is_writable() => one(Type::I32),
         _ if handle.shape.is_image() => image_rule(types, data, handle, &args[1..], chosen),
+        _ => None,
+    }
+}
+
+fn ray_rule(types: &mut Types, data: &InstData, args: &[Type]) -> Option<TypeList> {
+    const INT: Type = Type::I32;
+    const POINT: Type = Type::Num(Scalar::F32, 3);
+    const RAY: [Type; 4] = [POINT, Type::F32, POINT, Type::F32];
+    if let (Imm::Ray(value), [INT]) = (&data.imm, args) {
+        return one(value.ty(types));
+    }
+    let is_scene = |ty| types.as_handle(ty).is_some_and(|handle| handle.shape == Shape::Scene);
+    let is_data = |ty| {
+        let mut has_only_numbers = true;
+        types.for_each_leaf(ty, &mut |leaf| has_only_numbers &= leaf.scalar().is_some());
+        has_only_numbers
+    };
+    match (data.op, args) {
+        (Op::TraceRay, &[scene, INT, INT, INT, INT, INT, ref ray @ .., payload]) => {
+            require(is_scene(scene) && ray == RAY && is_data(payload)).and(one(payload))
+        }
+        (Op::QueryTrace, &[INT, scene, INT, INT, ref ray @ ..]) if is_scene(scene) && ray == RAY => Some(smallvec![]),
+        (Op::CallShader, &[INT, parameter]) if is_data(parameter) => one(parameter),
+        (Op::ReportHit, &[Type::F32, INT, attributes]) if is_data(attributes) => one(Type::BOOL),
         _ => None,
     }
 }

@@ -6,8 +6,8 @@ use cranelift_entity::SecondaryMap;
 
 use crate::typing::{map_result, result_types};
 use crate::{
-    Aggregate, Constant, Def, FuncId, Function, Global, Imm, Inst, InstData, Loc, Module, Op, Origin, Props, Rate,
-    Region, Space, Type, Types, Value,
+    Aggregate, Constant, Def, FuncId, Function, Global, Imm, Inst, InstData, Loc, Module, Op, Origin, Props, Region,
+    Space, Type, Types, Value,
 };
 
 /// The deepest that constructs may nest.
@@ -98,7 +98,7 @@ fn global_declaration(types: &Types, global: &Global) -> Check {
     if let Some(interface) = &global.interface {
         let element =
             |ty| if let Some(Aggregate::Array(element, _)) = types.as_aggregate(ty) { Some(*element) } else { None };
-        let each = if interface.rate == Rate::Thread { Some(global.ty) } else { element(global.ty) };
+        let each = if interface.rate.is_arrayed() { element(global.ty) } else { Some(global.ty) };
         let row = each.map(|each| element(each).unwrap_or(each));
         ensure(matches!(row, Some(Type::Num(_, 1..=4))), "not the type of a signature element")?;
     }

@@ -231,9 +231,9 @@ pub(crate) const SEMANTICS: &[(BuiltIn, &str)] = &[
     (BuiltIn::PrimitiveShadingRateKHR, "SV_SHADINGRATE"),
     (BuiltIn::ShadingRateKHR, "SV_SHADINGRATE"),
     (BuiltIn::CullPrimitiveEXT, "SV_CULLPRIMITIVE"),
-    (BuiltIn::PrimitiveTriangleIndicesEXT, Interface::INDICES),
-    (BuiltIn::PrimitiveLineIndicesEXT, Interface::INDICES),
-    (BuiltIn::PrimitivePointIndicesEXT, Interface::INDICES),
+    (BuiltIn::PrimitiveTriangleIndicesEXT, wavecheck_ir::SystemValue::Indices.semantic()),
+    (BuiltIn::PrimitiveLineIndicesEXT, wavecheck_ir::SystemValue::Indices.semantic()),
+    (BuiltIn::PrimitivePointIndicesEXT, wavecheck_ir::SystemValue::Indices.semantic()),
 ];
 
 pub(crate) const DEPTH_MODES: &[(ExecutionMode, &str)] =

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{AtomicOp, Coherence, Scalar};
 
 use super::arith::read_as;
-use super::order::{Accessor, MANY, RACE, Scope, Stamp};
+use super::order::{Accessor, Delay, MANY, RACE, Scope, Stamp};
 use super::shadow::{Cell, Shadow, Tags};
 use super::watch::StepIndex;
 
@@ -432,6 +432,33 @@ impl Memory {
 
     pub(super) fn begin_group(&mut self) {
         self.unreleased.clear();
+    }
+
+    /// Becomes the memory of a group that has yielded, and keeps the disputes of all groups.
+    pub(super) fn take_over(&mut self, own: Self) {
+        *self = Self { disputes: std::mem::take(&mut self.disputes), ..own };
+    }
+
+    /// For a group that yields.
+    pub(super) fn take_unreleased(&mut self) -> Vec<usize> {
+        std::mem::take(&mut self.unreleased)
+    }
+
+    /// For a group that goes on after it has yielded. Gives the words that it went through.
+    pub(super) fn resume(&mut self, delay: &Delay, unreleased: Vec<usize>) -> usize {
+        self.unreleased = unreleased;
+        let mut count = 0;
+        for word in self.pages.iter_mut().flatten().flat_map(|page| page.iter_mut()) {
+            delay.apply(&mut word.writer.epoch);
+            delay.apply(&mut word.reader.epoch);
+            count += 1;
+        }
+        count
+    }
+
+    /// Takes the bytes that another stage has left.
+    pub fn overwrite(&mut self, bytes: &[u8]) {
+        self.bytes.copy_from_slice(bytes);
     }
 
     pub fn unit(&self) -> usize {

@@ -5,6 +5,7 @@
 //! consults no analysis of the passes that it helps to judge.
 
 mod arith;
+mod calls;
 mod decode;
 mod exec;
 mod facts;
@@ -13,6 +14,7 @@ mod order;
 mod outcome;
 mod precise;
 mod registers;
+mod schedule;
 mod shadow;
 mod steps;
 mod tape;
@@ -25,10 +27,12 @@ use wavecheck_ir::{Api, Entry, EntryFlags, FuncId, Inst, Loc, Module, Op, Shader
 
 pub use arith::nudge::Rounding;
 pub use arith::{Arith, Strictness};
+pub use calls::{Answer, Callees, Effect};
 pub use facts::{Facts, Write};
 pub use memory::{Memory, Record, Writer};
 pub use outcome::Digest;
 pub use outcome::{Ending, Event, EventKind, GroupOutput, Mask, Meeting, Run, StageOutput};
+pub use schedule::{Order, Schedule};
 pub use shadow::Cell;
 pub use shadow::{Shadow, Tags};
 pub use steps::Site;
@@ -75,6 +79,8 @@ pub struct Model {
     pub loop_limits: bool,
     /// Only a store that is marked available reaches another thread, and only a load that is marked visible.
     pub private_by_default: bool,
+    /// The scalars of a payload, counted modulo 64, that either program takes for booleans.
+    pub boolean_answers: u64,
 }
 
 impl Model {
@@ -94,7 +100,7 @@ impl Model {
                 Api::Vulkan => uses(|op| op.info().flags.contains(ShaderFlags::USES_DERIVATIVES)),
                 Api::Direct3D => module.target.shader_model >= Version(6, 6) && uses(is_quad_op),
             };
-        Self { quad_tiles, ..Self::default() }
+        Self { quad_tiles, boolean_answers: calls::booleans(module), ..Self::default() }
     }
 }
 
@@ -120,15 +126,14 @@ pub struct Settings {
     pub rounding: Rounding,
     /// The threads whose results are wanted. Others are left out if these cannot tell, and then leave rubbish.
     pub only: Option<Threads>,
-    /// The last group of a compute shader runs first.
-    pub reversed: bool,
+    pub schedule: Schedule,
 }
 
 impl Settings {
     pub const DEFAULT_FUEL: u64 = 1 << 31;
 
     pub fn new(wave_size: u32) -> Self {
-        let (stop_at_undefined_behaviour, trace, deadline, rounding, only, reversed) = Default::default();
+        let (stop_at_undefined_behaviour, trace, deadline, rounding, only, schedule) = Default::default();
         Self {
             wave_size,
             fuel: Self::DEFAULT_FUEL,
@@ -137,7 +142,7 @@ impl Settings {
             deadline,
             rounding,
             only,
-            reversed,
+            schedule,
         }
     }
 }
@@ -170,6 +175,8 @@ pub struct Program {
     /// Whether groups may pass values through plain stores.
     has_coherence: bool,
     has_loop_limits: bool,
+    /// Whether a loop may wait for another wave or group.
+    has_polls: bool,
     /// The most threads that one thread's results can depend on.
     company: Company,
     /// Whether some op reads the registers of inactive lanes.
@@ -209,6 +216,11 @@ impl Program {
 
     pub fn run(&self, inputs: &Inputs, settings: &Settings) -> Run {
         exec::run(self, inputs, settings, None).0
+    }
+
+    /// Runs a ray stage whose calls go to other stages, and are not answered with invented values.
+    pub fn run_with(&self, inputs: &Inputs, settings: &Settings, callees: &mut dyn Callees) -> Run {
+        exec::run_with(self, inputs, settings, callees)
     }
 
     pub fn watch(&self, inputs: &Inputs, settings: &Settings, watch: Watch) -> (Run, Sightings) {

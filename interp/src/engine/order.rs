@@ -61,7 +61,7 @@ pub(super) struct Since {
     pub in_wave: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Clock {
     pub now: u32,
     /// The group's first epoch, and its first thread.
@@ -70,6 +70,25 @@ pub(super) struct Clock {
     since: [Since; 3],
     /// The kinds that have been fenced since the group last waited.
     fenced: [bool; 3],
+    /// For each kind, the first epoch after the last fence that did not wait.
+    released: [u32; 3],
+    /// When a thread last read a flag.
+    noticed: u32,
+}
+
+/// Moves the epochs of a group that has yielded to after those of the groups that ran meanwhile.
+#[derive(Clone)]
+pub(super) struct Delay {
+    epochs: std::ops::RangeInclusive<u32>,
+    by: u32,
+}
+
+impl Delay {
+    pub fn apply(&self, epoch: &mut u32) {
+        if self.epochs.contains(epoch) {
+            *epoch += self.by;
+        }
+    }
 }
 
 impl Clock {
@@ -80,10 +99,27 @@ impl Clock {
     pub fn begin_group(&mut self, first_thread: u32) {
         let now = self.now + 1;
         *self =
-            Self { now, group: now, first_thread, since: [Since { in_group: now, in_wave: 0 }; 3], fenced: [false; 3] };
+            Self { now, group: now, first_thread, since: [Since { in_group: now, in_wave: 0 }; 3], ..Self::default() };
     }
 
-    pub fn fence(&mut self, mode: BarrierMode) {
+    /// Goes back to the clock of a group that has yielded.
+    pub fn resume(&mut self, mut own: Self) -> Delay {
+        let delay = Delay { epochs: own.group..=own.now, by: self.now + 1 - own.group };
+        let since = own.since.iter_mut().flat_map(|since| [&mut since.in_group, &mut since.in_wave]);
+        for epoch in since.chain(&mut own.released).chain([&mut own.now, &mut own.group, &mut own.noticed]) {
+            delay.apply(epoch);
+        }
+        *self = own;
+        delay
+    }
+
+    pub fn notice(&mut self) {
+        self.noticed = self.now;
+    }
+
+    /// Says whether it has ordered accesses by itself. A fence, the reading of a flag and another fence order all that
+    /// the group did before the first, whichever threads took each step.
+    pub fn fence(&mut self, mode: BarrierMode) -> bool {
         let resources = mode.intersects(BarrierMode::DEVICE_FENCE | BarrierMode::GROUP_FENCE);
         let kinds = [
             resources && !mode.contains(BarrierMode::NO_BUFFERS),
@@ -91,10 +127,22 @@ impl Clock {
             mode.contains(BarrierMode::SHARED_FENCE),
         ];
         let is_of_wave = mode.contains(BarrierMode::WITHIN_WAVE);
-        self.now += u32::from(is_of_wave);
+        self.now += u32::from(is_of_wave || !mode.contains(BarrierMode::SYNC));
+        let mut has_ordered = false;
         for kind in (0..3).filter(|&kind| kinds[kind]) {
-            if is_of_wave { self.since[kind].in_wave = self.now } else { self.fenced[kind] = true }
+            let since = &mut self.since[kind];
+            if is_of_wave {
+                since.in_wave = self.now;
+                continue;
+            }
+            self.fenced[kind] = true;
+            if !mode.contains(BarrierMode::SYNC) {
+                let acquired = std::mem::replace(&mut self.released[kind], self.now).min(self.noticed);
+                has_ordered |= acquired > since.in_group;
+                since.in_group = since.in_group.max(acquired);
+            }
         }
+        has_ordered
     }
 
     /// The whole group has waited.

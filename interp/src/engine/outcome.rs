@@ -1,10 +1,13 @@
 //! What a run leaves behind.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{GlobalId, Imm, Loc, Op, Scalar};
 
+use super::calls::Effect;
 use super::memory::Memory;
-use super::shadow::Cell;
+use super::shadow::{Cell, Tags};
 use super::watch::StepIndex;
 
 /// A set of lanes, lane 0 in the lowest bit.
@@ -15,11 +18,12 @@ pub type Mask = u128;
 pub struct StageOutput {
     pub global: GlobalId,
     pub scalar: Scalar,
-    /// Its scalars, thread after thread; in a mesh shader, group after group.
+    /// Its scalars, thread after thread; in a mesh or hull shader, group after group; in a geometry shader,
+    /// vertex after vertex.
     pub cells: Vec<Cell>,
 }
 
-/// What one group of a mesh or amplification shader asked for.
+/// What one group of a mesh, amplification or hull shader asked for.
 #[derive(Clone, Debug, Default)]
 pub struct GroupOutput {
     /// The operands of `SetMeshOutputCounts` or `DispatchMesh`; empty if it was not called.
@@ -100,6 +104,8 @@ pub struct Run {
     /// For each vertex or pixel: 1 if it was discarded or began as a helper.
     pub discarded: Vec<Cell>,
     pub groups: Vec<GroupOutput>,
+    /// What each thread handed to other stages, and why it might have been something else.
+    pub effects: BTreeMap<u32, (Vec<Effect>, Tags)>,
     /// Empty unless the settings ask for it.
     pub trace: Vec<Meeting>,
     /// When tracing: where each byte offset of each buffer was last written.
@@ -118,8 +124,10 @@ pub struct Run {
     pub reached: Vec<bool>,
     /// Threads whose path or addresses hung on a value that is undefined or could not be pinned down.
     pub unsure_threads: FxHashSet<u32>,
-    /// Whether another order of the groups could have given other results.
-    pub groups_met: bool,
+    /// Whether another order of the groups, or of the primitives along a ray, could have given other results.
+    pub depends_on_order: bool,
+    /// Whether waves passed values to each other without a barrier.
+    pub waves_met: bool,
     /// The first step and thread at which a wave used several resources through an index that was not marked so.
     pub unmarked_divergence: Option<(StepIndex, u32)>,
     /// For each of the program's float sites, a digest of its results.

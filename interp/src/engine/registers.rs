@@ -93,7 +93,7 @@ pub(super) fn windows<T, const N: usize>(all: &mut [T], starts: [usize; N], len:
     windows
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Registers {
     /// Chunks in each slot: 1, 2, 4 or 8.
     pub chunks: usize,

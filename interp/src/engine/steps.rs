@@ -115,6 +115,11 @@ pub(super) enum Step {
     Repeat {
         label: Label,
     },
+    /// Yields if a loop is going round with nothing changing. The slots before `slots` hold all that it can see.
+    Poll {
+        label: Label,
+        slots: Slot,
+    },
     /// Jumps back with the lanes that repeat, if any.
     Again {
         label: Label,
@@ -169,11 +174,30 @@ pub(super) enum Step {
     /// Records, when tracing, which lanes run the convergent op that follows.
     Meet(Box<(Op, Imm)>),
     Wave(Box<WaveStep>),
+    /// Finds the buffer at an address, and gives a handle and an offset in two slots.
+    Locate {
+        to: Slot,
+        high: Slot,
+        low: Slot,
+    },
+    /// An op that hands something to another stage.
+    Effect(Box<Flat>),
+    /// An op of a ray query.
+    Query(Box<Flat>),
     SetMeshOutputCounts([Slot; 2]),
     DispatchMesh {
         counts: [Slot; 3],
         payload: Box<[(Scalar, Slot)]>,
     },
+}
+
+/// An instruction that runs lane by lane, with the scalars of its operands and results.
+#[derive(Debug)]
+pub(super) struct Flat {
+    pub op: Op,
+    pub imm: Imm,
+    pub operands: Vec<(Scalar, Slot)>,
+    pub results: Vec<(Scalar, Slot)>,
 }
 
 #[derive(Debug)]
@@ -229,6 +253,20 @@ pub(super) enum Action {
         value: Slot,
         is_observed: bool,
     },
+}
+
+impl Action {
+    /// Whether it is an atomic that surely leaves its word as it was, which is how HLSL reads a flag.
+    pub fn only_reads(self) -> bool {
+        match self {
+            Self::Atomic { op: None, expected, value, .. } => expected == value,
+            Self::Atomic { op: Some(op), value, .. } => {
+                value == super::registers::ZERO
+                    && matches!(op, AtomicOp::Add | AtomicOp::Or | AtomicOp::Xor | AtomicOp::UMax)
+            }
+            Self::Load | Self::Store => false,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -317,10 +355,11 @@ pub(super) struct Port {
     pub loc: Loc,
     pub scalar: Scalar,
     pub count: u32,
-    /// Its first slot, or its byte offset in a mesh shader's group memory.
+    /// Its first slot, or its byte offset in the memory of a group that shares it.
     pub address: u32,
     /// For a mesh output, which of the two counts bounds it and the declared number of vertices or primitives.
     pub bound: Option<(usize, u32)>,
+    pub stream: u32,
 }
 
 impl Port {

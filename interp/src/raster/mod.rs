@@ -7,12 +7,12 @@ mod target;
 
 pub use target::Target;
 
-use wavecheck_ir::{Api, GlobalId, Interface, Interpolation, Module, Rate, Scalar};
+use wavecheck_ir::{Api, GlobalId, Interface, Interpolation, Module, Rate, Scalar, SystemValue};
 
 use crate::signature::{Column, find_column, from_number, input_globals};
 use coverage::{Fragment, Shape, blend};
 
-/// What a vertex or mesh shader made.
+/// What the stages before the rasteriser made.
 pub struct Geometry {
     pub vertices: Vec<Column>,
     /// A mesh shader's outputs for each primitive.
@@ -46,7 +46,7 @@ impl Quad {
 impl Geometry {
     /// The quads of every primitive, in order. Without a position there are none.
     pub fn quads(&self, size: [u32; 2]) -> impl Iterator<Item = Quad> {
-        let position = self.vertices.iter().find(|column| column.semantic == "SV_POSITION0");
+        let position = self.vertices.iter().find(|column| column.is(SystemValue::Position));
         let drawn = self.primitives.iter().filter(|primitive| !self.is_culled(primitive));
         drawn.filter_map(move |primitive| Some(self.primitive_quads(*primitive, position?, size))).flatten()
     }
@@ -54,7 +54,8 @@ impl Geometry {
     fn primitive_quads(&self, primitive: Primitive, position: &Column, size: [u32; 2]) -> impl Iterator<Item = Quad> {
         let clip = primitive.vertices.map(|vertex| [0, 1, 2, 3].map(|axis| position.number(vertex, axis)));
         let shape = Shape::new(clip, self.corners, size);
-        let (is_front, distances) = (shape.is_front(), Vec::from_iter(self.distances("SV_CLIPDISTANCE", &primitive)));
+        let (is_front, distances) =
+            (shape.is_front(), Vec::from_iter(self.distances(SystemValue::ClipDistance, &primitive)));
         shape.quads().filter_map(move |mut fragments| {
             for fragment in &mut fragments {
                 fragment.covered &= distances.iter().all(|&distance| blend(distance, fragment.perspective) >= 0.0);
@@ -64,14 +65,16 @@ impl Geometry {
     }
 
     fn is_culled(&self, primitive: &Primitive) -> bool {
-        let mut flags = self.per_primitive.iter().filter(|column| column.semantic == "SV_CULLPRIMITIVE0");
+        let mut flags = self.per_primitive.iter().filter(|column| column.is(SystemValue::CullPrimitive));
         flags.any(|column| column.read(primitive.index, 0, Scalar::Bool) != 0)
-            || self.distances("SV_CULLDISTANCE", primitive).any(|at| !at.iter().any(|&distance| distance >= 0.0))
+            || self
+                .distances(SystemValue::CullDistance, primitive)
+                .any(|at| !at.iter().any(|&distance| distance >= 0.0))
     }
 
     /// Each clip or cull distance, at the primitive's vertices.
-    fn distances(&self, semantic: &str, primitive: &Primitive) -> impl Iterator<Item = [f64; 3]> {
-        let columns = self.vertices.iter().filter(move |column| column.semantic.starts_with(semantic));
+    fn distances(&self, kind: SystemValue, primitive: &Primitive) -> impl Iterator<Item = [f64; 3]> {
+        let columns = self.vertices.iter().filter(move |column| SystemValue::of(&column.semantic) == Some(kind));
         columns
             .flat_map(|column| (0..column.width).map(|at| primitive.vertices.map(|vertex| column.number(vertex, at))))
     }
@@ -88,7 +91,7 @@ impl Geometry {
                 let fragment = &quad.fragments[thread % 4];
                 match sources[row] {
                     [Some(column), _] => column.read(quad.primitive.index, component, scalar),
-                    [None, Some(column)] if interface.semantic != "SV_POSITION" => {
+                    [None, Some(column)] if !interface.is(SystemValue::Position) => {
                         let weights = match interface.interpolation {
                             _ if interface.rate == Rate::Vertex || !scalar.is_float() => None,
                             Interpolation::Flat => None,
@@ -114,15 +117,17 @@ impl Geometry {
 
 fn system_value(interface: &Interface, api: Api, quad: &Quad, fragment: &Fragment, component: usize) -> f64 {
     let Fragment { x, y, covered, perspective, linear, depth, w } = *fragment;
-    match interface.semantic.as_str() {
-        "SV_POSITION" => {
+    match interface.system() {
+        Some(SystemValue::Position) => {
             [f64::from(x) + 0.5, f64::from(y) + 0.5, depth, if api == Api::Vulkan { 1.0 / w } else { w }][component % 4]
         }
-        "SV_ISFRONTFACE" => u8::from(quad.is_front).into(),
-        "SV_PRIMITIVEID" => quad.primitive.index as f64,
-        "SV_COVERAGE" | "SV_INNERCOVERAGE" => u8::from(covered).into(),
-        "SV_BARYCENTRICS" if interface.interpolation == Interpolation::NoPerspective => linear[component % 3],
-        "SV_BARYCENTRICS" => perspective[component % 3],
+        Some(SystemValue::IsFrontFace) => u8::from(quad.is_front).into(),
+        Some(SystemValue::PrimitiveId) => quad.primitive.index as f64,
+        Some(SystemValue::Coverage | SystemValue::InnerCoverage) => u8::from(covered).into(),
+        Some(SystemValue::Barycentrics) if interface.interpolation == Interpolation::NoPerspective => {
+            linear[component % 3]
+        }
+        Some(SystemValue::Barycentrics) => perspective[component % 3],
         _ => 0.0,
     }
 }

@@ -55,6 +55,7 @@ impl Results {
 fn suits(descriptor: &Descriptor, shape: Shape) -> bool {
     match descriptor {
         Descriptor::Sampler(_) => shape.is_sampler(),
+        Descriptor::Scene(_) | Descriptor::Addressed { .. } => false,
         Descriptor::Buffer { .. } => shape.is_buffer(),
         Descriptor::Image { desc, .. } => image::Shape::of(shape) == Some(desc.shape),
     }
@@ -132,7 +133,7 @@ impl<'a> Launch<'a> {
         let (buffer, counter) = match self.inputs.descriptors[index as usize] {
             Descriptor::Buffer { buffer, counter } => (Some(buffer), counter),
             Descriptor::Image { buffer, .. } => (Some(buffer), None),
-            Descriptor::Sampler(_) => (None, None),
+            Descriptor::Sampler(_) | Descriptor::Scene(_) | Descriptor::Addressed { .. } => (None, None),
         };
         let place = |buffer: Option<usize>| buffer.map_or(0..0, |buffer| self.bindings.buffers[buffer].clone());
         match field {

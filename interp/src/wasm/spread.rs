@@ -112,6 +112,6 @@ fn total(op: AtomicOp, scalar: Scalar, before: u64, a: u64, b: u64) -> Option<u6
         AtomicOp::UMax => a.max(b),
         AtomicOp::SMin => std::cmp::min_by_key(a, b, signed),
         AtomicOp::SMax => std::cmp::max_by_key(a, b, signed),
-        AtomicOp::Exchange => return None,
+        AtomicOp::Exchange | AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => return None,
     })
 }

@@ -80,7 +80,11 @@ impl Signatures {
         if is_mesh {
             let corners = if module.entry.topology == Some(Topology::Line) { 2 } else { 3 };
             let ty = module.types.array(Type::Num(wavecheck_ir::Scalar::I32, corners), most(2));
-            let interface = Interface { semantic: Interface::INDICES.into(), rate: Rate::Primitive, ..flat() };
+            let interface = Interface {
+                semantic: wavecheck_ir::SystemValue::Indices.semantic().into(),
+                rate: Rate::Primitive,
+                ..flat()
+            };
             let loc = Locations::in_text(entry::mesh_state(source).at);
             signatures.indices = Some(globals.push(variable(Space::Output, ty, interface, loc)));
         }
@@ -156,6 +160,7 @@ impl Reader<'_, '_> {
         let space = if side == Side::Input { Space::Input } else { Space::Output };
         let globals = indices[..if is_whole { 1 } else { indices.len() }].iter().map(|&index| {
             let interface = Interface {
+                stream: 0,
                 semantic: semantic.clone(),
                 index,
                 location: None,

@@ -63,8 +63,12 @@ impl<'a> Lowerer<'_, 'a> {
         let (arena, mods) = (self.unit.arena, param.ty.mods);
         let mut from =
             Inherited { pos: param.pos, name: param.name.into(), mods: Mods::empty(), rate: Rate::Thread, count: 1 };
-        let mut semantic =
-            if mods.contains(Mods::INDICES) { Some(Interface::INDICES) } else { param.semantic }.map(parse_semantic);
+        let mut semantic = if mods.contains(Mods::INDICES) {
+            Some(wavecheck_ir::SystemValue::Indices.semantic())
+        } else {
+            param.semantic
+        }
+        .map(parse_semantic);
         if !mods.intersects(MESH_OUTPUT) {
             return arena.alloc(self.declare_elements(signature, param.ty, &mut semantic, &from));
         }

@@ -193,6 +193,7 @@ impl<'a> Lowerer<'_, 'a> {
         };
         signature.next_location = signature.next_location.saturating_add(if is_system { 0 } else { rows });
         let interface = Interface {
+            stream: 0,
             semantic: name.clone(),
             index: *index,
             location,

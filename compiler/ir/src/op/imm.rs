@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
-use crate::{Class, FuncId, Inst, Op, Props, ResourceId, ShaderFlags};
+use crate::{Class, FuncId, Inst, Op, Props, RayValue, ResourceId, ShaderFlags};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Imm {
@@ -21,6 +21,7 @@ pub enum Imm {
     Atomic(AtomicOp),
     Barrier(BarrierMode),
     Image(ImageOperands),
+    Ray(RayValue),
     Opaque(Arc<Opaque>),
 }
 
@@ -40,6 +41,7 @@ pub enum ImmKind {
     Atomic,
     Barrier,
     Image,
+    Ray,
     Opaque,
 }
 
@@ -57,6 +59,7 @@ impl Imm {
             Self::Atomic(_) => kind == ImmKind::Atomic,
             Self::Barrier(_) => kind == ImmKind::Barrier,
             Self::Image(_) => kind == ImmKind::Image,
+            Self::Ray(_) => kind == ImmKind::Ray,
             Self::Opaque(_) => kind == ImmKind::Opaque,
         }
     }
@@ -123,6 +126,16 @@ pub enum AtomicOp {
     UMin,
     UMax,
     Exchange,
+    FAdd,
+    FMin,
+    FMax,
+}
+
+impl AtomicOp {
+    /// Whether it does arithmetic on floats.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::FAdd | Self::FMin | Self::FMax)
+    }
 }
 
 bitflags::bitflags! {

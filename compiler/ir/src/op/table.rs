@@ -96,6 +96,9 @@ ops! {
     Unreachable "unreachable": Fixed(&[], &[]), [TERMINATOR MAY_TRAP];
     /// Ends the thread and drops its outputs: `OpKill`.
     Kill "kill": Fixed(&[], &[]), [TERMINATOR WRITES];
+    /// Ends an any-hit shader, and keeps its outputs; likewise the next, which also ends the search.
+    IgnoreHit "ignore_hit": Fixed(&[], &[]), [TERMINATOR READS WRITES];
+    AcceptHit "accept_hit": Fixed(&[], &[]), [TERMINATOR READS WRITES];
     /// Turns the lane into a helper.
     Discard "discard": Fixed(&[], &[]), [WRITES];
     /// The callee's parameters. Pointers may be passed; there is no recursion.
@@ -262,7 +265,7 @@ ops! {
     Store "store": Own, [WRITES MAY_TRAP];
     /// `to, from`: a load and a store of one pointee type.
     CopyMemory "copy_memory": Own, [READS WRITES MAY_TRAP];
-    /// `pointer, value`, to the old value: a 32- or 64-bit integer, or an `f32` to exchange.
+    /// `pointer, value`, to the old value: a 32- or 64-bit integer, or a float to add, bound or exchange.
     Atomic "atomic" (Atomic): Own, [READS WRITES MAY_TRAP PER_LANE];
     /// `pointer, expected, value`, to the old value. Compares bits.
     CompareExchange "compare_exchange": Own, [READS WRITES MAY_TRAP PER_LANE];
@@ -273,6 +276,7 @@ ops! {
     /// `index` in the sampler heap or the resource heap, as the result's type says.
     HeapHandle "heap_handle": Own, [];
     /// `handle, element, byte offset`, to a buffer pointer of any layout. `element` is 0 unless structured.
+    /// In addressed memory, the two are the high and the low half of an address.
     BufferPtr "buffer_ptr": Own, [];
     /// `handle`, to an `i32`: the elements of a structured buffer, else the bytes.
     BufferSize "buffer_size": Own, [MAY_TRAP];
@@ -355,4 +359,33 @@ ops! {
     GetMeshPayload "get_mesh_payload": Own, [NO_DUPLICATE];
     /// `x, y, z, pointer to the payload`. Every path through the entry must reach it.
     DispatchMesh "dispatch_mesh": Own, [READS WRITES CONVERGENT NO_DUPLICATE MAY_TRAP];
+
+    /// Sends the outputs to this stream as a vertex, and leaves them undefined. Past the entry's limit it is dropped.
+    EmitVertex "emit_vertex" (Index): Fixed(&[], &[]), [READS WRITES];
+    /// Makes the next vertex of this stream start a strip.
+    EndPrimitive "end_primitive" (Index): Fixed(&[], &[]), [READS WRITES];
+
+    /// `scene, flags, mask, hit group, stride, miss shader, origin, least t, direction, greatest t, payload`, to the
+    /// payload as it comes back.
+    TraceRay "trace_ray": Own, [READS WRITES MAY_TRAP PER_LANE];
+    /// `shader, parameter`, to the parameter as it comes back.
+    CallShader "call_shader": Own, [READS WRITES MAY_TRAP PER_LANE];
+    /// `t, kind, attributes`, to whether the hit was accepted.
+    ReportHit "report_hit": Own, [READS WRITES MAY_TRAP PER_LANE];
+
+    /// `flags` for all its rays, to the number of a new ray query. The next ops take that first.
+    NewQuery "new_query": Fixed(&[INT], &[INT]), [UNIQUE PER_LANE] needs [RAYTRACING_1_1];
+    /// `scene, flags, mask, origin, least t, direction, greatest t`.
+    QueryTrace "query_trace": Own, [READS WRITES MAY_TRAP];
+    /// To whether there is a candidate for the shader to decide on.
+    QueryProceed "query_proceed": Fixed(&[INT], &[Type::BOOL]), [READS WRITES PER_LANE];
+    QueryAbort "query_abort": Fixed(&[INT], &[]), [READS WRITES];
+    QueryCommitTriangle "query_commit_triangle": Fixed(&[INT], &[]), [READS WRITES];
+    /// `t`.
+    QueryCommitBox "query_commit_box": Fixed(&[INT, Type::F32], &[]), [READS WRITES];
+    /// Undefined where the candidate has no such value. A query is no memory that an analysis follows, so this and the
+    /// next count as writes and stay in place.
+    QueryCandidate "query_candidate" (Ray): Own, [READS WRITES MAY_BE_UNDEFINED PER_LANE];
+    /// Of the committed hit, or of the ray itself.
+    QueryCommitted "query_committed" (Ray): Own, [READS WRITES MAY_BE_UNDEFINED PER_LANE];
 }

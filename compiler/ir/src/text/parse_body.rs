@@ -180,6 +180,7 @@ impl<'t> Parser<'_, 't> {
             ImmKind::Atomic => Imm::Atomic(cursor.word("an atomic operation")?),
             ImmKind::Barrier => Imm::Barrier(cursor.flags("a barrier mode")?),
             ImmKind::Image => Imm::Image(cursor.flags("an image operand")?),
+            ImmKind::Ray => Imm::Ray(cursor.word("a value of a ray")?),
             ImmKind::Opaque => {
                 let (name, props, flags) =
                     (cursor.name()?, cursor.flags("a property")?, cursor.flags("a shader flag")?);

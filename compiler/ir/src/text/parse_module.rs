@@ -141,6 +141,12 @@ fn entry(cursor: &mut Cursor<'_>, scope: &Scope, module: &mut Module) -> Parsed<
                     Some(two_or_three(cursor).map(|(min, max, preferred)| WaveSizes { min, max, preferred })?)
             }
             "topology" => entry.topology = Some(cursor.word("a topology")?),
+            "input" => entry.primitives.input = Some(cursor.word("a primitive")?),
+            "max_vertices" => entry.primitives.max_vertices = Some(cursor.number()?),
+            "instances" => entry.primitives.instances = Some(cursor.number()?),
+            "domain" => entry.primitives.domain = Some(cursor.word("a domain")?),
+            "partitioning" => entry.primitives.partitioning = Some(cursor.word("a partitioning")?),
+            "winding" => entry.primitives.winding = Some(cursor.word("a winding")?),
             "flags" => entry.flags = cursor.flags("an entry flag")?,
             _ => return claim(key, cursor, &mut entry.claims),
         }
@@ -169,7 +175,9 @@ fn resource(cursor: &mut Cursor<'_>, scope: &mut Scope, module: &mut Module) -> 
             }
             "binding" if cursor.eat_word("push_constants") => special = Some(Binding::PushConstants),
             "binding" if cursor.eat_word("debug_log") => special = Some(Binding::DebugLog),
-            "binding" => return cursor.expected("`push_constants` or `debug_log`"),
+            "binding" if cursor.eat_word("shader_record") => special = Some(Binding::ShaderRecord),
+            "binding" if cursor.eat_word("addresses") => special = Some(Binding::Addresses),
+            "binding" => return cursor.expected("`push_constants`, `shader_record`, `addresses` or `debug_log`"),
             "state_of_set" => special = Some(Binding::DescriptorState { set: cursor.number()? }),
             "count" => count = (!cursor.eat_word("unbounded")).then(|| cursor.number()).transpose()?,
             "coherence" => coherence = cursor.word("a coherence")?,
@@ -199,6 +207,7 @@ fn global(cursor: &mut Cursor<'_>, scope: &mut Scope, module: &mut Module) -> Pa
                 cursor.expect(')')?;
             }
             "location" => interface.location = Some(cursor.number()?),
+            "stream" => interface.stream = cursor.number()?,
             "rate" => interface.rate = cursor.word("a rate")?,
             "interpolation" => interface.interpolation = cursor.word("an interpolation")?,
             _ => return claim(key, cursor, &mut interface.claims),

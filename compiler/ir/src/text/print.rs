@@ -142,6 +142,19 @@ impl<'a> Printer<'a> {
             write!(f, " wave_sizes=({})", commas([sizes.min, sizes.max].into_iter().chain(sizes.preferred)))?;
         }
         entry.topology.iter().try_for_each(|&topology| write!(f, " topology={}", word(topology)))?;
+        let stated = entry.primitives;
+        let words = [
+            ("input", stated.input.map(word)),
+            ("domain", stated.domain.map(word)),
+            ("partitioning", stated.partitioning.map(word)),
+            ("winding", stated.winding.map(word)),
+        ];
+        for (key, value) in words {
+            value.iter().try_for_each(|value| write!(f, " {key}={value}"))?;
+        }
+        for (key, count) in [("max_vertices", stated.max_vertices), ("instances", stated.instances)] {
+            count.iter().try_for_each(|count| write!(f, " {key}={count}"))?;
+        }
         if !entry.flags.is_empty() {
             write!(f, " flags={}", flags(entry.flags))?;
         }
@@ -163,6 +176,8 @@ impl<'a> Printer<'a> {
                 })?;
             }
             Binding::PushConstants => write!(f, " binding=push_constants")?,
+            Binding::ShaderRecord => write!(f, " binding=shader_record")?,
+            Binding::Addresses => write!(f, " binding=addresses")?,
             Binding::DescriptorState { set } => write!(f, " state_of_set={set}")?,
             Binding::DebugLog => write!(f, " binding=debug_log")?,
         }
@@ -189,6 +204,9 @@ impl<'a> Printer<'a> {
             interface.location.iter().try_for_each(|location| write!(f, " location={location}"))?;
             if interface.rate != Rate::default() {
                 write!(f, " rate={}", word(interface.rate))?;
+            }
+            if interface.stream != 0 {
+                write!(f, " stream={}", interface.stream)?;
             }
             if interface.interpolation != Interpolation::default() {
                 write!(f, " interpolation={}", word(interface.interpolation))?;
@@ -300,6 +318,7 @@ impl<'a> Body<'a> {
                 write!(f, " ({})", commas(cases.iter().map(|(bits, region)| format!("{bits}: {region}"))))
             }
             Imm::Reduction(reduction) => write!(f, " {}", word(reduction)),
+            Imm::Ray(value) => write!(f, " {}", word(value)),
             Imm::Atomic(op) => write!(f, " {}", word(op)),
             Imm::Barrier(mode) => write!(f, " {}", flags(*mode)),
             Imm::Image(operands) => write!(f, " {}", flags(*operands)),

@@ -129,6 +129,10 @@ impl Aliases {
         // What other threads can see counts as both read and written wherever they are let in.
         let fenced: &[Space] = match data.op {
             Op::Barrier | Op::Discard | Op::Kill | Op::DispatchMesh => &[Space::Shared, Space::Buffer, Space::Output],
+            Op::IgnoreHit | Op::AcceptHit | Op::TraceRay | Op::CallShader | Op::ReportHit => {
+                &[Space::Buffer, Space::Output]
+            }
+            Op::EmitVertex => &[Space::Output],
             Op::Call | Op::Opaque => &[Space::Shared, Space::Buffer, Space::Output, Space::Private],
             _ => &[],
         };

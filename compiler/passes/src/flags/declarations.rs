@@ -1,7 +1,7 @@
 //! The flags that signatures and resources need.
 
 use wavecheck_ir::{
-    Access, EntityRef, EntryFlags, HandleType, Interface, Rate, ShaderFlags, Shape, Space, Stage, Version,
+    Access, EntityRef, EntryFlags, HandleType, Interface, Rate, ShaderFlags, Shape, Space, Stage, SystemValue, Version,
 };
 
 use super::Collector;
@@ -30,25 +30,33 @@ impl Collector<'_> {
             Stage::Hull | Stage::Domain => !is_input || self.validator_from(4),
             _ => stage == Stage::Geometry && is_input,
         };
-        match interface.semantic.as_str() {
+        match interface.system() {
             _ if interface.rate == Rate::Primitive => ShaderFlags::empty(),
-            "SV_VIEWPORTARRAYINDEX" | "SV_RENDERTARGETARRAYINDEX" if feeds_rasteriser => {
+            Some(SystemValue::ViewportArrayIndex | SystemValue::RenderTargetArrayIndex) if feeds_rasteriser => {
                 ShaderFlags::VIEWPORT_AND_RT_INDEX
             }
-            "SV_SHADINGRATE" => ShaderFlags::SHADING_RATE,
-            "SV_BARYCENTRICS" if is_input && self.validator_from(6) => ShaderFlags::BARYCENTRICS,
-            "SV_STENCILREF" if !is_input && stage == Stage::Pixel => ShaderFlags::STENCIL_REF,
+            Some(SystemValue::ShadingRate) => ShaderFlags::SHADING_RATE,
+            Some(SystemValue::Barycentrics) if is_input && self.validator_from(6) => ShaderFlags::BARYCENTRICS,
+            Some(SystemValue::StencilRef) if !is_input && stage == Stage::Pixel => ShaderFlags::STENCIL_REF,
             _ => ShaderFlags::empty(),
         }
     }
 
     /// What an input needs only when it is read, because DXIL reads it with an op of its own.
     fn of_read(&self, interface: &Interface) -> ShaderFlags {
-        match interface.semantic.as_str() {
-            "SV_VIEWID" => ShaderFlags::VIEW_ID,
-            "SV_INNERCOVERAGE" => ShaderFlags::INNER_COVERAGE,
-            "SV_STARTVERTEXLOCATION" | "SV_STARTINSTANCELOCATION" => ShaderFlags::EXTENDED_COMMAND_INFO,
-            _ if interface.rate == Rate::Vertex && self.validator_from(6) => ShaderFlags::BARYCENTRICS,
+        match interface.system() {
+            Some(SystemValue::ViewId) => ShaderFlags::VIEW_ID,
+            Some(SystemValue::InnerCoverage) => ShaderFlags::INNER_COVERAGE,
+            Some(SystemValue::StartVertexLocation | SystemValue::StartInstanceLocation) => {
+                ShaderFlags::EXTENDED_COMMAND_INFO
+            }
+            _ if interface.semantic == wavecheck_ir::RayValue::GeometryIndex.semantic() => ShaderFlags::RAYTRACING_1_1,
+            _ if interface.rate == Rate::Vertex
+                && self.module.entry.stage == Stage::Pixel
+                && self.validator_from(6) =>
+            {
+                ShaderFlags::BARYCENTRICS
+            }
             _ => ShaderFlags::empty(),
         }
     }

@@ -86,7 +86,7 @@ pub(super) fn minimum_shader_model(module: &Module, flags: F) -> Version {
     let known = if is_recent { MODELS } else { &MODELS[..1] };
     let of_flags = known.iter().filter(|(any, _)| flags.intersects(*any)).map(|&(_, minor)| minor);
     let of_entry = [
-        (entry.stage == Stage::RayTracing, 3),
+        (entry.stage.is_of_rays(), 3),
         (matches!(entry.stage, Stage::Mesh | Stage::Amplification), 5),
         (entry.stage.has_groups() && flags.contains(F::USES_DERIVATIVES), 6),
         (entry.wave_sizes.is_some(), 6),

@@ -200,7 +200,9 @@ impl Emitter<'_> {
             self.w.decorate(variable, Decoration::Centroid, &[]);
         }
         let decoration = match (interface.rate, interface.interpolation) {
-            (Rate::Primitive, _) if interface.semantic != Interface::INDICES => Decoration::PerPrimitiveEXT,
+            (Rate::Primitive, _) if interface.semantic != wavecheck_ir::SystemValue::Indices.semantic() => {
+                Decoration::PerPrimitiveEXT
+            }
             _ if !is_pixel_input => return,
             (Rate::Vertex, _) => {
                 self.w.need(Capability::FragmentBarycentricKHR);

@@ -126,7 +126,9 @@ impl<'a> Importer<'a> {
         };
         let rate = match (stage, space) {
             (Stage::Mesh, Space::Output) if says(Decoration::PerPrimitiveEXT) => Rate::Primitive,
-            (Stage::Mesh, Space::Output) if semantic == Interface::INDICES => Rate::Primitive,
+            (Stage::Mesh, Space::Output) if semantic == wavecheck_ir::SystemValue::Indices.semantic() => {
+                Rate::Primitive
+            }
             (Stage::Mesh, Space::Output) => Rate::Vertex,
             _ if says(Decoration::PerVertexKHR) => Rate::Vertex,
             _ => Rate::Thread,
@@ -144,7 +146,7 @@ impl<'a> Importer<'a> {
         claims.verbatim.dedup();
         claims.known.set(Claim::SAMPLE, says(Decoration::Sample));
         claims.known.set(Claim::CENTROID, says(Decoration::Centroid) && !says(Decoration::Sample));
-        Ok(Interface { semantic, index, location, rate, interpolation, claims })
+        Ok(Interface { stream: 0, semantic, index, location, rate, interpolation, claims })
     }
 
     /// A built-in that HLSL has no semantic for goes by its own name.

@@ -105,6 +105,7 @@ fn atomic<'b>(op: Option<AtomicOp>, scalar: Scalar, addresses: Column, lane: Int
             Some(AtomicOp::SMax) => combined(Op::SMax),
             Some(AtomicOp::UMin) => combined(Op::UMin),
             Some(AtomicOp::UMax) => combined(Op::UMax),
+            Some(AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax) => unreachable!("float atomics are refused"),
         };
         address.store(0, is_wide, new);
         if let Some(distance) = mark_distance {

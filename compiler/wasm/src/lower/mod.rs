@@ -77,9 +77,12 @@ pub(crate) fn lower(module: &Module, flush: bool) -> Lowering<Lowered> {
     let stage = module.entry.stage;
     let threads = match stage {
         Stage::Vertex | Stage::Pixel => BATCH,
-        _ if stage.has_groups() => module.entry.threads.iter().product(),
+        _ if stage.is_dispatched() => module.entry.threads.iter().product(),
         _ => return Err(Unsupported(format!("the wasm engine does not run {stage} shaders"))),
     };
+    if let Some(feature) = missing_feature(module) {
+        return Err(Unsupported(format!("the wasm engine does not have {feature}")));
+    }
     let lanes = threads.next_multiple_of(4);
     let interface = Interface {
         lanes,
@@ -109,6 +112,25 @@ pub(crate) fn lower(module: &Module, flush: bool) -> Lowering<Lowered> {
     lowerer.call(module.entry.function, &[])?;
     let Lowerer { code, interface, .. } = lowerer;
     Ok(Lowered { code, interface, outputs_are_planes: stage != Stage::Mesh, flush })
+}
+
+fn missing_feature(module: &Module) -> Option<&'static str> {
+    use Op::*;
+    use wavecheck_ir::{Binding, Imm};
+    let of_inst = |data: &wavecheck_ir::InstData| match (data.op, &data.imm) {
+        (NewQuery | QueryTrace | QueryProceed | QueryAbort | QueryCommitTriangle | QueryCommitBox, _)
+        | (_, Imm::Ray(_)) => Some("ray queries"),
+        (IgnoreHit | AcceptHit | EmitVertex | EndPrimitive | TraceRay | CallShader | ReportHit, _) => {
+            Some(data.op.info().name)
+        }
+        (_, Imm::Atomic(op)) if op.is_float() => Some("float atomics"),
+        (_, &Imm::Resource(id)) if module.resources[id].binding == Binding::Addresses => Some("buffer addresses"),
+        _ => None,
+    };
+    module
+        .functions
+        .values()
+        .find_map(|function| function.all_insts().into_iter().find_map(|inst| of_inst(&function[inst])))
 }
 
 /// The words of one scalar.

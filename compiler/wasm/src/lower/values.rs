@@ -16,6 +16,9 @@ impl Lowerer<'_> {
             Scope | If | Switch | Loop | Exit | Repeat | Return | Unreachable | Kill | Discard | Call => {
                 unreachable!("{:?} is control flow", data.op)
             }
+            IgnoreHit | AcceptHit | EmitVertex | EndPrimitive | TraceRay | CallShader | ReportHit | NewQuery
+            | QueryTrace | QueryProceed | QueryAbort | QueryCommitTriangle | QueryCommitBox | QueryCandidate
+            | QueryCommitted => unreachable!("{:?} is refused before lowering", data.op),
             Opaque => {
                 let Imm::Opaque(opaque) = &data.imm else { unreachable!("an opaque op has a name") };
                 self.opaque(frame, data, &opaque.name)

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 use wavecheck_ir::{
-    Api, BarrierMode, FuncId, Imm, Inst, InstData, Language, MAX_NESTING, Op, Props, Region, Scalar, Type, Value,
+    Api, BarrierMode, FuncId, Imm, Inst, InstData, Language, MAX_NESTING, Op, Props, Region, Scalar, Stage, Type, Value,
 };
 
 use super::{Decoded, Decoder, Frame, Val};
 use crate::engine::registers::Slot;
-use crate::engine::steps::{Case, Construct, Label, Pc, Segment, Slots, Step};
+use crate::engine::steps::{Action, Case, Construct, Label, Pc, Place, Segment, Slots, Step};
 use crate::engine::{Copied, Unsupported};
 
 /// Where the branches to one construct leave their values.
@@ -75,7 +75,7 @@ impl Decoder<'_> {
     }
 
     /// Notes a way out of every construct inside `target`.
-    fn leak_to(&mut self, target: Label) {
+    pub(super) fn leak_to(&mut self, target: Label) {
         let inner = self.open.iter().rev().take_while(|&&label| label != target);
         inner.for_each(|&label| self.program.constructs[label as usize].leaks = true);
     }
@@ -205,8 +205,27 @@ impl Decoder<'_> {
         let outer = std::mem::replace(&mut self.contents.loop_start, self.contents.passed.len());
         self.region(frame, body)?;
         self.contents.loop_start = outer;
+        if self.module.entry.stage == Stage::Compute && (start..self.pc()).any(|pc| self.hears_others(pc)) {
+            self.program.has_polls = true;
+            let slots = self.allocate(0);
+            self.emit(Step::Poll { label, slots });
+        }
         self.emit(Step::Again { label, start });
         Ok(())
+    }
+
+    /// Whether a step can give what another wave or group has done since the last barrier.
+    fn hears_others(&self, pc: Pc) -> bool {
+        let is_coherent = self.program.has_coherence || self.program.model.private_by_default;
+        match &self.program.steps[pc as usize] {
+            Step::Memory(access) => match (access.action, &access.place) {
+                (Action::Atomic { is_observed, .. }, _) => is_observed,
+                (Action::Load, Place::Buffer { view, .. }) => view.writable && is_coherent,
+                (Action::Load | Action::Store, _) => false,
+            },
+            Step::Image(image) => image.op == Op::ImageLoad && image.view.writable && is_coherent,
+            _ => false,
+        }
     }
 
     fn operands(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Slots {

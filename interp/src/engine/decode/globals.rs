@@ -13,7 +13,7 @@ const MAX_GROUP_BYTES: usize = 1 << 24;
 impl Decoder<'_> {
     pub(super) fn is_per_group(&self, space: Space) -> bool {
         matches!(space, Space::Shared | Space::Payload)
-            || space == Space::Output && self.module.entry.stage == Stage::Mesh
+            || space == Space::Output && self.module.entry.stage.shares_outputs()
     }
 
     pub(super) fn declare_globals(&mut self) -> Decoded {
@@ -36,10 +36,18 @@ impl Decoder<'_> {
         let Some(interface) = &global.interface else { return };
         let scalars = self.scalars(global.ty);
         let declared = self.module.types.member_count(global.ty).unwrap_or(1);
-        let bound =
-            (interface.rate != Rate::Thread).then_some((usize::from(interface.rate == Rate::Primitive), declared));
+        let bound = (interface.rate.is_arrayed() && self.module.entry.stage == Stage::Mesh)
+            .then_some((usize::from(interface.rate == Rate::Primitive), declared));
         let (scalar, count) = (scalars.first().copied().unwrap_or(Scalar::I32), scalars.len() as u32);
-        let port = Port { global: id, loc: global.loc, scalar, count, address: self.globals[id].displacement, bound };
+        let port = Port {
+            global: id,
+            loc: global.loc,
+            scalar,
+            count,
+            address: self.globals[id].displacement,
+            bound,
+            stream: interface.stream,
+        };
         if global.space == Space::Input { &mut self.program.inputs } else { &mut self.program.outputs }.push(port);
     }
 

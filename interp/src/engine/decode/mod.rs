@@ -1,5 +1,6 @@
 //! Turns a module into steps. This file holds the decoder's state: slots, constants and the values of a call.
 
+mod calls;
 mod contents;
 mod control;
 mod globals;
@@ -14,7 +15,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{
     Aggregate, Constant, Def, FuncId, Function, Inst, Loc, Module, Precision, ResourceId, Scalar, SecondaryMap, Space,
-    Stage, Type, Value,
+    Type, Value,
 };
 
 use super::registers::{Slot, ZERO};
@@ -103,7 +104,7 @@ struct Decoder<'m> {
 
 pub(super) fn decode(module: &Module, model: Model) -> Decoded<Program> {
     let stage = module.entry.stage;
-    if !stage.has_groups() && !matches!(stage, Stage::Vertex | Stage::Pixel) {
+    if !stage.runs() {
         return Err(Unsupported(format!("the model does not run {stage} shaders")));
     }
     let mut decoder = Decoder::new(module, model);
@@ -160,6 +161,7 @@ impl<'m> Decoder<'m> {
                 .values()
                 .any(|resource| resource.coherence != wavecheck_ir::Coherence::Group),
             has_loop_limits: false,
+            has_polls: false,
             company: Company::Quad,
             samples_implicitly: false,
             sites: Vec::new(),

@@ -57,6 +57,12 @@ impl Decoder<'_> {
 
     fn buffer_pointer(&mut self, frame: &mut Frame<'_>, data: &InstData, mut pointer: Val, ty: HandleType) {
         let [element, offset] = [1, 2].map(|position| data.args[position]);
+        if ty.shape == Shape::Addressed {
+            let [high, low] = [element, offset].map(|half| self.slot(frame, half));
+            let to = self.allocate(2);
+            self.emit(Step::Locate { to, high, low });
+            return frame.define(data.results[0], Val { slots: (to..to + 2).collect(), ..pointer });
+        }
         let stride = if ty.shape == Shape::Structured { ty.stride } else { 0 };
         let mut address = ZERO;
         match frame.function.as_bits(element) {

@@ -67,6 +67,15 @@ impl Decoder<'_> {
             Scope | If | Switch | Loop | Exit | Repeat | Return | Unreachable | Kill | Discard | Call | Barrier
             | Opaque => unreachable!("{:?} is decoded as control flow", data.op),
             SpecConstant => self.spec_constant(frame, data),
+            IgnoreHit | AcceptHit | EmitVertex | EndPrimitive | TraceRay | CallShader | ReportHit => {
+                return self.effect(frame, data);
+            }
+            NewQuery | QueryTrace | QueryProceed | QueryAbort | QueryCommitTriangle | QueryCommitBox
+            | QueryCandidate | QueryCommitted => {
+                let flat = self.flat(frame, data);
+                self.emit(Step::Query(flat));
+                return;
+            }
             SetMeshOutputCounts => {
                 let counts = [0, 1].map(|position| self.slot(frame, data.args[position]));
                 self.emit(Step::SetMeshOutputCounts(counts));

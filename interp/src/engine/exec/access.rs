@@ -39,6 +39,7 @@ impl Reach {
 fn combined(op: Option<AtomicOp>, scalar: Scalar, old: Cell, expected: Cell, value: Cell) -> Cell {
     let int = Scalar::int(scalar.bits()).unwrap_or(Scalar::I32);
     let apply = |op, other| Arith::plain(op, int).apply([old, other, Cell::default()]).0;
+    let on_floats = |op| Arith::plain(op, scalar).apply([old, value, Cell::default()]).0;
     match op {
         None => arith::select(apply(Op::IEq, expected), value, old),
         Some(AtomicOp::Exchange) => value,
@@ -50,6 +51,9 @@ fn combined(op: Option<AtomicOp>, scalar: Scalar, old: Cell, expected: Cell, val
         Some(AtomicOp::SMax) => apply(Op::SMax, value),
         Some(AtomicOp::UMin) => apply(Op::UMin, value),
         Some(AtomicOp::UMax) => apply(Op::UMax, value),
+        Some(AtomicOp::FAdd) => on_floats(Op::FAdd),
+        Some(AtomicOp::FMin) => on_floats(Op::FMin),
+        Some(AtomicOp::FMax) => on_floats(Op::FMax),
     }
 }
 
@@ -104,6 +108,9 @@ impl Machine<'_> {
     pub(super) fn access(&mut self, access: &Access) {
         if !matches!(access.action, Action::Store) {
             access.leaves.iter().for_each(|leaf| self.batch.registers.clear(leaf.slot, leaf.scalar));
+        }
+        if access.action.only_reads() {
+            self.clock.notice();
         }
         let mut rest = self.batch.active;
         self.run.effort += u64::from(rest.count_ones()) * access.leaves.len() as u64 / 8;
@@ -334,9 +341,14 @@ impl Machine<'_> {
                 self.overshoot(buffer, [u32::try_from(offset + size).unwrap_or(u32::MAX), 0, 0, 0], MODEST_BYTES);
             }
             let is_group = matches!(access.place, Place::Group);
-            let is_bad = overrun || inside.is_some() && offset % size.min(4) != 0 || is_group && inside.is_none();
+            let is_stray = inside.is_none()
+                && matches!(access.place, Place::Buffer { handle, .. } if matches!(self.descriptor_behind(handle, lane), Some(Descriptor::Addressed { .. })));
+            let is_bad =
+                overrun || is_stray || inside.is_some() && offset % size.min(4) != 0 || is_group && inside.is_none();
             if is_bad && is_group {
                 self.undefined("an index into group memory is out of range", lane, choice);
+            } else if is_stray && !is_load && !is_dropped {
+                self.undefined("an address that is written leads to no memory", lane, choice);
             } else if is_bad && !is_load && !is_dropped {
                 self.undefined(
                     "a buffer is written at a misaligned address, or past the end of an inner array",

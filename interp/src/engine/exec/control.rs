@@ -248,6 +248,10 @@ impl Machine<'_> {
                     self.spoil_slots(cells.clone(), among, choice);
                 }
             }
+            Step::Effect(_) => {
+                lanes(among).for_each(|lane| self.run.effects.entry(self.thread(lane)).or_default().1 |= choice)
+            }
+            Step::Query(flat) if !matches!(flat.imm, wavecheck_ir::Imm::Ray(_)) => self.doubt_queries(among, choice),
             Step::Kill | Step::Discard => lanes(among).for_each(|lane| self.batch.discard_doubts[lane] |= choice),
             _ => {}
         }
@@ -260,11 +264,13 @@ impl Machine<'_> {
     fn spoil_shared_writes(&mut self, step: &Step, among: Mask, choice: Tags) {
         // Without a view, it is the group's memory.
         let view = match step {
-            Step::Memory(access) if !matches!(access.action, Action::Load) => match access.place {
-                Place::Buffer { view, .. } => Some(view),
-                Place::Group => None,
-                Place::Thread(_) => return,
-            },
+            Step::Memory(access) if !matches!(access.action, Action::Load) && !access.action.only_reads() => {
+                match access.place {
+                    Place::Buffer { view, .. } => Some(view),
+                    Place::Group => None,
+                    Place::Thread(_) => return,
+                }
+            }
             Step::Image(image) if image.op == Op::ImageStore => Some(image.view),
             Step::SetMeshOutputCounts(_) | Step::DispatchMesh { .. } => None,
             _ => return,
@@ -292,8 +298,7 @@ impl Machine<'_> {
                 // A store cannot reach a counter.
                 Descriptor::Buffer { buffer, .. } if is_record => [Some(buffer), None],
                 Descriptor::Buffer { buffer, counter } => [Some(buffer), counter],
-                Descriptor::Image { buffer, .. } => [Some(buffer), None],
-                Descriptor::Sampler(_) => [None; 2],
+                ref other => [other.buffer(), None],
             };
             buffers.into_iter().flatten().for_each(|buffer| self.run.memories[buffer].doubt(thread, choice, is_record));
         }

@@ -22,6 +22,8 @@ fn suits(descriptor: &Descriptor, wanted: &HandleType) -> bool {
     match descriptor {
         Descriptor::Sampler(_) => shape.is_sampler(),
         Descriptor::Buffer { .. } => shape.is_buffer(),
+        Descriptor::Scene(_) => shape == wavecheck_ir::Shape::Scene,
+        Descriptor::Addressed { .. } => false,
         Descriptor::Image { desc, .. } => match desc.shape {
             image::Shape::Buffer => shape == wavecheck_ir::Shape::TypedBuffer,
             image::Shape::Cube => shape.is_cube(),
@@ -92,8 +94,28 @@ impl<'a> Machine<'a> {
         let is_counter = self.batch.registers.word(handle, lane) & COUNTER != 0;
         match *self.descriptor_behind(handle, lane)? {
             Descriptor::Buffer { counter, .. } if is_counter => counter,
-            Descriptor::Buffer { buffer, .. } | Descriptor::Image { buffer, .. } => (!is_counter).then_some(buffer),
-            Descriptor::Sampler(_) => None,
+            ref other => other.buffer().filter(|_| !is_counter),
+        }
+    }
+
+    /// An address leads into the buffer that starts nearest below it, though perhaps past its end.
+    pub(super) fn locate(&mut self, to: Slot, halves: [Slot; 2]) {
+        let starts = (0..).zip(&self.inputs.descriptors).filter_map(|(index, descriptor)| match *descriptor {
+            Descriptor::Addressed { address, .. } => Some((address, index)),
+            _ => None,
+        });
+        for lane in lanes(self.batch.active) {
+            let [high, low] = halves.map(|half| self.batch.registers.cell(half, lane));
+            let address = high.bits << 32 | low.bits;
+            let nearest = starts.clone().min_by_key(|&(start, _)| address.wrapping_sub(start));
+            let (start, descriptor) = nearest.unwrap_or((0, UNBOUND));
+            let offset = address.wrapping_sub(start).min((u32::MAX & !15).into());
+            self.batch.registers.set_cell(to, lane, Cell::clean((descriptor | NON_UNIFORM).into()));
+            self.batch.registers.set_cell(
+                to + 1,
+                lane,
+                Cell::tagged(offset, high.shadow.as_bits() | low.shadow.as_bits()),
+            );
         }
     }
 

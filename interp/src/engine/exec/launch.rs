@@ -1,22 +1,22 @@
-//! Starts groups and batches, holds them at barriers, and collects what they produce.
+//! Starts groups and batches.
 
 use wavecheck_ir::{BarrierMode, Coherence, Op, Scalar, Stage};
 
+use super::turns::Pool;
 use super::watch::Watcher;
-use super::{Batch, Machine, Pause, Waiting};
+use super::{Batch, Machine, Waiting};
 use crate::engine::memory::{Disputes, Memory};
-use crate::engine::registers::{MAX_LANES, Registers, Slot, first_lanes, has_lane, lanes, whole_quads};
+use crate::engine::registers::{MAX_LANES, Registers, first_lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::{EVERYWHERE, Port};
 use crate::engine::vectors::{CHUNK, Vectors};
 use crate::engine::{
-    Company, Digest, Ending, Event, EventKind, GroupOutput, Mask, Program, Run, Settings, Sightings, StageOutput,
-    Threads, Watch,
+    Callees, Company, Digest, Ending, GroupOutput, Mask, Program, Run, Settings, Sightings, StageOutput, Threads, Watch,
 };
 use crate::inputs::{Descriptor, Inputs, Launch};
 
 /// The most 32-bit registers that the threads which wait for each other may have between them.
-const MAX_REGISTERS: usize = 1 << 27;
+pub(super) const MAX_REGISTERS: usize = 1 << 27;
 /// What copying the inputs costs.
 const BYTES_IN_AN_EFFORT: usize = 48;
 /// The most threads in a launch, so that each has a number.
@@ -41,6 +41,18 @@ pub(in crate::engine) fn run(
     again.run.effort += machine.run.effort;
     again.launch();
     (again.run, seen)
+}
+
+pub(in crate::engine) fn run_with(
+    program: &Program,
+    inputs: &Inputs,
+    settings: &Settings,
+    callees: &mut dyn Callees,
+) -> Run {
+    let mut machine = Machine::new(program, inputs, settings, Vec::new());
+    machine.callees = Some(callees);
+    machine.launch();
+    machine.run
 }
 
 impl<'a> Machine<'a> {
@@ -80,7 +92,22 @@ impl<'a> Machine<'a> {
             ..Run::default()
         };
         let ((batch, clock, reported, next_look, watcher), vectors) = (Default::default(), Vectors::detect());
-        Self { program, inputs, settings, vectors, batch, run, shared, clock, coherence, reported, next_look, watcher }
+        Self {
+            program,
+            inputs,
+            settings,
+            vectors,
+            batch,
+            run,
+            shared,
+            clock,
+            coherence,
+            reported,
+            next_look,
+            watcher,
+            callees: None,
+            vertices: 0,
+        }
     }
 
     fn launch(&mut self) -> Vec<Disputes> {
@@ -91,8 +118,9 @@ impl<'a> Machine<'a> {
         let groups = count.iter().fold(1u64, |product, &axis| product.saturating_mul(axis.into()));
         // Batches that never wait for each other can take turns with one set of registers.
         let waits = self.program.has_barriers && self.program.entry.stage.has_groups();
-        let (width, resident) =
-            (size.clamp(CHUNK, MAX_LANES).next_power_of_two(), if waits { size.div_ceil(MAX_LANES) } else { 1 });
+        let lanes = if self.wave_order().is_some() { self.settings.wave_size as usize } else { MAX_LANES };
+        let width = size.min(lanes).max(CHUNK).next_power_of_two();
+        let resident = if waits { size.div_ceil(lanes.max(1)) } else { 1 };
         if groups.saturating_mul(size as u64) > MAX_THREADS {
             self.halt(Ending::TooLarge(format!("the launch exceeds the model's limit of {MAX_THREADS} threads")));
         } else if self.program.slots * width * resident > MAX_REGISTERS {
@@ -102,28 +130,33 @@ impl<'a> Machine<'a> {
         {
             self.halt(Ending::Unsupported("a wave size is a power of two from 4 to 128".into()));
         } else {
-            let mut batches: Vec<Batch> = (0..resident).map(|_| self.new_batch(width)).collect();
-            for turn in 0..groups as u32 {
-                let index = if self.settings.reversed { groups as u32 - 1 - turn } else { turn };
+            let mut pool = Pool::new(width, lanes);
+            let order = if self.program.entry.stage == Stage::Compute {
+                self.settings.schedule.order
+            } else {
+                Default::default()
+            };
+            for index in (0..groups as u32).map(|turn| order.at(turn, groups as u32)) {
                 let id = [index % count[0], index / count[0] % count[1], index / count[0] / count[1]];
                 let first_thread = index * size as u32;
                 let is_done = self.watcher.as_ref().is_some_and(|watcher| watcher.is_done(first_thread));
                 let is_unwanted = self.wanted().is_some_and(|wanted| wanted.first / size as u32 != index);
-                if is_done
-                    || !is_unwanted && self.group(&mut batches, Group { id, count, size, first_thread }).is_none()
-                {
+                if is_done && !pool.has_waiting_groups() || self.run.ending != Ending::Finished {
                     break;
                 }
+                if !is_unwanted {
+                    self.start_group(&mut pool, Group { id, count, size, first_thread });
+                }
             }
-            batches.into_iter().for_each(|batch| batch.registers.recycle());
+            self.finish_groups(pool);
         }
-        self.run.groups_met = self.run.memories.iter().any(|memory| memory.groups_met);
+        self.run.depends_on_order |= self.run.memories.iter().any(|memory| memory.groups_met);
         let memories = self.run.memories.iter_mut().chain([&mut self.shared]);
         memories.map(|memory| std::mem::take(&mut memory.disputes)).collect()
     }
 
     /// The threads to run, if their group can run without the others.
-    fn wanted(&self) -> Option<Threads> {
+    pub(super) fn wanted(&self) -> Option<Threads> {
         let can_be_left_out = match &self.inputs.launch {
             Launch::Groups { .. } => self.program.entry.stage == Stage::Compute,
             Launch::Threads { helpers } => helpers.len() <= MAX_LANES,
@@ -131,7 +164,7 @@ impl<'a> Machine<'a> {
         self.settings.only.filter(|_| can_be_left_out && self.program.company < Company::Launch)
     }
 
-    fn new_batch(&self, width: usize) -> Batch {
+    pub(super) fn new_batch(&self, width: usize) -> Batch {
         let program = self.program;
         let mut registers = Registers::new(program.slots, width);
         program.constants.iter().for_each(|&(slot, word, tags)| registers.fill(slot, word, tags));
@@ -141,51 +174,7 @@ impl<'a> Machine<'a> {
         Batch { registers, waiting, segment_lanes, iterations: vec![0; program.constructs.len()], ..Batch::default() }
     }
 
-    /// Runs one group. Gives `None` once the run has ended.
-    fn group(&mut self, batches: &mut [Batch], group: Group) -> Option<()> {
-        self.begin_group(group.first_thread);
-        let quads = self.wanted().filter(|_| self.program.company == Company::Quad);
-        let is_wanted = |start: &usize| quads.is_none_or(|quads| quads.first == group.first_thread + *start as u32);
-        let starts: Vec<usize> = (0..group.size).step_by(MAX_LANES).filter(is_wanted).collect();
-        for starts in starts.chunks(batches.len()) {
-            batches.iter_mut().zip(starts).for_each(|(batch, &start)| self.start_batch(batch, group, start));
-            if let (Some(quads), Some(batch)) = (quads, batches.first_mut()) {
-                batch.alive &= whole_quads(quads.lanes);
-                batch.active = batch.alive;
-            }
-            self.run.batches += starts.len() as u32;
-            let mut running: Vec<&mut Batch> = batches.iter_mut().collect();
-            let mut is_whole = true;
-            while !running.is_empty() {
-                let mut waiting = Vec::new();
-                for batch in running {
-                    match self.with(batch, Self::resume) {
-                        Pause::Barrier => waiting.push(batch),
-                        Pause::Finished => {
-                            self.with(batch, Self::collect_threads);
-                            is_whole = false;
-                        }
-                        Pause::Halted => return None,
-                    }
-                }
-                self.pass_barrier(&mut waiting, is_whole);
-                running = waiting;
-            }
-        }
-        if self.program.entry.stage == Stage::Mesh {
-            self.collect_mesh(group);
-        }
-        (self.run.ending == Ending::Finished).then_some(())
-    }
-
-    fn with<T>(&mut self, batch: &mut Batch, act: impl FnOnce(&mut Self) -> T) -> T {
-        std::mem::swap(&mut self.batch, batch);
-        let result = act(self);
-        std::mem::swap(&mut self.batch, batch);
-        result
-    }
-
-    fn begin_group(&mut self, first_thread: u32) {
+    pub(super) fn begin_group(&mut self, first_thread: u32) {
         let program = self.program;
         self.clock.begin_group(first_thread);
         if program.has_coherence || program.model.private_by_default {
@@ -202,13 +191,15 @@ impl<'a> Machine<'a> {
         }
         self.clock.fence(BarrierMode::SHARED_FENCE);
         self.clock.pass_barrier();
-        if matches!(program.entry.stage, Stage::Mesh | Stage::Amplification) {
+        if matches!(program.entry.stage, Stage::Mesh | Stage::Amplification | Stage::Hull) {
             self.run.groups.push(GroupOutput::default());
         }
     }
 
-    fn start_batch(&self, batch: &mut Batch, group: Group, start: usize) {
-        let (program, count) = (self.program, (group.size - start).min(MAX_LANES));
+    pub(super) fn start_batch(&self, batch: &mut Batch, group: Group, start: usize, lanes: usize) {
+        let (program, count) = (self.program, (group.size - start).min(lanes));
+        batch.in_strip = Default::default();
+        batch.queries.clear();
         (batch.pc, batch.active, batch.alive) = (0, first_lanes(count), first_lanes(count));
         batch.first_thread = group.first_thread + start as u32;
         batch.discard_doubts.clear();
@@ -255,7 +246,14 @@ impl<'a> Machine<'a> {
             _ if position < x => [position, 0, 0],
             _ => [position % x, position / x % y, position / (x * y)],
         };
+        let rays = self.inputs.rays;
         match op {
+            Op::DispatchThreadId if self.program.entry.stage.is_of_rays() => {
+                let [across, down, _] = rays.size.map(|count| count.max(1));
+                let place = rays.first.wrapping_add(position);
+                [place % across, place / across % down, place / across / down][axis]
+            }
+            Op::GroupCount if self.program.entry.stage.is_of_rays() => rays.size[axis],
             Op::DispatchThreadId => group.id[axis].wrapping_mul(size[axis]).wrapping_add(id()[axis]),
             Op::GroupThreadId => id()[axis],
             Op::GroupIndex => id()[0] + x * (id()[1] + y * id()[2]),
@@ -267,121 +265,13 @@ impl<'a> Machine<'a> {
             _ => unreachable!("{op:?} is not given by the launch"),
         }
     }
-
-    /// Checks that the whole group waits at one barrier, and starts the epochs that its fences call for.
-    fn pass_barrier(&mut self, waiting: &mut [&mut Batch], is_whole: bool) {
-        let Some(pc) = waiting.first().map(|batch| batch.pc) else { return };
-        let is_sure =
-            waiting.iter().all(|batch| batch.doubted == 0) && (is_whole || self.run.unsure_threads.is_empty());
-        if let Some(batch) = waiting.iter_mut().find(|batch| !is_whole || batch.pc != pc || batch.active != batch.alive)
-        {
-            let (kind, lane) = (
-                if is_sure { EventKind::DivergentBarrier } else { EventKind::PossibleUndefinedBehaviour },
-                batch.active.trailing_zeros(),
-            );
-            self.with(batch, |machine| machine.report(kind, "only part of the group reaches a barrier", lane as usize));
-        }
-        self.clock.pass_barrier();
-    }
-
-    /// `SetMeshOutputCounts` or `DispatchMesh`, whose operands are those of the group's first thread.
-    pub(super) fn group_output(&mut self, counts: &[Slot], payload: &[(Scalar, Slot)]) {
-        let (lane, choice) = (self.batch.active.trailing_zeros() as usize, self.paths_choice(Mask::MAX));
-        if self.batch.active != self.batch.alive {
-            self.undefined("only part of the group sets the mesh's counts", lane, choice);
-        }
-        let get = |scalar, slot| self.batch.registers.get(slot, scalar, lane).chosen_by(choice);
-        let counts: Vec<Cell> = counts.iter().map(|&slot| get(Scalar::I32, slot)).collect();
-        let payload = payload.iter().map(|&(scalar, slot)| (scalar, get(scalar, slot))).collect();
-        let is_too_many = match counts[..] {
-            [x, y, z] => x.bits.max(y.bits).max(z.bits) >= 1 << 16 || x.bits * y.bits * z.bits > 1 << 22,
-            _ => self
-                .program
-                .outputs
-                .iter()
-                .filter_map(|port| port.bound)
-                .any(|(which, declared)| counts[which].bits > declared.into()),
-        };
-        if is_too_many {
-            self.undefined(
-                "a mesh count is above its limit",
-                lane,
-                counts.iter().map(|count| count.as_choice()).collect(),
-            );
-        }
-        if let Some(group) = self.run.groups.last_mut().filter(|group| group.counts.is_empty()) {
-            *group = GroupOutput { counts, payload };
-        }
-    }
-
-    /// Collects the outputs of a batch of vertices or pixels.
-    fn collect_threads(&mut self) {
-        if self.program.entry.stage.has_groups() {
-            return;
-        }
-        for lane in lanes(first_lanes(self.batch.discard_doubts.len())) {
-            let is_discarded = has_lane(self.batch.helpers, lane);
-            let began_as_helper =
-                matches!(&self.inputs.launch, Launch::Threads { helpers } if helpers[self.thread(lane) as usize]);
-            self.run
-                .discarded
-                .push(Cell::tagged(is_discarded.into(), self.batch.discard_doubts[lane].when(!began_as_helper)));
-            for (index, port) in self.program.outputs.iter().enumerate() {
-                for slot in port.slots() {
-                    let cell = self.batch.registers.get(slot, port.scalar, lane);
-                    self.output(index, cell, !is_discarded, self.thread(lane));
-                }
-            }
-        }
-    }
-
-    fn output(&mut self, port: usize, cell: Cell, is_used: bool, thread: u32) {
-        let (kind, message, loc) =
-            (EventKind::UndefinedValue, "an output is left undefined", self.program.outputs[port].loc);
-        if is_used && cell.shadow.tags.contains(Tags::UNDEFINED) && self.reported.insert((!(port as u32), kind)) {
-            let is_strayed = cell.shadow.tags.contains(Tags::STRAYED);
-            self.run.events.push(Event { kind, message, loc, thread, step: None, is_strayed });
-        }
-        self.run.outputs[port].cells.push(cell);
-    }
-
-    fn collect_mesh(&mut self, group: Group) {
-        let counts = self.run.groups.last().map(|output| output.counts.clone()).unwrap_or_default();
-        for (index, port) in self.program.outputs.iter().enumerate() {
-            let (which, declared) = port.bound.unwrap_or((0, 1));
-            let count = counts.get(which).copied().unwrap_or_default();
-            let (size, stride) = (port.scalar.bytes() as usize, port.scalar.bytes().max(4) as usize);
-            for scalar in 0..port.count {
-                let offset = port.address as usize + scalar as usize * stride;
-                let cell =
-                    self.shared.peek(offset, size).chosen_by(self.shared.unseen_at(offset, self.program.has_barriers));
-                let is_used = u64::from(scalar / (port.count / declared)) < count.bits;
-                self.output(index, cell, is_used, group.first_thread);
-                if let (Some(thread), false) = (self.shared.writer(offset), is_used) {
-                    let is_sure = count.as_choice().is_empty() && !self.run.unsure_threads.contains(&thread);
-                    let kind =
-                        if is_sure { EventKind::UndefinedBehaviour } else { EventKind::PossibleUndefinedBehaviour };
-                    if self.reported.insert((!(index as u32), kind)) {
-                        self.run.events.push(Event {
-                            kind,
-                            message: "a mesh output is stored past its count",
-                            loc: port.loc,
-                            thread,
-                            step: None,
-                            is_strayed: false,
-                        });
-                    }
-                }
-            }
-        }
-    }
 }
 
 #[derive(Clone, Copy)]
-struct Group {
+pub(super) struct Group {
     id: [u32; 3],
     /// The number of groups on each axis.
     count: [u32; 3],
-    size: usize,
-    first_thread: u32,
+    pub size: usize,
+    pub first_thread: u32,
 }

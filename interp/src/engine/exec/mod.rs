@@ -2,21 +2,25 @@
 
 mod access;
 mod control;
+mod effects;
 mod handle;
 mod image;
 mod kernels;
 mod launch;
+mod outputs;
+mod query;
 mod record;
 mod straight;
 mod texel;
+mod turns;
 mod watch;
 mod wave;
 mod words;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{BarrierMode, Coherence};
 
-pub(super) use launch::run;
+pub(super) use launch::{run, run_with};
 pub(super) use straight::has_int_kernel;
 
 use super::arith::Arith;
@@ -26,7 +30,7 @@ use super::registers::{Registers, Slot};
 use super::shadow::Tags;
 use super::steps::{Access, Label, Pc, Step};
 use super::vectors::{Vectors, vectorised};
-use super::{Ending, Event, EventKind, Mask, Program, Run, Settings};
+use super::{Callees, Ending, Event, EventKind, Mask, Program, Run, Settings};
 use crate::inputs::Inputs;
 
 /// The lanes that wait at one construct.
@@ -39,6 +43,7 @@ struct Waiting {
 }
 
 /// Lanes that took a branch which could have gone the other way.
+#[derive(Clone)]
 struct Doubt {
     /// The construct at whose end every path from the branch has rejoined.
     until: Label,
@@ -49,7 +54,7 @@ struct Doubt {
 }
 
 /// Up to 128 threads of one group, which run in step.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Batch {
     registers: Registers,
     pc: Pc,
@@ -69,6 +74,10 @@ struct Batch {
     doubted: Mask,
     /// For each lane, why it might or might not have been discarded.
     discard_doubts: Vec<Tags>,
+    /// For each stream, the lanes whose next vertex continues a strip.
+    in_strip: [Mask; effects::STREAMS],
+    queries: Vec<query::Query>,
+    spins: FxHashMap<Label, turns::Spin>,
 }
 
 /// Why a batch stopped running.
@@ -77,6 +86,11 @@ enum Pause {
     Finished,
     /// At the barrier before its `pc`.
     Barrier,
+    /// These lanes go round a loop in which nothing changes.
+    Spinning {
+        lanes: Mask,
+        has_news: bool,
+    },
     /// The whole run is over, and `Run::ending` says why.
     Halted,
 }
@@ -97,6 +111,9 @@ struct Machine<'a> {
     /// The fuel at which the limits are next looked at.
     next_look: u64,
     watcher: Option<Box<watch::Watcher<'a>>>,
+    callees: Option<&'a mut dyn Callees>,
+    /// How many a geometry shader has emitted.
+    vertices: usize,
 }
 
 impl Machine<'_> {
@@ -227,6 +244,7 @@ impl Machine<'_> {
                 self.batch.waiting[label as usize].next |= active;
                 self.leave_region();
             }
+            Step::Poll { label, slots } => return self.poll(label, slots),
             Step::Again { label, start } => self.again(label, start),
             Step::End { label, next } => self.end(label, next),
             Step::Unreachable => self.unreachable(),
@@ -234,7 +252,7 @@ impl Machine<'_> {
             Step::Discard => self.discard(false),
             Step::IsHelper { to } => self.is_helper(to),
             Step::Barrier(mode) => {
-                self.clock.fence(mode);
+                self.run.waves_met |= self.clock.fence(mode);
                 if mode.contains(BarrierMode::DEVICE_FENCE)
                     && (program.has_coherence || program.model.private_by_default)
                 {
@@ -262,6 +280,9 @@ impl Machine<'_> {
             Step::Meet(ref op) if self.settings.trace => self.trace(op),
             Step::Meet(_) => {}
             Step::Wave(ref wave) => self.wave(wave),
+            Step::Locate { to, high, low } => self.locate(to, [high, low]),
+            Step::Effect(ref flat) => self.effect(flat),
+            Step::Query(ref flat) => self.query(flat),
             Step::SetMeshOutputCounts(counts) => self.group_output(&counts, &[]),
             Step::DispatchMesh { counts, ref payload } => self.group_output(&counts, payload),
         }

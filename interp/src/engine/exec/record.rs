@@ -202,6 +202,12 @@ impl Pen<'_, '_> {
                         self.tape().apply(Op::IAdd, [Scalar::I32; 2], [base, offset])
                     });
             }
+            Step::Locate { to, low, .. } => {
+                let start = self.cell(low, Scalar::I32).bits.wrapping_sub(self.cell(to + 1, Scalar::I32).bits);
+                self.recorder.slots[to as usize + 1] = self
+                    .known(low, Scalar::I32)
+                    .map_or(Tape::ZERO, |low| self.tape().apply_constant(Op::ISub, Scalar::I32, low, start));
+            }
             Step::SpecConstant { to, scalar, id, .. } => self.define_input(to, scalar, Source::SpecConstant(id)),
             Step::Repack(ref repack) => self.repack(repack),
             Step::Memory(ref access) => self.access(access),

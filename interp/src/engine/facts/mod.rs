@@ -239,6 +239,7 @@ impl Sweep<'_> {
                 return false;
             }
             Step::Unreachable | Step::Kill => return false,
+            Step::Effect(ref flat) if flat.op.has(wavecheck_ir::Props::TERMINATOR) => return false,
             _ => self.compute(step),
         }
         true
@@ -300,6 +301,15 @@ impl Sweep<'_> {
                 for (index, &slot) in wave.results.iter().enumerate() {
                     let fingerprint = mix((wave.op, wave.arith.op, fingerprint, index));
                     self.opaque(slot, if is_wide { Scalar::I64 } else { word }, sources | Sources::THREAD, fingerprint);
+                }
+            }
+            Step::Locate { to, high, low } => {
+                let (sources, fingerprint) = self.gather([high, low]);
+                (to..to + 2).for_each(|slot| self.opaque(slot, word, sources, fingerprint));
+            }
+            Step::Effect(ref flat) | Step::Query(ref flat) => {
+                for (index, &(scalar, slot)) in flat.results.iter().enumerate() {
+                    self.opaque(slot, scalar, Sources::INDIRECT, mix((flat.op, &flat.imm, index)));
                 }
             }
             // These give no value, or none that is defined.
@@ -393,6 +403,9 @@ impl Sweep<'_> {
             }
             Step::Image(image) => self.gather(image_operands(image).chain(image.channels.iter().copied())).1,
             Step::Barrier(mode) => mix(mode),
+            Step::Effect(flat) | Step::Query(flat) => {
+                mix((flat.op, &flat.imm, self.gather(flat.operands.iter().map(|operand| operand.1)).1))
+            }
             step => step.role().map(|(role, _, slots)| mix((role, self.gather(slots).1)))?,
         })
     }
