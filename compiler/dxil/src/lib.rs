@@ -13,8 +13,17 @@ pub use error::Error;
 use wavecheck_ir::Module;
 
 /// Reads DXIL text. In the result, file 0 is that text, and any others are the sources that its debug lines name.
+///
+/// A library becomes one module that calls all its functions, which is good for its shader flags and does not run.
 pub fn import(text: &str) -> Result<Module, Error> {
-    lower::module(&llvm::parse(text)?)
+    let source = llvm::parse(text)?;
+    lower::module(&source, lower::Entry::whole(&source)?)
+}
+
+/// As [`import`], but gives a module for each entry point of a library that has any.
+pub fn import_all(text: &str) -> Result<Vec<Module>, Error> {
+    let source = llvm::parse(text)?;
+    lower::Entry::each(&source)?.into_iter().map(|entry| lower::module(&source, entry)).collect()
 }
 
 /// Whether `text` looks like DXIL text, sound or not.

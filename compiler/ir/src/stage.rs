@@ -18,6 +18,8 @@ enum Threads {
 /// One row of the stage table.
 #[derive(Debug)]
 pub struct StageInfo {
+    /// What a pipeline file calls it.
+    pub title: &'static str,
     /// The start of an HLSL profile, such as `ps`.
     pub profile: &'static str,
     /// What HLSL's `[shader]` calls it.
@@ -43,6 +45,7 @@ macro_rules! stages {
             pub const fn info(self) -> &'static StageInfo {
                 match self {
                     $(Self::$stage => &StageInfo {
+                        title: stringify!($stage),
                         profile: $profile,
                         attribute: $attribute,
                         dxil_kind: $kind,

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use wavecheck_interp::engine::{Model, Program, Settings, Unsupported};
+use wavecheck_interp::engine::{Model, Program, Schedule, Settings, Unsupported};
 use wavecheck_ir::{BarrierMode, EntryFlags, Function, Imm, InstData, Marks, Module, ShaderFlags};
 use wavecheck_pipeline::{Pipeline, PipelineError};
 
@@ -24,17 +24,13 @@ pub struct Case {
     /// For the first module of a chain. Each later one gets far more than its predecessor used.
     pub fuel: u64,
     pub(crate) deadline: Option<Instant>,
-    pub(crate) reversed: bool,
+    pub(crate) schedule: Schedule,
 }
 
 impl Case {
-    pub(crate) fn reversed(&self) -> Self {
-        Self { reversed: true, ..self.clone() }
-    }
-
     pub(crate) fn settings(&self) -> Settings {
-        let Self { wave_size, fuel, deadline, reversed, .. } = *self;
-        Settings { fuel, stop_at_undefined_behaviour: true, deadline, reversed, ..Settings::new(wave_size) }
+        let Self { wave_size, fuel, deadline, schedule, .. } = *self;
+        Settings { fuel, stop_at_undefined_behaviour: true, deadline, schedule, ..Settings::new(wave_size) }
     }
 }
 
@@ -84,7 +80,13 @@ impl Plan {
     }
 
     pub(crate) fn case(&self, pipeline: Arc<Pipeline>, wave_size: u32, usual_fuel: u64) -> Case {
-        Case { pipeline, wave_size, fuel: self.fuel.unwrap_or(usual_fuel), deadline: self.deadline, reversed: false }
+        Case {
+            pipeline,
+            wave_size,
+            fuel: self.fuel.unwrap_or(usual_fuel),
+            deadline: self.deadline,
+            schedule: Schedule::default(),
+        }
     }
 
     /// The same plan with half of the time that is left.
@@ -108,10 +110,11 @@ impl Baseline {
     /// invented inputs suit them all, and the search is after one that tells the last of them from the module.
     pub fn new(module: Arc<Module>, others: &[&Module], plan: &Plan) -> Result<Self, PipelineError> {
         let modules: Vec<&Module> = [&*module].into_iter().chain(others.iter().copied()).collect();
-        let quad_tiles = modules.iter().any(|module| Model::of(module).quad_tiles);
+        let own: Vec<Model> = modules.iter().map(|module| Model::of(module)).collect();
         let model = Model {
             latitude: plan.latitude,
-            quad_tiles,
+            quad_tiles: own.iter().any(|model| model.quad_tiles),
+            boolean_answers: own.iter().fold(0, |all, model| all | model.boolean_answers),
             digests: has_mark(&module, Marks::PRECISE),
             loop_limits: true,
             // Against a module that does not use Vulkan's model, only the resources that have marks are held to it.

@@ -91,7 +91,7 @@ impl<'a> Comparison<'a> {
             self.scrambled(before, judgement);
         }
         if tally.differences.is_empty() {
-            self.judge_reversed([before, after], judgement);
+            self.judge_other_schedules([before, after], judgement);
         }
         if let Some(finding) = precision::lost_mark([self.before, self.after], [before, after]) {
             judgement.add(Finding { case: Some(self.index), ..finding });
@@ -138,7 +138,7 @@ impl<'a> Comparison<'a> {
             tally.add(pair, Leeway::default());
         };
         pair_memories([&before.memories, &after.memories], self.before.program.has_barriers, &mut add);
-        pair_stage([self.before.module; 2], [before, after], &self.before.inputs.launch, &mut add);
+        pair_stage([self.before.module; 2], [before, after], self.before.inputs, &mut add);
         self.count(&tally, before, judgement);
     }
 
@@ -179,7 +179,7 @@ impl<'a> Comparison<'a> {
 pub(super) fn written_at(spot: Spot<'_>, traced: &Run) -> Loc {
     match spot {
         Spot::Buffer { index, offset, .. } => traced.written_at.get(&(index, offset)).copied().unwrap_or_default(),
-        Spot::Output { loc, .. } => loc,
-        Spot::Discard | Spot::Count(_) | Spot::Payload(_) => Loc::default(),
+        Spot::Output { loc, .. } | Spot::Effect { loc, .. } => loc,
+        Spot::Effects | Spot::Discard | Spot::Count(_) | Spot::Payload(_) => Loc::default(),
     }
 }

@@ -91,6 +91,7 @@ fn output_written<'m>(module: &'m Module, function: &Function, data: &InstData) 
     let target = match data.op {
         Op::Discard | Op::Kill => return Some("whether the pixel is discarded"),
         Op::SetMeshOutputCounts | Op::DispatchMesh => return Some("the counts of the mesh"),
+        op if let Some(name) = crate::effects::name(op) => return Some(name),
         Op::ImageStore | Op::CounterIncrement | Op::CounterDecrement => data.args[0],
         Op::Store | Op::CopyMemory | Op::Atomic | Op::CompareExchange => {
             let space = module.types.as_pointer(function.ty(data.args[0]))?.space;

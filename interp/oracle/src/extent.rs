@@ -209,7 +209,9 @@ pub(crate) fn sources_of(facts: &Facts, place: Place, side: usize) -> Sources {
             write.and_then(|at| facts.writes[at].values.get(writer.part() as usize))
         }
         Place::Output { port, scalar } => facts.outputs.get(port).and_then(|output| output.get(scalar as usize)),
-        Place::Store(..) | Place::Discard | Place::Count(_) | Place::Payload => None,
+        Place::Store(..) | Place::Discard | Place::Count(_) | Place::Payload | Place::Effect(..) | Place::Effects => {
+            None
+        }
     };
     found.copied().unwrap_or_default()
 }

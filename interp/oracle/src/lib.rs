@@ -10,6 +10,7 @@ mod cell;
 mod compare;
 mod contracts;
 mod coverage;
+mod effects;
 pub mod execute;
 mod explain;
 mod extent;

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use wavecheck_ir::{Interface, Loc, Module, Rate, Scalar, Stage};
+use wavecheck_ir::{Interface, Loc, Module, Op, Rate, Scalar, Space, Stage, SystemValue};
 
 use super::Side;
 use super::cell::float_type;
+use super::effects::{Vertices, describe, pair_effects};
 use wavecheck_interp::engine::{Cell, Memory, Run, StageOutput, Tags, Writer};
-use wavecheck_interp::inputs::Launch;
+use wavecheck_interp::inputs::{Inputs, Launch};
 use wavecheck_interp::signature::{Rows, semantic_key};
 
 /// Where one scalar of output is.
@@ -18,7 +19,7 @@ pub(super) enum Spot<'a> {
         name: &'a str,
         offset: usize,
     },
-    /// `copy` is the vertex or primitive of a mesh.
+    /// `copy` is the vertex, control point or primitive.
     Output {
         name: &'a str,
         loc: Loc,
@@ -29,6 +30,15 @@ pub(super) enum Spot<'a> {
     Discard,
     Count(usize),
     Payload(usize),
+    /// How many things a thread handed to other stages.
+    Effects,
+    /// One of those, or an operand of it.
+    Effect {
+        op: Op,
+        loc: Loc,
+        ordinal: usize,
+        operand: Option<usize>,
+    },
 }
 
 impl fmt::Display for Spot<'_> {
@@ -43,6 +53,10 @@ impl fmt::Display for Spot<'_> {
                 write!(f, ".{}", ["x", "y", "z", "w"][component as usize % 4])
             }
             Self::Discard => f.write_str("whether the pixel is discarded"),
+            Self::Effects => f.write_str("the number of a thread's vertices, rays, calls or hits"),
+            Self::Effect { op, ordinal, operand, .. } => {
+                write!(f, "{} (the thread's number {})", describe(op, operand), ordinal + 1)
+            }
             Self::Count(index) => write!(f, "count {index} of the mesh"),
             Self::Payload(index) => write!(f, "scalar {index} of the payload"),
         }
@@ -61,6 +75,8 @@ pub(super) enum Place {
     Discard,
     Count(usize),
     Payload,
+    Effects,
+    Effect(Op, usize),
 }
 
 impl Spot<'_> {
@@ -72,7 +88,8 @@ impl Spot<'_> {
                 Self::Output { name, loc, copy: None, row, component }.to_string()
             }
             Self::Payload(_) => "the payload".into(),
-            Self::Discard | Self::Count(_) => self.to_string(),
+            Self::Effect { op, operand, .. } => describe(op, operand),
+            Self::Discard | Self::Count(_) | Self::Effects => self.to_string(),
         }
     }
 }
@@ -93,7 +110,7 @@ pub(super) struct Pair<'a> {
 }
 
 impl<'a> Pair<'a> {
-    fn typed(spot: Spot<'a>, places: [Place; 2], cells: [Cell; 2], scalar: Scalar, thread: u32) -> Self {
+    pub fn typed(spot: Spot<'a>, places: [Place; 2], cells: [Cell; 2], scalar: Scalar, thread: u32) -> Self {
         Self {
             spot,
             places,
@@ -106,7 +123,7 @@ impl<'a> Pair<'a> {
     }
 }
 
-const UNWRITTEN: Cell = Cell::tagged(0, Tags::UNDEFINED);
+pub(super) const UNWRITTEN: Cell = Cell::tagged(0, Tags::UNDEFINED);
 
 pub(super) fn pair_memories<'a>(sides: [&'a [Memory]; 2], has_barriers: bool, visit: &mut impl FnMut(Pair<'a>)) {
     for (index, before) in sides[0].iter().enumerate() {
@@ -167,7 +184,35 @@ struct Channel<'a> {
     output: &'a StageOutput,
 }
 
-impl Channel<'_> {
+impl<'a> Channel<'a> {
+    /// `doubts` say why, on each side, it might not count at all. One that the shader never sets is not part of what it wrote.
+    fn pair(
+        &self,
+        twin: Option<&Self>,
+        copy: Option<usize>,
+        cells: [Cell; 2],
+        doubts: [Tags; 2],
+        thread: u32,
+    ) -> Option<Pair<'a>> {
+        let Self { name, loc, row, component, .. } = *self;
+        let spot = Spot::Output { name, loc, copy, row, component };
+        let places = [self.place(), twin.unwrap_or(self).place()];
+        let chosen = [0, 1].map(|side| cells[side].chosen_by(doubts[side]));
+        (cells[0].shadow.tags != Tags::UNDEFINED).then(|| Pair::typed(spot, places, chosen, self.rows.scalar, thread))
+    }
+
+    /// A scalar of a payload as it came in, which is how a shader that does not declare the payload leaves it.
+    fn as_given(&self, module: &Module, inputs: &Inputs, thread: usize) -> Option<Cell> {
+        let is_it = |global: &wavecheck_ir::Global| {
+            global.space == Space::Input && global.interface.as_ref() == Some(self.interface)
+        };
+        let (_, bits) = inputs
+            .stage_inputs
+            .iter()
+            .find(|input| self.interface.is(SystemValue::Payload) && is_it(&module.globals[input.0]))?;
+        bits.get(thread).copied().map(Cell::clean)
+    }
+
     /// `unit` is a thread or a group.
     fn cell(&self, unit: usize, copy: usize) -> Cell {
         let Rows { copies, count, width, .. } = self.rows;
@@ -187,7 +232,9 @@ impl Channel<'_> {
         } else {
             self.location.is_some() && self.location == other.location
         };
-        is_same_row && self.key == other.key && self.interface.rate == other.interface.rate
+        is_same_row
+            && self.key == other.key
+            && (self.interface.rate, self.interface.stream) == (other.interface.rate, other.interface.stream)
     }
 }
 
@@ -216,10 +263,13 @@ fn channels<'a>(module: &'a Module, run: &'a Run) -> Vec<Channel<'a>> {
         }
     }
     // SPIR-V packs all of a kind of distance into one array.
-    for kind in ["SV_CLIPDISTANCE", "SV_CULLDISTANCE"] {
-        let mut distances: Vec<_> = all.iter_mut().filter(|channel| channel.interface.semantic == kind).collect();
+    for kind in [SystemValue::ClipDistance, SystemValue::CullDistance] {
+        let mut distances: Vec<_> = all.iter_mut().filter(|channel| channel.interface.is(kind)).collect();
         distances.sort_by_key(|channel| (channel.interface.index.wrapping_add(channel.row), channel.component));
-        distances.into_iter().zip(0..).for_each(|(channel, key)| (channel.semantic, channel.key) = (kind.into(), key));
+        distances
+            .into_iter()
+            .zip(0..)
+            .for_each(|(channel, key)| (channel.semantic, channel.key) = (kind.semantic().into(), key));
     }
     all
 }
@@ -227,7 +277,7 @@ fn channels<'a>(module: &'a Module, run: &'a Run) -> Vec<Channel<'a>> {
 pub(super) fn pair_stage<'a>(
     modules: [&'a Module; 2],
     runs: [&'a Run; 2],
-    launch: &Launch,
+    inputs: &Inputs,
     visit: &mut impl FnMut(Pair<'a>),
 ) {
     if runs[0].discarded.is_empty() && runs[0].groups.is_empty() {
@@ -235,34 +285,31 @@ pub(super) fn pair_stage<'a>(
     }
     let [before, after] = [0, 1].map(|side| channels(modules[side], runs[side]));
     let matched: Vec<_> = before.iter().map(|old| (old, after.iter().find(|new| old.matches(new)))).collect();
-    // `doubts` say why, on each side, the outputs might not count at all.
-    let pair_outputs = |unit,
-                        thread,
-                        copies: &dyn Fn(Rate) -> usize,
-                        doubts: [Tags; 2],
-                        visit: &mut dyn FnMut(Pair<'a>)| {
-        for (&(old, new), copy) in
-            matched.iter().flat_map(|both| (0..copies(both.0.interface.rate)).map(move |copy| (both, copy)))
-        {
-            let cells = [old.cell(unit, copy), new.map_or(UNWRITTEN, |new| new.cell(unit, copy))];
-            let Channel { name, loc, row, component, .. } = *old;
-            let spot =
-                Spot::Output { name, loc, copy: (old.interface.rate != Rate::Thread).then_some(copy), row, component };
-            // An output that the shader never sets is not part of what it wrote.
-            if cells[0].shadow.tags != Tags::UNDEFINED {
-                visit(Pair::typed(
-                    spot,
-                    [old.place(), new.unwrap_or(old).place()],
-                    [0, 1].map(|side| cells[side].chosen_by(doubts[side])),
-                    old.rows.scalar,
-                    thread,
-                ));
-            }
+    for Vertices { thread, ordinal, stream, places, doubts } in pair_effects(runs, visit) {
+        for &(old, new) in matched.iter().filter(|both| both.0.interface.stream == stream) {
+            let cells = [old.cell(places[0], 0), new.map_or(UNWRITTEN, |new| new.cell(places[1], 0))];
+            old.pair(new, Some(ordinal), cells, doubts, thread).into_iter().for_each(&mut *visit);
         }
-    };
+    }
+    if modules[0].entry.stage == Stage::Geometry {
+        return;
+    }
+
+    let pair_outputs =
+        |unit, thread, copies: &dyn Fn(Rate) -> usize, doubts: [Tags; 2], visit: &mut dyn FnMut(Pair<'a>)| {
+            for (&(old, new), copy) in
+                matched.iter().flat_map(|both| (0..copies(both.0.interface.rate)).map(move |copy| (both, copy)))
+            {
+                let other = new.map(|new| new.cell(unit, copy)).or_else(|| old.as_given(modules[0], inputs, unit));
+                let cells = [old.cell(unit, copy), other.unwrap_or(UNWRITTEN)];
+                old.pair(new, old.interface.rate.is_arrayed().then_some(copy), cells, doubts, thread)
+                    .into_iter()
+                    .for_each(&mut *visit);
+            }
+        };
     for (thread, (&old, &new)) in runs[0].discarded.iter().zip(&runs[1].discarded).enumerate() {
         let is_kept = old.bits == 0 && new.bits == 0;
-        let is_helper = matches!(launch, Launch::Threads { helpers } if helpers[thread]);
+        let is_helper = matches!(&inputs.launch, Launch::Threads { helpers } if helpers[thread]);
         if !is_helper && (!is_kept || (old.shadow.tags | new.shadow.tags).is_tainted()) {
             visit(Pair::typed(Spot::Discard, [Place::Discard; 2], [old, new], Scalar::Bool, thread as u32));
         }
@@ -284,6 +331,9 @@ pub(super) fn pair_stage<'a>(
             visit(Pair::typed(Spot::Payload(index), [Place::Payload; 2], [cell, other], scalar, thread));
         }
         let copies = |rate| {
+            if modules[0].entry.stage == Stage::Hull {
+                return if rate == Rate::Vertex { group_size as usize } else { 1 };
+            }
             counts(usize::from(rate == Rate::Primitive))
                 .map(|count| count.bits)
                 .into_iter()
@@ -310,7 +360,8 @@ pub struct Picture {
 
 pub(super) fn picture(module: &Module, run: &Run) -> Option<Picture> {
     let is_target = |channel: &Channel<'_>| {
-        channel.semantic == "SV_TARGET0" || channel.semantic.is_empty() && channel.location == Some(0)
+        channel.interface.is(SystemValue::Target) && channel.interface.index + channel.row == 0
+            || channel.semantic.is_empty() && channel.location == Some(0)
     };
     let target: Vec<_> = channels(module, run).into_iter().filter(is_target).collect();
     let quads = Some(run.discarded.len().div_ceil(4))

@@ -43,6 +43,8 @@ fn key(pair: &Pair) -> Key {
         }
         (Spot::Count(index), _) => (pair.thread, [2, index, 0, 0]),
         (Spot::Payload(index), _) => (pair.thread, [3, index, 0, 0]),
+        (Spot::Effect { ordinal, operand, .. }, _) => (pair.thread, [5, ordinal, operand.map_or(0, |at| at + 1), 0]),
+        (Spot::Effects, _) => (pair.thread, [6, 0, 0, 0]),
         (Spot::Output { .. } | Spot::Discard, _) => (pair.thread, [4, 0, 0, 0]),
     }
 }
@@ -83,7 +85,7 @@ impl Comparison<'_> {
             };
             if Reason::against(&run).is_none() && *effort < limit && run.effort < MOST_EFFORT / u64::from(ROUNDINGS) {
                 pair_memories(both.map(|run| &run.memories[..]), program.has_barriers, &mut visit);
-                pair_stage(sides.map(|side| side.module), both, &self.before.inputs.launch, &mut visit);
+                pair_stage(sides.map(|side| side.module), both, self.before.inputs, &mut visit);
             }
             apart = kept;
             if apart.is_empty() {

@@ -70,7 +70,7 @@ impl<'a> Tally<'a> {
     pub fn of(sides: [Subject<'a>; 2], runs: [&'a Run; 2], leeway: Leeway) -> Self {
         let (mut tally, has_barriers) = (Self::default(), sides.iter().any(|side| side.program.has_barriers));
         pair_memories(runs.map(|run| &run.memories[..]), has_barriers, &mut |pair| tally.add(pair, leeway));
-        pair_stage(sides.map(|side| side.module), runs, &sides[0].inputs.launch, &mut |pair| tally.add(pair, leeway));
+        pair_stage(sides.map(|side| side.module), runs, sides[0].inputs, &mut |pair| tally.add(pair, leeway));
         tally
     }
 
@@ -121,7 +121,7 @@ impl<'a> Tally<'a> {
             judgement.reasons.extend(Doubt::all(count.doubts.when(count.unresolved > 0)).map(Reason::Doubt));
             let source = || match (place, spot) {
                 (Place::Store(side, writer), _) => (side, programs[side as usize].loc(writer.step())),
-                (_, Spot::Output { loc, .. }) => (Side::Before, loc),
+                (_, Spot::Output { loc, .. } | Spot::Effect { loc, .. }) => (Side::Before, loc),
                 _ => (Side::Before, Loc::default()),
             };
             let new = || Output { name: spot.output(), source: source(), twin, count: Count::default() };

@@ -2,22 +2,16 @@
 
 use std::str::FromStr;
 
-use strum::VariantNames;
+use strum::{VariantArray, VariantNames};
+use wavecheck_ir::Stage;
 
 use super::yaml::{Entry, Node, Value};
 use super::{DataFormat, PipelineError};
 
 pub(super) type Result<T> = std::result::Result<T, PipelineError>;
 
-/// Keys and values of the offload-test-suite that belong to stages we do not run.
-const UNSUPPORTED: &[(&str, &[&str])] = &[
-    ("tessellation", &["Hull", "Domain", "PatchList", "PatchControlPoints"]),
-    ("the geometry stage", &["Geometry"]),
-    ("ray tracing", &["RayGeneration", "Miss", "ClosestHit", "AnyHit", "Intersection", "Callable"]),
-    ("ray tracing", &["AccelerationStructure", "AccelerationStructures", "HitGroups"]),
-    ("ray tracing", &["RayTracingPipelineConfig", "ShaderBindingTable"]),
-    ("partly mapped memory", &["TilesMapped"]),
-];
+/// Keys and values of the offload-test-suite that the model does not have.
+const UNSUPPORTED: &[(&str, &[&str])] = &[("partly mapped memory", &["TilesMapped"])];
 
 fn unknown(line: u32, what: &str, found: &str, choices: &[&str]) -> PipelineError {
     let message = match UNSUPPORTED.iter().find(|(_, names)| names.contains(&found)) {
@@ -74,7 +68,14 @@ impl<'a> Node<'a> {
 
     pub fn variant<T: FromStr + VariantNames>(&self) -> Result<T> {
         let text = self.text()?;
-        text.parse().map_err(|_| unknown(self.line, "value", text, T::VARIANTS))
+        text.parse().map_err(|_| unknown(self.line, "value", text, <T as VariantNames>::VARIANTS))
+    }
+
+    pub fn stage(&self) -> Result<Stage> {
+        let text = self.text()?;
+        let stages = || Stage::VARIANTS.iter().copied().filter(|stage| stage.runs());
+        let titles = || stages().map(|stage| stage.info().title).collect::<Vec<_>>();
+        stages().find(|stage| stage.info().title == text).ok_or_else(|| unknown(self.line, "value", text, &titles()))
     }
 
     pub fn items(&self) -> Result<&[Node<'a>]> {

@@ -55,12 +55,20 @@ kinds! {
     RWTexture3D: ReadWrite, Some(Shape::D3);
     ConstantBuffer: Constant, None;
     Sampler: Sampler, None;
+    AccelerationStructure: ReadOnly, None;
+    ShaderRecord: Constant, None;
+    AddressedBuffer: ReadWrite, None;
 }
 
 impl ResourceKind {
     /// Whether the resource's name is that of a buffer.
     pub fn has_buffer(self) -> bool {
-        self != Self::Sampler
+        !matches!(self, Self::Sampler | Self::AccelerationStructure)
+    }
+
+    /// Whether shaders find it without a binding.
+    pub fn is_unbound(self) -> bool {
+        matches!(self, Self::ShaderRecord | Self::AddressedBuffer)
     }
 
     /// Whether the resource's name is that of a sampler.

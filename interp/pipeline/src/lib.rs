@@ -8,6 +8,8 @@ mod kind;
 mod parse;
 mod print;
 mod results;
+mod scenes;
+mod shader_table;
 #[cfg(test)]
 mod tests;
 mod validate;
@@ -18,10 +20,13 @@ pub use format::DataFormat;
 pub use kind::{ResourceClass, ResourceKind};
 pub use parse::ReadFile;
 pub use results::{DenormMode, Expectation, Mismatch, Rule};
+pub use scenes::{BottomLevel, Boxes, IndexFormat, Placement, Structures, TopLevel, Triangles, VertexFormat};
+pub use shader_table::{HitGroup, RayTracing, ShaderRecord};
 
 use strum::{EnumString, IntoStaticStr, VariantNames};
 
 use wavecheck_interp::image::SamplerDesc;
+use wavecheck_ir::Stage;
 
 /// The descriptors in a heap, as in D3D.
 pub const HEAP_SIZE: u32 = 1_000_000;
@@ -55,6 +60,9 @@ pub struct Pipeline {
     pub push_constants: Vec<PushConstants>,
     pub bindings: Bindings,
     pub dispatch: Dispatch,
+    pub structures: Structures,
+    /// Without it, a ray stage runs alone.
+    pub ray_tracing: Option<RayTracing>,
     pub results: Vec<Expectation>,
 }
 
@@ -72,7 +80,7 @@ impl Pipeline {
         self.samplers.iter().find(|sampler| sampler.name == name)
     }
 
-    pub fn shader(&self, stage: ShaderStage) -> Option<&Shader> {
+    pub fn shader(&self, stage: Stage) -> Option<&Shader> {
         self.shaders.iter().find(|shader| shader.stage == stage)
     }
 
@@ -84,7 +92,7 @@ impl Pipeline {
     }
 
     /// The bytes of the push constants that `stage` sees.
-    pub fn push_constant_bytes(&self, stage: ShaderStage) -> Vec<u8> {
+    pub fn push_constant_bytes(&self, stage: Stage) -> Vec<u8> {
         let mut bytes = Vec::new();
         let blocks = self.push_constants.iter().filter(|block| block.stage == stage);
         for value in blocks.flat_map(|block| &block.values) {
@@ -96,18 +104,9 @@ impl Pipeline {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantNames)]
-pub enum ShaderStage {
-    Compute,
-    Vertex,
-    Pixel,
-    Amplification,
-    Mesh,
-}
-
 #[derive(Clone, Debug)]
 pub struct Shader {
-    pub stage: ShaderStage,
+    pub stage: Stage,
     pub entry: String,
     pub specialization: Vec<SpecializationConstant>,
     pub line: u32,
@@ -135,6 +134,8 @@ pub struct Resource {
     pub directx: Option<DirectXBinding>,
     pub vulkan: Option<VulkanBinding>,
     pub heap_index: Option<u32>,
+    /// Of the first byte of an addressed buffer.
+    pub address: Option<u64>,
     pub line: u32,
 }
 
@@ -172,7 +173,7 @@ impl RootParameter {
 
 #[derive(Clone, Debug)]
 pub struct PushConstants {
-    pub stage: ShaderStage,
+    pub stage: Stage,
     pub values: Vec<PushValue>,
 }
 
@@ -190,7 +191,8 @@ pub struct Bindings {
     pub vertex_attributes: Vec<VertexAttribute>,
     pub render_target: Option<String>,
     pub topology: Topology,
-    /// Inputs of a vertex or pixel shader that runs with no stage before it.
+    pub patch_control_points: Option<u32>,
+    /// Inputs of a shader that runs with no stage before it.
     pub stage_inputs: Vec<StageInput>,
     /// The payload of a mesh shader that runs with no amplification shader.
     pub payload: Option<String>,
@@ -227,22 +229,52 @@ pub enum Topology {
     TriangleList,
     LineList,
     PointList,
+    LineListAdjacency,
+    TriangleListAdjacency,
+    PatchList,
+}
+
+impl Bindings {
+    /// The vertices of one primitive.
+    pub fn corners(&self) -> usize {
+        match self.topology {
+            Topology::PointList => 1,
+            Topology::LineList => 2,
+            Topology::TriangleList => 3,
+            Topology::LineListAdjacency => 4,
+            Topology::TriangleListAdjacency => 6,
+            Topology::PatchList => self.patch_control_points.unwrap_or(1) as usize,
+        }
+    }
 }
 
 /// How much to run.
 #[derive(Clone, Debug)]
 pub struct Dispatch {
+    /// For a ray stage, the rays.
     pub groups: [u32; 3],
     pub vertex_count: Option<u32>,
     /// The threads of a pixel shader that runs alone; each run of four is a quad.
     pub pixel_count: Option<u32>,
     /// Those of them that start as helper lanes.
     pub helper_lanes: Vec<u32>,
+    /// The threads of a geometry or domain shader that runs alone, or the patches of a hull shader.
+    pub primitive_count: Option<u32>,
+    /// Decides what the calls of a ray stage give back when it runs alone.
+    pub answer_seed: u32,
     pub line: u32,
 }
 
 impl Default for Dispatch {
     fn default() -> Self {
-        Self { groups: [1; 3], vertex_count: None, pixel_count: None, helper_lanes: Vec::new(), line: 0 }
+        Self {
+            groups: [1; 3],
+            vertex_count: None,
+            pixel_count: None,
+            helper_lanes: Vec::new(),
+            primitive_count: None,
+            answer_seed: 0,
+            line: 0,
+        }
     }
 }

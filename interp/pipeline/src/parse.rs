@@ -20,7 +20,8 @@ impl Pipeline {
         #[rustfmt::skip]
         let fields = root.fields(&[
             "Shaders", "Buffers", "Samplers", "DescriptorSets", "Results", "Bindings", "PushConstants",
-            "DispatchParameters", "RuntimeSettings",
+            "DispatchParameters", "RuntimeSettings", "AccelerationStructures", "RayTracingPipelineConfig", "HitGroups",
+            "ShaderBindingTable",
         ])?;
         fields.required("Shaders")?;
         let mut reader = BufferReader { read_file, total_bytes: 0 };
@@ -35,6 +36,8 @@ impl Pipeline {
             bindings: fields.or("Bindings", Bindings { line: root.line, ..Default::default() }, bindings)?,
             dispatch: fields.or("DispatchParameters", Dispatch::default(), dispatch)?,
             results: fields.list("Results", expectation)?,
+            structures: fields.or("AccelerationStructures", Structures::default(), Structures::parse)?,
+            ray_tracing: RayTracing::parse(&fields)?,
         };
         pipeline.validate()?;
         Ok(pipeline)
@@ -44,7 +47,7 @@ impl Pipeline {
 fn shader(node: &Node) -> Result<Shader> {
     let fields = node.fields(&["Stage", "Entry", "SpecializationConstants"])?;
     Ok(Shader {
-        stage: fields.required("Stage")?.variant()?,
+        stage: fields.required("Stage")?.stage()?,
         entry: fields.required("Entry")?.string()?,
         specialization: fields.list("SpecializationConstants", specialization_constant)?,
         line: node.line,
@@ -89,8 +92,16 @@ fn sampler(node: &Node) -> Result<Sampler> {
 }
 
 fn resource(node: &Node) -> Result<Resource> {
-    let fields =
-        node.fields(&["Name", "Kind", "HasCounter", "DirectXBinding", "VulkanBinding", "HeapIndex", "IsReserved"])?;
+    let fields = node.fields(&[
+        "Name",
+        "Kind",
+        "HasCounter",
+        "DirectXBinding",
+        "VulkanBinding",
+        "HeapIndex",
+        "Address",
+        "IsReserved",
+    ])?;
     // A reserved resource with every tile mapped behaves like any other.
     fields.optional("IsReserved", Node::bool)?;
     let resource = Resource {
@@ -113,9 +124,15 @@ fn resource(node: &Node) -> Result<Resource> {
             index @ ..HEAP_SIZE => Ok(index),
             _ => Err(node.error(format!("`HeapIndex` exceeds the limit of {HEAP_SIZE} descriptors"))),
         })?,
+        address: fields.optional("Address", |node| node.number(DataFormat::UInt64))?,
         ..unbound(&fields, fields.required("Kind")?.variant()?)?
     };
     let problem = match (resource.directx, resource.vulkan, resource.heap_index) {
+        _ if resource.address.is_some() != (resource.kind == ResourceKind::AddressedBuffer) => {
+            "needs `Kind: AddressedBuffer` and an `Address` together"
+        }
+        (None, None, None) if resource.kind.is_unbound() => return Ok(resource),
+        _ if resource.kind.is_unbound() => "is of a kind that has no binding",
         (None, None, None) => "has no binding: give it a `DirectXBinding`, a `VulkanBinding` or a `HeapIndex`",
         (Some(_), _, Some(_)) => "has both a `DirectXBinding` and a `HeapIndex`",
         _ => return Ok(resource),
@@ -125,7 +142,7 @@ fn resource(node: &Node) -> Result<Resource> {
 
 fn unbound(fields: &Fields, kind: ResourceKind) -> Result<Resource> {
     let (name, line) = (fields.required("Name")?.string()?, fields.line);
-    Ok(Resource { name, kind, has_counter: false, directx: None, vulkan: None, heap_index: None, line })
+    Ok(Resource { name, kind, has_counter: false, directx: None, vulkan: None, heap_index: None, address: None, line })
 }
 
 #[derive(EnumString, VariantNames)]
@@ -162,17 +179,25 @@ fn push_constants(node: &Node, reader: &mut BufferReader) -> Result<PushConstant
         }
         Ok(PushValue { format, offset, bytes: reader.numbers(fields.required("Data")?, format)? })
     })?;
-    Ok(PushConstants { stage: fields.required("Stage")?.variant()?, values })
+    Ok(PushConstants { stage: fields.required("Stage")?.stage()?, values })
 }
 
 fn bindings(node: &Node) -> Result<Bindings> {
-    let fields =
-        node.fields(&["VertexBuffer", "VertexAttributes", "RenderTarget", "Topology", "StageInputs", "Payload"])?;
+    let fields = node.fields(&[
+        "VertexBuffer",
+        "VertexAttributes",
+        "RenderTarget",
+        "Topology",
+        "PatchControlPoints",
+        "StageInputs",
+        "Payload",
+    ])?;
     Ok(Bindings {
         vertex_buffer: fields.optional("VertexBuffer", Node::string)?,
         vertex_attributes: fields.list("VertexAttributes", vertex_attribute)?,
         render_target: fields.optional("RenderTarget", Node::string)?,
         topology: fields.or("Topology", Topology::default(), Node::variant)?,
+        patch_control_points: fields.optional("PatchControlPoints", |node| node.count(32))?,
         stage_inputs: fields.list("StageInputs", |node| {
             let fields = node.fields(&["Semantic", "Location", "Buffer"])?;
             let location = fields.optional("Location", Node::u32)?;
@@ -198,7 +223,14 @@ fn vertex_attribute(node: &Node) -> Result<VertexAttribute> {
 }
 
 fn dispatch(node: &Node) -> Result<Dispatch> {
-    let fields = node.fields(&["DispatchGroupCount", "VertexCount", "PixelCount", "HelperLanes"])?;
+    let fields = node.fields(&[
+        "DispatchGroupCount",
+        "VertexCount",
+        "PixelCount",
+        "HelperLanes",
+        "PrimitiveCount",
+        "AnswerSeed",
+    ])?;
     let groups = fields.or("DispatchGroupCount", [1; 3], |list| match list.items()? {
         [x, y, z] => Ok([x.u32()?, y.u32()?, z.u32()?]),
         _ => Err(list.error("`DispatchGroupCount` needs three numbers")),
@@ -208,6 +240,8 @@ fn dispatch(node: &Node) -> Result<Dispatch> {
         vertex_count: fields.optional("VertexCount", Node::u32)?,
         pixel_count: fields.optional("PixelCount", Node::u32)?,
         helper_lanes: fields.list("HelperLanes", Node::u32)?,
+        primitive_count: fields.optional("PrimitiveCount", Node::u32)?,
+        answer_seed: fields.or("AnswerSeed", 0, Node::u32)?,
         line: node.line,
     })
 }

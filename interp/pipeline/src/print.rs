@@ -34,6 +34,10 @@ impl Pipeline {
         }
         out.required_list("Buffers", &self.buffers, Printer::buffer);
         out.list("Samplers", &self.samplers, Printer::sampler);
+        out.map("AccelerationStructures", |out| self.structures.print(out));
+        if let Some(ray_tracing) = &self.ray_tracing {
+            ray_tracing.print(&mut out);
+        }
         out.list("Results", &self.results, Printer::expectation);
         out.required_list("DescriptorSets", &self.sets, |out, set| {
             out.required_list("Resources", set, Printer::resource);
@@ -45,7 +49,7 @@ impl Pipeline {
     }
 }
 
-struct Printer {
+pub(super) struct Printer {
     text: String,
     indent: usize,
     /// Whether the next key opens a list item.
@@ -55,7 +59,7 @@ struct Printer {
 
 impl Printer {
     fn shader(&mut self, shader: &Shader) {
-        self.variant("Stage", shader.stage);
+        self.value("Stage", shader.stage.info().title);
         self.name("Entry", &shader.entry);
         self.list("SpecializationConstants", &shader.specialization, |out, constant| {
             out.value("ConstantID", constant.id);
@@ -169,6 +173,7 @@ impl Printer {
             });
         }
         self.optional("HeapIndex", resource.heap_index);
+        self.optional("Address", resource.address.map(|address| format!("{address:#x}")));
     }
 
     fn bindings(&mut self, bindings: &Bindings) {
@@ -181,6 +186,7 @@ impl Printer {
         });
         self.optional("RenderTarget", bindings.render_target.as_deref().map(quoted));
         self.unless("Topology", <&str>::from(bindings.topology), Topology::default().into());
+        self.optional("PatchControlPoints", bindings.patch_control_points);
         self.list("StageInputs", &bindings.stage_inputs, |out, input| {
             out.unless("Semantic", quoted(&input.semantic), quoted(""));
             out.optional("Location", input.location);
@@ -190,7 +196,7 @@ impl Printer {
     }
 
     fn push_constants(&mut self, block: &PushConstants) {
-        self.variant("Stage", block.stage);
+        self.value("Stage", block.stage.info().title);
         self.required_list("Values", &block.values, |out, value| {
             out.variant("Format", value.format);
             out.value("Offset", value.offset);
@@ -205,46 +211,48 @@ impl Printer {
         }
         self.optional("VertexCount", dispatch.vertex_count);
         self.optional("PixelCount", dispatch.pixel_count);
+        self.optional("PrimitiveCount", dispatch.primitive_count);
+        self.unless("AnswerSeed", dispatch.answer_seed, 0);
         if !dispatch.helper_lanes.is_empty() {
             self.integers("HelperLanes", &dispatch.helper_lanes);
         }
     }
 
-    fn start_line(&mut self) {
+    pub(super) fn start_line(&mut self) {
         let dash = if std::mem::take(&mut self.starts_item) { "- " } else { "" };
         self.text += &format!("{dash:>0$}", self.indent);
     }
 
-    fn padded_key(&mut self, key: &str) {
+    pub(super) fn padded_key(&mut self, key: &str) {
         self.start_line();
         self.text += &format!("{:<1$} ", format!("{key}:"), VALUE_COLUMN - 1);
     }
 
-    fn value(&mut self, key: &str, value: impl Display) {
+    pub(super) fn value(&mut self, key: &str, value: impl Display) {
         self.padded_key(key);
         self.text += &format!("{value}\n");
     }
 
-    fn name(&mut self, key: &str, name: &str) {
+    pub(super) fn name(&mut self, key: &str, name: &str) {
         self.value(key, quoted(name));
     }
 
-    fn variant(&mut self, key: &str, variant: impl Into<&'static str>) {
+    pub(super) fn variant(&mut self, key: &str, variant: impl Into<&'static str>) {
         self.value(key, variant.into());
     }
 
-    fn optional(&mut self, key: &str, value: Option<impl Display>) {
+    pub(super) fn optional(&mut self, key: &str, value: Option<impl Display>) {
         if let Some(value) = value {
             self.value(key, value);
         }
     }
 
-    fn unless<T: Display + PartialEq>(&mut self, key: &str, value: T, default: T) {
+    pub(super) fn unless<T: Display + PartialEq>(&mut self, key: &str, value: T, default: T) {
         self.optional(key, Some(value).filter(|value| *value != default));
     }
 
     /// Prints nothing if `body` prints nothing.
-    fn map(&mut self, key: &str, body: impl FnOnce(&mut Self)) {
+    pub(super) fn map(&mut self, key: &str, body: impl FnOnce(&mut Self)) {
         let before_key = self.text.len();
         self.start_line();
         self.text += &format!("{key}:\n");
@@ -257,7 +265,7 @@ impl Printer {
         }
     }
 
-    fn list<T>(&mut self, key: &str, items: &[T], print: impl Fn(&mut Self, &T)) {
+    pub(super) fn list<T>(&mut self, key: &str, items: &[T], print: impl Fn(&mut Self, &T)) {
         self.map(key, |out| {
             out.indent += 2;
             for item in items {
@@ -268,8 +276,21 @@ impl Printer {
         });
     }
 
-    fn required_list<T>(&mut self, key: &str, items: &[T], print: impl Fn(&mut Self, &T)) {
+    pub(super) fn required_list<T>(&mut self, key: &str, items: &[T], print: impl Fn(&mut Self, &T)) {
         if items.is_empty() { self.value(key, "[]") } else { self.list(key, items, print) }
+    }
+
+    /// The item of a list that is a list itself.
+    pub(super) fn inner_list<T>(&mut self, items: &[T], print: impl Fn(&mut Self, &T)) {
+        self.start_line();
+        self.text.pop();
+        self.text += if items.is_empty() { " []\n" } else { "\n" };
+        self.indent += 2;
+        for item in items {
+            self.starts_item = true;
+            print(self, item);
+        }
+        self.indent -= 2;
     }
 
     fn integers(&mut self, key: &str, values: &[u32]) {
@@ -277,12 +298,12 @@ impl Printer {
         self.row(values.iter().map(u32::to_string));
     }
 
-    fn numbers(&mut self, format: DataFormat, bytes: &[u8]) {
+    pub(super) fn numbers(&mut self, format: DataFormat, bytes: &[u8]) {
         let digits = self.digits;
         self.row(format.numbers(bytes).map(|bits| format.spell(bits, digits)));
     }
 
-    fn row(&mut self, items: impl Iterator<Item = String>) {
+    pub(super) fn row(&mut self, items: impl Iterator<Item = String>) {
         let mut line_start = self.text.rfind('\n').map_or(0, |newline| newline + 1);
         let continuation = " ".repeat(self.text.len() - line_start + 2);
         self.text += "[ ";
@@ -300,7 +321,7 @@ impl Printer {
     }
 }
 
-fn quoted(name: &str) -> String {
+pub(super) fn quoted(name: &str) -> String {
     let plain = name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
         && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
     if plain { name.to_owned() } else { format!("'{}'", name.replace('\'', "''").replace('\n', " ")) }

@@ -68,7 +68,7 @@ fn reads_every_key_and_prints_it_back() {
     assert_eq!(pipeline.buffers[2].data, [[0, 0x80, 8, 0], [0xff, 0x7f, 3, 0]]);
     assert_eq!(pipeline.buffers[4].data, [[1, 2, 3, 4]]);
     assert_eq!(pipeline.shaders[0].entry, "it's");
-    assert_eq!(pipeline.push_constant_bytes(ShaderStage::Pixel), [0, 0, 9]);
+    assert_eq!(pipeline.push_constant_bytes(Stage::Pixel), [0, 0, 9]);
     assert_eq!(pipeline.check_results(), []);
 
     let without_lines = |pipeline: &Pipeline| {

@@ -12,28 +12,45 @@ impl Pipeline {
         self.validate_stages()?;
         self.resources().try_for_each(|(_, resource)| self.validate_resource(resource))?;
         self.validate_bindings()?;
+        self.validate_structures()?;
+        self.validate_shader_table()?;
         self.results.iter().try_for_each(|result| self.validate_result(result))
     }
 
-    fn named(&self, name: &str, line: u32) -> Result<&Buffer> {
+    pub(super) fn named(&self, name: &str, line: u32) -> Result<&Buffer> {
         self.buffer(name).ok_or_else(|| PipelineError::new(line, format!("`Buffers` has no `{name}`")))
     }
 
     fn validate_stages(&self) -> Result<()> {
-        use ShaderStage::*;
+        use Stage::*;
         let mut stages: Vec<_> = self.shaders.iter().map(|shader| shader.stage).collect();
         stages.sort_by_key(|&stage| stage as u8);
         let line = self.shaders.last().map_or(1, |shader| shader.line);
-        if !matches!(
-            stages[..],
-            [_] | [Vertex, Pixel] | [Pixel, Mesh] | [Amplification, Mesh] | [Pixel, Amplification, Mesh]
-        ) {
+        let is_of_rays = !stages.is_empty() && stages.iter().all(|stage| stage.is_of_rays());
+        let draws = matches!(stages[..], [Vertex, Pixel, ref rest @ ..] | [Vertex, ref rest @ ..] if matches!(rest, [] | [Geometry] | [Hull, Domain] | [Hull, Domain, Geometry]));
+        if !is_of_rays
+            && !draws
+            && !matches!(stages[..], [_] | [Pixel, Mesh] | [Amplification, Mesh] | [Pixel, Amplification, Mesh])
+        {
             return Err(PipelineError::new(line, format!("the stages {stages:?} do not form a pipeline")));
         }
-        let Dispatch { groups, vertex_count, pixel_count, ref helper_lanes, line } = self.dispatch;
+        let Bindings { topology, patch_control_points, .. } = self.bindings;
+        if draws && [topology == Topology::PatchList, patch_control_points.is_some()] != [stages.contains(&Hull); 2] {
+            return Err(PipelineError::new(
+                self.bindings.line,
+                "a hull shader, `Topology: PatchList` and `PatchControlPoints` go together",
+            ));
+        }
+        let Dispatch { groups, vertex_count, pixel_count, ref helper_lanes, primitive_count, line, .. } = self.dispatch;
         let problem = match () {
-            () if groups != [1; 3] && matches!(stages[..], [Vertex, ..] | [Pixel]) => {
-                "`DispatchGroupCount` needs a compute, amplification or mesh shader".into()
+            () if groups != [1; 3] && !is_of_rays && !stages.iter().any(|stage| stage.is_dispatched()) => {
+                "`DispatchGroupCount` needs a compute, amplification, mesh or ray tracing shader".into()
+            }
+            () if is_of_rays && groups.iter().fold(1u32, |all, &count| all.saturating_mul(count)) > MAX_THREADS => {
+                format!("the launch exceeds the limit of {MAX_THREADS} rays")
+            }
+            () if primitive_count.is_some() && !matches!(stages[..], [Geometry | Hull | Domain]) => {
+                "`PrimitiveCount` needs a geometry, hull or domain shader that runs alone".into()
             }
             () if vertex_count.is_some() && stages[0] != Vertex => "`VertexCount` needs a vertex shader".into(),
             () if pixel_count.is_some_and(|count| stages != [Pixel] || count % 4 != 0) => {
@@ -42,7 +59,7 @@ impl Pipeline {
             () if helper_lanes.iter().any(|&lane| Some(lane) >= pixel_count) => {
                 "`HelperLanes` must be less than `PixelCount`".into()
             }
-            () if vertex_count.max(pixel_count) > Some(MAX_THREADS) => {
+            () if vertex_count.max(pixel_count).max(primitive_count) > Some(MAX_THREADS) => {
                 format!("the count exceeds the limit of {MAX_THREADS} threads")
             }
             () => return Ok(()),
@@ -54,6 +71,9 @@ impl Pipeline {
         let Resource { name, kind, line, .. } = resource;
         if kind.has_sampler() && self.sampler(name).is_none() {
             return Err(PipelineError::new(*line, format!("`Samplers` has no `{name}`")));
+        }
+        if *kind == ResourceKind::AccelerationStructure && self.structures.top.iter().all(|top| top.name != *name) {
+            return Err(PipelineError::new(*line, format!("`TLAS` has no `{name}`")));
         }
         if !kind.has_buffer() {
             return Ok(());

@@ -1,14 +1,14 @@
 //! What a thread hands to other stages as it runs: vertices, rays, calls and hits.
 
-use wavecheck_ir::{Module, Op, Scalar};
+use wavecheck_ir::{Loc, Module, Op, Scalar};
 
-use super::{Cell, Memory, StepIndex};
+use super::{Cell, Memory};
 
 /// One such op, as one thread ran it. A thread's are observable in their order.
 #[derive(Clone, Debug)]
 pub struct Effect {
     pub op: Op,
-    pub step: StepIndex,
+    pub loc: Loc,
     /// Of a vertex, and its place among those in the run's outputs.
     pub stream: u32,
     pub vertex: usize,

@@ -1,6 +1,6 @@
 //! The render target and its depth buffer.
 
-use wavecheck_ir::{Api, Scalar};
+use wavecheck_ir::{Api, Scalar, SystemValue};
 
 use super::Quad;
 use crate::image::{Component, ImageDesc, TexelAddress};
@@ -42,9 +42,12 @@ impl Target {
 
     /// Writes the colour of each pixel that is `alive` and in front.
     pub fn merge(&mut self, quads: &[Quad], outputs: &[Column], tested: bool, alive: impl Fn(usize) -> bool) {
-        let output = |prefix: &str| outputs.iter().find(|column| column.semantic.starts_with(prefix));
-        let (depth, coverage) = (output("SV_DEPTH"), output("SV_COVERAGE"));
-        let colour = output("SV_TARGET0").or_else(|| outputs.iter().find(|column| column.location == Some(0)));
+        let output = |value| outputs.iter().find(|column| column.is(value));
+        let depth = [SystemValue::Depth, SystemValue::DepthGreaterEqual, SystemValue::DepthLessEqual]
+            .into_iter()
+            .find_map(output);
+        let coverage = output(SystemValue::Coverage);
+        let colour = output(SystemValue::Target).or_else(|| outputs.iter().find(|column| column.location == Some(0)));
         for (thread, at) in quads.iter().flat_map(|quad| &quad.fragments).enumerate() {
             let masked = coverage.is_some_and(|mask| mask.read(thread, 0, Scalar::I32) & 1 == 0);
             let depth = depth.map_or(at.depth, |depth| depth.number(thread, 0).clamp(0.0, 1.0));

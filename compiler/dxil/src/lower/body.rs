@@ -27,6 +27,7 @@ pub(crate) enum Lowered {
     Variable {
         range: Range,
         index: Value,
+        marks: Marks,
     },
 }
 
@@ -51,6 +52,8 @@ pub(crate) struct Body<'a, 'f> {
     pub marks: Marks,
     /// One bit for each field of its result that is read.
     pub used: u32,
+    /// Whether this is the function that the entry point names.
+    pub is_main: bool,
     pub(super) values: FxHashMap<Name<'a>, Lowered>,
     used_fields: FxHashMap<Name<'a>, u32>,
 }
@@ -59,7 +62,17 @@ impl<'a, 'f> Body<'a, 'f> {
     pub(super) fn new(unit: &'f mut Unit<'a>, b: Builder<'f>, function: &'a llvm::Function<'a>) -> Self {
         let params = function.params.iter().zip(b.func.params());
         let values = params.map(|(&(_, name), &param)| (name, param.into())).collect();
-        Self { unit, b, at: function.at, marks: Marks::empty(), used: 0, values, used_fields: used_fields(function) }
+        let is_main = unit.entry.node.get(0).symbol() == Some(function.name);
+        Self {
+            unit,
+            b,
+            is_main,
+            at: function.at,
+            marks: Marks::empty(),
+            used: 0,
+            values,
+            used_fields: used_fields(function),
+        }
     }
 
     pub fn error(&self, message: impl Into<String>) -> Error {
@@ -90,7 +103,10 @@ impl<'a, 'f> Body<'a, 'f> {
             _ => !operation.words.contains(&"fast"),
         };
         self.marks.set(Marks::PRECISE, is_precise || self.unit.is_strict);
-        let lowered = self.operation(operation)?;
+        let mut lowered = self.operation(operation)?;
+        if let (Lowered::Variable { marks, .. }, Some(_)) = (&mut lowered, instruction.attachment("dx.nonuniform")) {
+            *marks |= Marks::NON_UNIFORM;
+        }
         self.define(instruction.result, lowered)
     }
 
@@ -179,7 +195,7 @@ impl<'a, 'f> Body<'a, 'f> {
             }
             Val::Global(name) => match (self.unit.symbols.get(name), self.unit.resources.by_symbol(name)) {
                 (Some(&(Symbol::Variable(id) | Symbol::Zeros(id))), _) => Ok(self.address(id).into()),
-                (_, Some(range)) => Ok(Lowered::Variable { range, index: self.b.i32(0) }),
+                (_, Some(range)) => Ok(Lowered::Variable { range, index: self.b.i32(0), marks: Marks::empty() }),
                 _ => Err(self.error(format!("no variable is @{name}"))),
             },
             Val::Expression(operation) => {

@@ -121,9 +121,9 @@ impl<'a> Body<'a, '_> {
         first: &'a Operand<'a>,
         path: &'a [Operand<'a>],
     ) -> Result<Lowered> {
-        if let Lowered::Variable { range, index } = self.lowered(base)? {
+        if let Lowered::Variable { range, index, marks } = self.lowered(base)? {
             let index = path.last().map_or(Ok(index), |last| self.index(last))?;
-            return Ok(Lowered::Variable { range, index });
+            return Ok(Lowered::Variable { range, index, marks });
         }
         let mut pointer = self.value(base)?;
         if first.int() != Some(0) {

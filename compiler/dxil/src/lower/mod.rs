@@ -4,17 +4,20 @@ mod arithmetic;
 mod body;
 mod control;
 mod entry;
+mod launch;
 mod locations;
 mod memory;
 pub(crate) mod resources;
 pub(crate) mod signature;
 mod types;
+mod world;
 
 pub(crate) use body::{Body, Lowered};
+pub(crate) use entry::Entry;
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{
-    Builder, Constant, EntryFlags, FuncId, Function, Global, GlobalId, Marks, Module, PrimaryMap, Space, Stage, Type,
-    close_scopes, verify,
+    Builder, Constant, EntryFlags, FuncId, Function, Global, GlobalId, Imm, Marks, Module, Op, Opaque, PrimaryMap,
+    ShaderFlags, Space, close_scopes, verify,
 };
 
 use self::locations::Locations;
@@ -37,7 +40,7 @@ enum Symbol<'a> {
 /// What the functions of a module share.
 pub(crate) struct Unit<'a> {
     pub source: &'a llvm::Module<'a>,
-    pub stage: Stage,
+    pub entry: Entry<'a>,
     pub globals: PrimaryMap<GlobalId, Global>,
     pub resources: Resources<'a>,
     pub signatures: Signatures,
@@ -50,29 +53,33 @@ pub(crate) struct Unit<'a> {
     inferred_reconvergence: bool,
 }
 
-pub(crate) fn module<'a>(source: &'a llvm::Module<'a>) -> Result<Module> {
-    let mut module = entry::describe(source)?;
-    let mut unit = Unit::new(source, &mut module)?;
-    let definitions: Vec<_> = source.functions.iter().filter(|function| !function.blocks.is_empty()).collect();
-    let roots = entry::roots(source, module.entry.stage, &definitions)?;
-    let is_alone = roots.len() == 1 && module.entry.stage != Stage::Library;
-    if is_alone {
+pub(crate) fn module<'a>(source: &'a llvm::Module<'a>, entry: Entry<'a>) -> Result<Module> {
+    let mut module = entry::describe(source, entry)?;
+    let mut unit = Unit::new(source, entry, &mut module)?;
+    let roots = launch::Roots::of(source, entry)?;
+    let (alone, reached) = (roots.alone(entry.stage), roots.reach(source));
+    if alone.is_some() {
         module.functions.clear();
     }
-    for function in &source.functions {
+    for function in source.functions.iter().filter(|function| function.blocks.is_empty()).chain(reached.iter().copied())
+    {
         unit.declare_function(function, &mut module)?;
     }
-    for function in definitions {
+    for &function in &reached {
         let id = unit.function(function.name, function.at)?;
         let builder = Builder::new(&mut module.functions[id], &mut module.types);
         Body::new(&mut unit, builder, function).lower(function)?;
         close_scopes(&mut module.functions[id]);
     }
-    let roots = roots.iter().map(|root| unit.function(root.name, root.at)).collect::<Result<Vec<_>>>()?;
-    if is_alone {
-        module.entry.function = roots[0];
-    } else {
-        call_from_entry(&mut module, &roots);
+    match alone {
+        Some(name) => module.entry.function = unit.function(name, entry.node.at)?,
+        None => unit.write_entry(&mut module, &roots)?,
+    }
+    if let Some(name) = world::unknown(source, entry, &reached) {
+        let opaque = Opaque { name, props: Op::Opaque.info().props, flags: ShaderFlags::empty() };
+        let mut b = module.builder(module.entry.function);
+        b.effect(Op::Opaque, Imm::Opaque(opaque.into()), &[]);
+        b.func[b.region].insts.rotate_right(1);
     }
     module.entry.flags.set(EntryFlags::INFERRED_RECONVERGENCE, unit.inferred_reconvergence);
     module.globals = std::mem::take(&mut unit.globals);
@@ -82,33 +89,20 @@ pub(crate) fn module<'a>(source: &'a llvm::Module<'a>) -> Result<Module> {
     Ok(module)
 }
 
-/// Makes one entry point of a library's functions, or of a hull shader's two.
-fn call_from_entry(module: &mut Module, roots: &[FuncId]) {
-    for &root in roots {
-        let callee = &module.functions[root];
-        let params: Vec<Type> = callee.params().iter().map(|&param| callee.ty(param)).collect();
-        let results = callee.result_types.clone();
-        let mut b = module.builder(module.entry.function);
-        let args: Vec<_> = params.into_iter().map(|ty| b.func.undef(ty)).collect();
-        b.call(root, &args, &results);
-    }
-    module.builder(module.entry.function).ret(&[]);
-}
-
 impl<'a> Unit<'a> {
-    fn new(source: &'a llvm::Module<'a>, module: &mut Module) -> Result<Self> {
+    fn new(source: &'a llvm::Module<'a>, entry: Entry<'a>, module: &mut Module) -> Result<Self> {
         let mut type_map = TypeMap::new(source, &module.target);
         let mut globals = PrimaryMap::new();
         let mut unit = Self {
             source,
-            stage: module.entry.stage,
+            entry,
             resources: Resources::read(source, &mut type_map, module)?,
-            signatures: Signatures::read(source, &type_map, module, &mut globals)?,
+            signatures: Signatures::read(source, entry, &type_map, module, &mut globals)?,
             globals,
             type_map,
             symbols: FxHashMap::default(),
             locations: Locations::default(),
-            is_strict: module.target.options.contains(wavecheck_ir::ShaderFlags::DISABLE_MATH_REFACTORING),
+            is_strict: module.target.options.contains(ShaderFlags::DISABLE_MATH_REFACTORING),
             inferred_reconvergence: false,
         };
         for global in &source.globals {

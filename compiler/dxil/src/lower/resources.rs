@@ -1,6 +1,8 @@
 //! Reads the resource tables, and the resource properties of `annotateHandle`.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use wavecheck_ir::{
     Access, Aggregate, Binding, Claim, Coherence, HandleType, Layout, LayoutData, Module, Register, RegisterClass,
     Resource, ResourceId, Scalar, Shape, Type, Types,
@@ -16,8 +18,8 @@ const CLASSES: [RegisterClass; 4] = [RegisterClass::T, RegisterClass::U, Registe
 /// How the table of bindings writes each class.
 const LISTED_CLASSES: [&str; 4] = ["T", "U", "CB", "S"];
 
-/// By DXIL's number for the kind. The last is a tbuffer.
-const SHAPES: [Shape; 16] = [
+/// By DXIL's number for the kind. The second `Constant` is a tbuffer.
+const SHAPES: [Shape; 17] = [
     Shape::Opaque,
     Shape::Texture1D,
     Shape::Texture2D,
@@ -34,6 +36,7 @@ const SHAPES: [Shape; 16] = [
     Shape::Constant,
     Shape::Sampler,
     Shape::Constant,
+    Shape::Scene,
 ];
 
 // Tags in a resource's extra properties.
@@ -100,11 +103,17 @@ impl<'a> Resources<'a> {
                     Some(&name) => name.to_owned(),
                     None => format!("{}{index}_space{space}", <&str>::from(class)),
                 };
+                let name = node.get(2).text().filter(|name| !name.is_empty()).unwrap_or_else(unnamed);
+                // A library leaves a register to its linker, so such a resource is known by its name, and put where that says.
+                let register = match index {
+                    u32::MAX => Register { class, index: FxBuildHasher.hash_one(&name) as u32 >> 1, space: u32::MAX },
+                    _ => Register { class, index, space },
+                };
                 let ty = module.types.handle(handle);
                 let id = module.resources.push(Resource {
-                    name: node.get(2).text().filter(|name| !name.is_empty()).unwrap_or_else(unnamed),
+                    name,
                     ty,
-                    binding: Binding::Descriptor { register: Some(Register { class, index, space }), vulkan: None },
+                    binding: Binding::Descriptor { register: Some(register), vulkan: None },
                     count,
                     coherence: if is_coherent { Coherence::Coherent } else { Coherence::Group },
                     claims: component_type(class, node)

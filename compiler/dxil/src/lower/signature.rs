@@ -3,20 +3,21 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{
     Claim, Constant, Global, GlobalId, Interface, Interpolation, Loc, Marks, Module, PrimaryMap, Rate, Space, Stage,
-    Topology, Type,
+    SystemValue, Topology, Type,
 };
 
-use super::entry::{entry_point, mesh_state};
 use super::locations::Locations;
 use super::resources::ComponentType;
 use super::types::TypeMap;
-use super::{Unit, entry};
+use super::{Entry, Unit};
 use crate::error::Result;
 use crate::llvm::{self, Node};
 use crate::ops::ATTRIBUTE_AT_VERTEX;
 
 /// The rows of a signature.
 const MAX_ROWS: usize = 32;
+/// A tag in an element's extra properties.
+const STREAM: u32 = 0;
 /// The most vertices or primitives of a mesh shader.
 const MAX_MESH_OUTPUTS: u32 = 256;
 
@@ -25,6 +26,7 @@ const MAX_MESH_OUTPUTS: u32 = 256;
 pub(crate) enum Side {
     Input,
     Output,
+    /// Of a mesh's primitives, or of a patch.
     Primitive,
 }
 
@@ -40,7 +42,7 @@ pub(crate) struct Element {
 pub(crate) struct Signatures {
     elements: FxHashMap<(Side, u32), Element>,
     /// The inputs that an op of their own reads.
-    system_values: FxHashMap<&'static str, GlobalId>,
+    system_values: FxHashMap<SystemValue, GlobalId>,
     /// A mesh shader's `out indices`.
     pub indices: Option<GlobalId>,
 }
@@ -48,6 +50,7 @@ pub(crate) struct Signatures {
 impl Signatures {
     pub(super) fn read<'a>(
         source: &'a llvm::Module<'a>,
+        entry: Entry<'a>,
         type_map: &TypeMap<'a>,
         module: &mut Module,
         globals: &mut PrimaryMap<GlobalId, Global>,
@@ -57,21 +60,21 @@ impl Signatures {
         let at_vertex = calls.filter(|c| c.callee.starts_with("dx.op.") && argument(c, 0) == Some(ATTRIBUTE_AT_VERTEX));
         let per_vertex: FxHashSet<u32> = at_vertex.filter_map(|call| argument(call, 1)).collect();
         let is_mesh = module.entry.stage == Stage::Mesh;
-        let most = |index| mesh_state(source).get(index).int().unwrap_or(0).clamp(1, MAX_MESH_OUTPUTS);
+        let most = |index| entry.mesh_state().get(index).int().unwrap_or(0).clamp(1, MAX_MESH_OUTPUTS);
 
+        let (given, points) = (entry.input_vertices(module), module.entry.threads[0]);
         let mut signatures = Self::default();
         let mut reader = Reader { type_map, module, globals };
-        for (side, list) in
-            [Side::Input, Side::Output, Side::Primitive].into_iter().zip(entry_point(source).get(2).items())
-        {
+        for (side, list) in [Side::Input, Side::Output, Side::Primitive].into_iter().zip(entry.node.get(2).items()) {
             for node in list.items() {
                 let number = node.require(0, "a signature element's number")?;
                 let copies = match side {
                     Side::Input if per_vertex.contains(&number) => (Rate::Vertex, 3),
                     Side::Output if is_mesh => (Rate::Vertex, most(1)),
                     Side::Primitive if is_mesh => (Rate::Primitive, most(2)),
-                    // Patch constants set no flag, and their stages do not run.
-                    Side::Primitive => continue,
+                    Side::Primitive => (Rate::Patch, 1),
+                    Side::Input if let Some(count) = given.filter(|_| !is_of_primitive(node)) => (Rate::Vertex, count),
+                    Side::Output if entry.stage == Stage::Hull => (Rate::Vertex, points),
                     Side::Input | Side::Output => (Rate::Thread, 1),
                 };
                 signatures.elements.insert((side, number), reader.element(node, side, copies)?);
@@ -80,12 +83,9 @@ impl Signatures {
         if is_mesh {
             let corners = if module.entry.topology == Some(Topology::Line) { 2 } else { 3 };
             let ty = module.types.array(Type::Num(wavecheck_ir::Scalar::I32, corners), most(2));
-            let interface = Interface {
-                semantic: wavecheck_ir::SystemValue::Indices.semantic().into(),
-                rate: Rate::Primitive,
-                ..flat()
-            };
-            let loc = Locations::in_text(entry::mesh_state(source).at);
+            let interface =
+                Interface { semantic: SystemValue::Indices.semantic().into(), rate: Rate::Primitive, ..flat() };
+            let loc = Locations::in_text(entry.mesh_state().at);
             signatures.indices = Some(globals.push(variable(Space::Output, ty, interface, loc)));
         }
         Ok(signatures)
@@ -98,16 +98,23 @@ impl Signatures {
 
 impl Unit<'_> {
     /// The input for a system value that an op reads, which the signature may list too.
-    pub fn system_value(&mut self, semantic: &'static str, loc: Loc) -> GlobalId {
-        *self.signatures.system_values.entry(semantic).or_insert_with(|| {
-            let has_semantic = |global: &Global| global.interface.as_ref().is_some_and(|i| i.semantic == semantic);
+    pub fn system_value(&mut self, value: SystemValue, loc: Loc) -> GlobalId {
+        *self.signatures.system_values.entry(value).or_insert_with(|| {
+            let has_semantic =
+                |global: &Global| global.interface.as_ref().is_some_and(|i| i.is(value) && i.rate == Rate::Thread);
             let listed = self.globals.iter().find(|(_, global)| global.space == Space::Input && has_semantic(global));
             listed.map(|(id, _)| id).unwrap_or_else(|| {
-                let interface = Interface { semantic: semantic.into(), ..flat() };
+                let interface = Interface { semantic: value.semantic().into(), ..flat() };
                 self.globals.push(variable(Space::Input, Type::I32, interface, loc))
             })
         })
     }
+}
+
+/// Whether an input is one for a whole primitive, in a stage that is given several vertices.
+fn is_of_primitive(element: Node<'_>) -> bool {
+    let value = SystemValue::of(&element.get(1).text().unwrap_or_default().to_uppercase());
+    matches!(value, Some(SystemValue::PrimitiveId | SystemValue::GsInstanceId))
 }
 
 fn flat() -> Interface {
@@ -143,7 +150,7 @@ impl Reader<'_, '_> {
         if is_whole && rows > 1 {
             ty = self.module.types.array(ty, rows);
         }
-        if rate != Rate::Thread {
+        if rate.is_arrayed() {
             ty = self.module.types.array(ty, copies);
         }
         let interpolation = match node.get(5).int() {
@@ -157,10 +164,14 @@ impl Reader<'_, '_> {
             _ => Claim::empty(),
         };
         let semantic = node.get(1).text().unwrap_or_default().to_uppercase();
-        let space = if side == Side::Input { Space::Input } else { Space::Output };
+        let space = if side == Side::Input || side == Side::Primitive && self.module.entry.stage == Stage::Domain {
+            Space::Input
+        } else {
+            Space::Output
+        };
         let globals = indices[..if is_whole { 1 } else { indices.len() }].iter().map(|&index| {
             let interface = Interface {
-                stream: 0,
+                stream: node.get(10).tagged(STREAM).int().unwrap_or(0),
                 semantic: semantic.clone(),
                 index,
                 location: None,

@@ -44,7 +44,7 @@ pub(super) fn create_from_binding<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -
 
 pub(super) fn create_for_library<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Result<Lowered> {
     match body.lowered(call.arg(0)?)? {
-        Lowered::Variable { range, index } => Ok(element(body, range, index, Marks::empty())),
+        Lowered::Variable { range, index, marks } => Ok(element(body, range, index, marks)),
         _ => body.opaque(call),
     }
 }

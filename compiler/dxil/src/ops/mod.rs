@@ -4,6 +4,7 @@ mod buffer;
 mod handle;
 mod image;
 mod math;
+mod rays;
 mod stage;
 mod table;
 mod wave;
@@ -65,8 +66,10 @@ impl<'a> Body<'a, '_> {
                 let vector = self.b.op(op, &[]);
                 Ok(self.b.extract(vector, call.choice(0, &[0, 1, 2])?).into())
             }
-            Rule::SystemValue(semantic) => {
-                let global = self.unit.system_value(semantic, self.b.loc);
+            Rule::Ray(value) => rays::of_stage(self, call, value),
+            Rule::Query(op, value) => rays::of_query(self, call, op, value),
+            Rule::System(value) => {
+                let global = self.unit.system_value(value, self.b.loc);
                 let pointer = self.address(global);
                 Ok(self.b.load(pointer).into())
             }

@@ -1,6 +1,6 @@
 //! The ops that deal with the pipeline and the group: inputs, outputs, `discard`, barriers and meshes.
 
-use wavecheck_ir::{BarrierMode, Imm, Op, Rate, Scalar, Space, Stage, Type, Value};
+use wavecheck_ir::{BarrierMode, Imm, Op, Ports, Scalar, Space, Stage, SystemValue, Type, Value};
 
 use super::Call;
 use crate::error::Result;
@@ -18,7 +18,7 @@ struct Slot {
 /// The components that `element, row, column` may name, for the vertex or primitive in argument `copy` if there are
 /// several. None in a stage that the model cannot run.
 fn slots<'a>(body: &mut Body<'a, '_>, call: Call<'a>, side: Side, copy: Option<usize>) -> Result<Vec<Slot>> {
-    if !matches!(body.unit.stage, Stage::Vertex | Stage::Pixel | Stage::Mesh) {
+    if !body.unit.entry.stage.runs() {
         return Ok(Vec::new());
     }
     let element = body.unit.signatures.element(side, call.constant(0)?).cloned();
@@ -34,8 +34,13 @@ fn slots<'a>(body: &mut Body<'a, '_>, call: Call<'a>, side: Side, copy: Option<u
     };
     let slot = |(global, is_chosen)| {
         let mut pointer = body.address(global);
-        if body.unit.globals[global].interface.as_ref().is_some_and(|interface| interface.rate != Rate::Thread) {
-            let copy = if let Some(copy) = copy { body.index(call.arg(copy)?)? } else { body.b.i32(0) };
+        if body.unit.globals[global].interface.as_ref().is_some_and(|interface| interface.rate.is_arrayed()) {
+            let copy = match copy {
+                Some(copy) if copy < call.args.len() => body.index(call.arg(copy)?)?,
+                // A hull shader stores its own control point.
+                Some(_) => body.b.op(Op::GroupIndex, &[]),
+                None => body.b.i32(0),
+            };
             pointer = body.b.op(Op::Access, &[pointer, copy]);
         }
         if has_rows {
@@ -70,9 +75,9 @@ fn as_type(body: &mut Body<'_, '_>, value: Value, ty: Type) -> Value {
     }
 }
 
-fn load<'a>(body: &mut Body<'a, '_>, call: Call<'a>, vertex: Option<usize>) -> Result<Lowered> {
+pub(super) fn load<'a>(body: &mut Body<'a, '_>, call: Call<'a>, side: Side, vertex: Option<usize>) -> Result<Lowered> {
     let mut value = None;
-    for slot in slots(body, call, Side::Input, vertex)? {
+    for slot in slots(body, call, side, vertex)? {
         let loaded = body.op(Op::Load, &[slot.pointer]);
         let choice = slot.is_chosen.zip(value);
         value = Some(choice.map_or(loaded, |(is_chosen, other)| body.b.op(Op::Select, &[is_chosen, loaded, other])));
@@ -83,11 +88,12 @@ fn load<'a>(body: &mut Body<'a, '_>, call: Call<'a>, vertex: Option<usize>) -> R
 }
 
 pub(super) fn load_input<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Result<Lowered> {
-    load(body, call, None)
+    let vertex = (body.unit.entry.stage != Stage::Pixel).then_some(3);
+    load(body, call, Side::Input, vertex)
 }
 
 pub(super) fn load_at_vertex<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Result<Lowered> {
-    load(body, call, Some(3))
+    load(body, call, Side::Input, Some(3))
 }
 
 /// `element, row, column, value` and, in a mesh shader, `vertex or primitive`.
@@ -109,6 +115,21 @@ pub(super) fn emit_indices<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Resul
     let pointer = body.b.op(Op::Access, &args);
     let corners = body.vector(call, 1, body.pointer(pointer)?.pointee.width())?;
     Ok(body.store(pointer, corners))
+}
+
+/// Each of `ops`, on the stream that the call names.
+pub(super) fn stream<'a>(body: &mut Body<'a, '_>, call: Call<'a>, ops: &[Op]) -> Result<Lowered> {
+    let stream = call.choice(0, &[0, 1, 2, 3])?;
+    for &op in ops {
+        body.b.effect(op, Imm::Index(stream), &[]);
+    }
+    Ok(Lowered::Nothing)
+}
+
+pub(super) fn domain_location<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Result<Lowered> {
+    let mut ports = Ports { b: &mut body.b, globals: &mut body.unit.globals };
+    let location = ports.system_input(SystemValue::DomainLocation, Type::Num(Scalar::F32, 3));
+    Ok(body.b.extract(location, call.choice(0, &[0, 1, 2])?).into())
 }
 
 pub(super) fn mesh_payload<'a>(body: &mut Body<'a, '_>, call: Call<'a>) -> Result<Lowered> {

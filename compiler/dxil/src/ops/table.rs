@@ -1,9 +1,9 @@
 //! The `dx.op` opcodes.
 
-use wavecheck_ir::{ImageOperands as Extra, Op, Reduction, ShaderFlags as Flags};
+use wavecheck_ir::{ImageOperands as Extra, Op, RayValue, Reduction, ShaderFlags as Flags, SystemValue};
 
-use self::Rule::{Component, Direct, Effect, Opaque, Sample, SystemValue, With};
-use super::{Call, buffer, handle, image, math, stage, wave};
+use self::Rule::{Component, Direct, Effect, Opaque, Query, Ray, Sample, System, With};
+use super::{Call, buffer, handle, image, math, rays, stage, wave};
 use crate::error::Result;
 use crate::lower::signature::Side;
 use crate::lower::{Body, Lowered};
@@ -20,8 +20,12 @@ pub(super) enum Rule {
     Effect(Op),
     /// One component of what an op gives.
     Component(Op),
-    /// The input with this semantic.
-    SystemValue(&'static str),
+    /// An input that is an integer.
+    System(SystemValue),
+    /// What a ray stage is launched with, or a scalar of that.
+    Ray(RayValue),
+    /// What a query has as its candidate or as committed, or a scalar of that.
+    Query(Op, RayValue),
     /// A sampling op, and what follows the coordinates and offsets among the call's arguments.
     Sample(Op, &'static [Extra]),
     With(for<'a, 'f> fn(&mut Body<'a, 'f>, Call<'a>) -> Result<Lowered>),
@@ -29,7 +33,7 @@ pub(super) enum Rule {
     Opaque(Flags),
 }
 
-/// An opcode with no row is opaque and needs no flag: those of ray tracing, work graphs, tessellation and geometry.
+/// An opcode with no row is opaque and needs no flag: those of work graphs, hit objects and linear algebra.
 pub(super) fn rule(opcode: u32) -> Rule {
     ROWS.binary_search_by_key(&opcode, |&(opcode, _)| opcode).map_or(Opaque(Flags::empty()), |row| ROWS[row].1)
 }
@@ -120,15 +124,25 @@ static ROWS: &[(u32, Rule)] = &[
     // The model has one sample in each pixel, at its centre.
     (88, With(stage::load_input)),
     (89, With(stage::load_input)),
-    (90, SystemValue("SV_SAMPLEINDEX")),
-    (91, SystemValue("SV_COVERAGE")),
-    (92, SystemValue("SV_INNERCOVERAGE")),
+    (90, System(SystemValue::SampleIndex)),
+    (91, System(SystemValue::Coverage)),
+    (92, System(SystemValue::InnerCoverage)),
     (93, Component(Op::DispatchThreadId)),
     (94, Component(Op::GroupId)),
     (95, Component(Op::GroupThreadId)),
     (96, Direct(Op::GroupIndex)),
+    (97, With(|body, call| stage::stream(body, call, &[Op::EmitVertex]))),
+    (98, With(|body, call| stage::stream(body, call, &[Op::EndPrimitive]))),
+    (99, With(|body, call| stage::stream(body, call, &[Op::EmitVertex, Op::EndPrimitive]))),
+    (100, System(SystemValue::GsInstanceId)),
     (101, With(math::make_double)),
     (102, With(math::split_double)),
+    (103, With(|body, call| stage::load(body, call, Side::Output, Some(3)))),
+    (104, With(|body, call| stage::load(body, call, Side::Primitive, None))),
+    (105, With(stage::domain_location)),
+    (106, With(|body, call| stage::store_output(body, call, Side::Primitive))),
+    (107, Direct(Op::GroupIndex)),
+    (108, System(SystemValue::PrimitiveId)),
     (110, Direct(Op::WaveIsFirst)),
     (111, Direct(Op::LaneIndex)),
     (112, Direct(Op::LaneCount)),
@@ -157,10 +171,30 @@ static ROWS: &[(u32, Rule)] = &[
     (135, With(|body, call| wave::combine(body, call, Op::WaveReduce, Reduction::IAdd))),
     (136, With(|body, call| wave::combine(body, call, Op::WavePrefix, Reduction::IAdd))),
     (ATTRIBUTE_AT_VERTEX, With(stage::load_at_vertex)),
-    (138, SystemValue("SV_VIEWID")),
+    (138, System(SystemValue::ViewId)),
     (139, With(buffer::load_masked)),
     (140, With(buffer::store)),
+    (141, Ray(RayValue::InstanceId)),
+    (142, Ray(RayValue::InstanceIndex)),
+    (143, Ray(RayValue::HitKind)),
+    (144, Ray(RayValue::Flags)),
+    (145, Component(Op::DispatchThreadId)),
+    (146, Component(Op::GroupCount)),
+    (147, Ray(RayValue::WorldOrigin)),
+    (148, Ray(RayValue::WorldDirection)),
+    (149, Ray(RayValue::ObjectOrigin)),
+    (150, Ray(RayValue::ObjectDirection)),
+    (151, Ray(RayValue::ObjectToWorld)),
+    (152, Ray(RayValue::WorldToObject)),
+    (153, Ray(RayValue::TMin)),
+    (154, Ray(RayValue::T)),
+    (155, With(|body, call| rays::end_hit(body, call, Op::IgnoreHit))),
+    (156, With(|body, call| rays::end_hit(body, call, Op::AcceptHit))),
+    (157, With(rays::trace_ray)),
+    (158, With(rays::report_hit)),
+    (159, With(rays::call_shader)),
     (160, With(handle::create_for_library)),
+    (161, Ray(RayValue::PrimitiveIndex)),
     (162, With(math::dot2_add)),
     (163, With(|body, call| math::dot4_add_packed(body, call, Op::AShr))),
     (164, With(|body, call| math::dot4_add_packed(body, call, Op::LShr))),
@@ -178,9 +212,44 @@ static ROWS: &[(u32, Rule)] = &[
     (175, Opaque(Flags::SAMPLER_FEEDBACK)),
     (176, Opaque(Flags::SAMPLER_FEEDBACK)),
     (177, Opaque(Flags::SAMPLER_FEEDBACK)),
-    // AllocateRayQuery and GeometryIndex.
-    (178, Opaque(Flags::RAYTRACING_1_1)),
-    (213, Opaque(Flags::RAYTRACING_1_1)),
+    (178, With(rays::new_query)),
+    (179, With(rays::trace_query)),
+    (180, Direct(Op::QueryProceed)),
+    (181, Effect(Op::QueryAbort)),
+    (182, Effect(Op::QueryCommitTriangle)),
+    (183, Effect(Op::QueryCommitBox)),
+    (184, Query(Op::QueryCommitted, RayValue::Status)),
+    (185, Query(Op::QueryCandidate, RayValue::Status)),
+    (186, Query(Op::QueryCandidate, RayValue::ObjectToWorld)),
+    (187, Query(Op::QueryCandidate, RayValue::WorldToObject)),
+    (188, Query(Op::QueryCommitted, RayValue::ObjectToWorld)),
+    (189, Query(Op::QueryCommitted, RayValue::WorldToObject)),
+    (190, Query(Op::QueryCandidate, RayValue::IsNonOpaque)),
+    (191, Query(Op::QueryCandidate, RayValue::IsFrontFace)),
+    (192, Query(Op::QueryCommitted, RayValue::IsFrontFace)),
+    (193, Query(Op::QueryCandidate, RayValue::Barycentrics)),
+    (194, Query(Op::QueryCommitted, RayValue::Barycentrics)),
+    (195, Query(Op::QueryCommitted, RayValue::Flags)),
+    (196, Query(Op::QueryCommitted, RayValue::WorldOrigin)),
+    (197, Query(Op::QueryCommitted, RayValue::WorldDirection)),
+    (198, Query(Op::QueryCommitted, RayValue::TMin)),
+    (199, Query(Op::QueryCandidate, RayValue::T)),
+    (200, Query(Op::QueryCommitted, RayValue::T)),
+    (201, Query(Op::QueryCandidate, RayValue::InstanceIndex)),
+    (202, Query(Op::QueryCandidate, RayValue::InstanceId)),
+    (203, Query(Op::QueryCandidate, RayValue::GeometryIndex)),
+    (204, Query(Op::QueryCandidate, RayValue::PrimitiveIndex)),
+    (205, Query(Op::QueryCandidate, RayValue::ObjectOrigin)),
+    (206, Query(Op::QueryCandidate, RayValue::ObjectDirection)),
+    (207, Query(Op::QueryCommitted, RayValue::InstanceIndex)),
+    (208, Query(Op::QueryCommitted, RayValue::InstanceId)),
+    (209, Query(Op::QueryCommitted, RayValue::GeometryIndex)),
+    (210, Query(Op::QueryCommitted, RayValue::PrimitiveIndex)),
+    (211, Query(Op::QueryCommitted, RayValue::ObjectOrigin)),
+    (212, Query(Op::QueryCommitted, RayValue::ObjectDirection)),
+    (213, Ray(RayValue::GeometryIndex)),
+    (214, Query(Op::QueryCandidate, RayValue::Contribution)),
+    (215, Query(Op::QueryCommitted, RayValue::Contribution)),
     (216, With(handle::annotate)),
     (217, With(handle::create_from_binding)),
     (218, With(handle::create_from_heap)),
@@ -196,10 +265,9 @@ static ROWS: &[(u32, Rule)] = &[
     (245, With(stage::barrier_by_handle)),
     (254, Sample(Op::ImageSampleExplicit, &[Extra::COMPARE, Extra::GRAD, Extra::MIN_LOD])),
     (255, Sample(Op::ImageSample, &[Extra::COMPARE, Extra::BIAS, Extra::MIN_LOD])),
-    (256, SystemValue("SV_STARTVERTEXLOCATION")),
-    (257, SystemValue("SV_STARTINSTANCELOCATION")),
-    // AllocateRayQuery2.
-    (258, Opaque(Flags::RAYTRACING_1_1)),
+    (256, System(SystemValue::StartVertexLocation)),
+    (257, System(SystemValue::StartInstanceLocation)),
+    (258, With(rays::new_query)),
     (303, With(buffer::load_vector)),
     (304, With(buffer::store_vector)),
     (309, With(|body, call| math::reduce(body, call, Op::And))),

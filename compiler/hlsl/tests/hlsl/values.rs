@@ -12,6 +12,7 @@ use crate::{Files, options};
 /// How many checks ran, and the line of the last that failed, or 0.
 fn run(module: &Module) -> [u32; 2] {
     let mut inputs = Inputs {
+        rays: Default::default(),
         buffers: ["results", "scratch"].map(|name| Buffer { name: name.into(), bytes: vec![0; 256] }).into(),
         descriptors: (0..2).map(|buffer| Descriptor::Buffer { buffer, counter: None }).collect(),
         tables: Default::default(),

@@ -29,7 +29,9 @@ pub(super) fn state(module: &Module, inputs: &Inputs) -> Vec<u8> {
                 inputs.buffers[buffer].bytes.len() as u32 / structured.map_or(1, |ty| ty.stride.max(1))
             }
             Descriptor::Image { desc, .. } if desc.shape == wavecheck_interp::image::Shape::Buffer => desc.size[0],
-            Descriptor::Image { .. } | Descriptor::Sampler(_) => 0,
+            Descriptor::Image { .. } | Descriptor::Sampler(_) | Descriptor::Scene(_) | Descriptor::Addressed { .. } => {
+                0
+            }
         };
         inputs.tables[id].iter().map(|slot| slot.map(length)).collect()
     });

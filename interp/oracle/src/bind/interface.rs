@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
-use wavecheck_ir::{Api, GlobalId, Module, Op, Scalar, Type};
+use wavecheck_ir::{Api, GlobalId, Module, Op, Scalar, Stage, SystemValue, Type};
 
 use wavecheck_interp::image::Component;
 use wavecheck_interp::inputs::{Inputs, Launch};
@@ -14,6 +14,9 @@ use wavecheck_pipeline::{Pipeline, PipelineError, VertexAttribute};
 const MAX_TOTAL_SCALARS: u64 = 1 << 27;
 /// How far across and down its render target a pixel shader runs when it runs alone.
 const LONE_PIXEL_SPAN: u32 = 64;
+
+/// How many primitives a stage runs on when nothing says.
+const LONE_PRIMITIVES: usize = 8;
 
 fn listed_columns(pipeline: &Pipeline) -> Vec<Column> {
     let column = |input: &wavecheck_pipeline::StageInput| {
@@ -56,14 +59,14 @@ pub(super) fn bind_vertices(pipeline: &Pipeline, module: &Module, inputs: &mut I
                 .or_else(|| find_column(&attributes, interface, row, module.target.api))
         };
         let columns: Vec<_> = (0..rows.count).map(find).collect();
-        let is_system_value = interface.semantic.starts_with("SV_") && interface.semantic != "SV_POSITION";
+        let is_system_value = interface.system().is_some_and(|value| value != SystemValue::Position);
         if !is_system_value && columns.iter().all(Option::is_none) && is_read(module, id) {
             let name = &module.globals[id].name;
             return Err(error(format!("no vertex attribute feeds `{name}` ({})", semantic_key(interface, 0))));
         }
         let values = rows.collect(threads, |thread, _, row, component| match columns[row] {
             Some(column) => column.read(thread, component, rows.scalar),
-            None if interface.semantic == "SV_VERTEXID" => thread as u64,
+            None if interface.is(SystemValue::VertexId) => thread as u64,
             None => 0,
         });
         inputs.stage_inputs.push((id, values));
@@ -100,6 +103,27 @@ pub(super) fn bind_pixels(pipeline: &Pipeline, module: &Module, inputs: &mut Inp
         let (quad, across) = (thread / 4, width.div_ceil(2));
         [quad % across * 2 + thread % 2, quad / across * 2 + thread / 2 % 2]
     };
+    inputs.stage_inputs = listed_inputs(pipeline, module, threads, |thread| thread, place)?;
+    let outside = |thread| stated.is_none() && (place(thread)[0] >= width || place(thread)[1] >= height);
+    let mut helpers: Vec<_> = (0..threads).map(outside).collect();
+    for &lane in pipeline.dispatch.helper_lanes.iter().filter(|&&lane| (lane as usize) < threads) {
+        helpers[lane as usize] = true;
+    }
+    inputs.launch = Launch::Threads { helpers };
+    Ok(())
+}
+
+/// Each input from its listed buffer, or else numbers that depend only on its name. `element` is a thread's in those
+/// buffers, and `place` its pixel.
+fn listed_inputs(
+    pipeline: &Pipeline,
+    module: &Module,
+    threads: usize,
+    element: impl Fn(usize) -> usize,
+    place: impl Fn(usize) -> [usize; 2],
+) -> Result<Vec<(GlobalId, Vec<u64>)>, PipelineError> {
+    let listed = listed_columns(pipeline);
+    let mut inputs = Vec::new();
     for (id, interface, rows) in input_globals(module) {
         check_size(pipeline, rows, threads)?;
         let columns: Vec<_> = (0..rows.count).map(|row| find_column(&listed, interface, row, Api::Direct3D)).collect();
@@ -109,26 +133,37 @@ pub(super) fn bind_pixels(pipeline: &Pipeline, module: &Module, inputs: &mut Inp
                 _ => semantic_key(interface, row),
             })
             .collect();
-        // Vertex `v` of a pixel's triangle takes the element `v` further on.
+        // Vertex `v` of a primitive takes the element `v` further on.
         let values = rows.collect(threads, |thread, vertex, row, component| match columns[row] {
-            Some(column) => column.read(thread + vertex, component, rows.scalar),
-            None if interface.semantic == "SV_POSITION" => {
+            Some(column) => column.read(element(thread) + vertex, component, rows.scalar),
+            None if interface.is(SystemValue::Position) && module.entry.stage == Stage::Pixel => {
                 let [x, y] = place(thread).map(|at| at as f64 + 0.5);
                 from_number(rows.scalar, [x, y, 0.5, 1.0][component % 4])
             }
             None => {
-                let pick = (FxBuildHasher.hash_one((&names[row], component, thread + vertex)) % 16) as f64;
+                let pick = (FxBuildHasher.hash_one((&names[row], component, element(thread) + vertex)) % 16) as f64;
                 from_number(rows.scalar, if rows.scalar.is_float() { (pick + 0.5) / 16.0 } else { pick % 4.0 })
             }
         });
-        inputs.stage_inputs.push((id, values));
+        inputs.push((id, values));
     }
-    let outside = |thread| stated.is_none() && (place(thread)[0] >= width || place(thread)[1] >= height);
-    let mut helpers: Vec<_> = (0..threads).map(outside).collect();
-    for &lane in pipeline.dispatch.helper_lanes.iter().filter(|&&lane| (lane as usize) < threads) {
-        helpers[lane as usize] = true;
-    }
-    inputs.launch = Launch::Threads { helpers };
+    Ok(inputs)
+}
+
+/// A geometry, hull, domain or ray stage that runs alone.
+pub(super) fn bind_primitives(pipeline: &Pipeline, module: &Module, inputs: &mut Inputs) -> Result<(), PipelineError> {
+    let supplied = || listed_columns(pipeline).iter().map(Column::threads).max().unwrap_or(LONE_PRIMITIVES);
+    let count = match pipeline.dispatch.primitive_count {
+        _ if module.entry.stage.is_of_rays() => pipeline.dispatch.groups.iter().map(|&count| count as usize).product(),
+        Some(count) => count as usize,
+        None => supplied(),
+    };
+    let each = module.entry.threads.iter().product::<u32>() as usize;
+    inputs.stage_inputs = listed_inputs(pipeline, module, count * each, |thread| thread / each, |_| [0; 2])?;
+    inputs.launch = match module.entry.stage {
+        Stage::Hull => Launch::Groups { count: [count as u32, 1, 1], payload: Vec::new() },
+        _ => Launch::Threads { helpers: vec![false; count] },
+    };
     Ok(())
 }
 

@@ -10,11 +10,12 @@ mod tests;
 pub use instrumentation::{DEBUG_LOG, debug_records};
 pub use memory::write_back;
 pub(crate) use memory::{Storage, storage};
+pub(crate) use tables::SHADER_RECORD;
 
 use wavecheck_ir::{Module, Stage};
 
-use wavecheck_interp::inputs::{Inputs, Launch};
-use wavecheck_pipeline::{DataFormat, Pipeline, PipelineError, Shader, ShaderStage};
+use wavecheck_interp::inputs::{Inputs, Launch, RayLaunch};
+use wavecheck_pipeline::{DataFormat, Pipeline, PipelineError, Shader};
 
 /// The inputs on which `pipeline` runs `module` when no other stage runs with it.
 ///
@@ -24,7 +25,8 @@ pub fn bind(pipeline: &Pipeline, module: &Module) -> Result<Inputs, PipelineErro
     match module.entry.stage {
         Stage::Vertex => interface::bind_vertices(pipeline, module, &mut inputs)?,
         Stage::Pixel => interface::bind_pixels(pipeline, module, &mut inputs)?,
-        _ => inputs.launch = interface::groups(pipeline, module),
+        stage if stage.is_dispatched() => inputs.launch = interface::groups(pipeline, module),
+        _ => interface::bind_primitives(pipeline, module, &mut inputs)?,
     }
     Ok(inputs)
 }
@@ -44,6 +46,7 @@ pub(crate) fn bind_resources(pipeline: &Pipeline, module: &Module) -> Result<Inp
         spec_constants: constants.collect(),
         stage_inputs: Vec::new(),
         launch: Launch::Threads { helpers: Vec::new() },
+        rays: RayLaunch { size: pipeline.dispatch.groups, first: 0, answer_seed: pipeline.dispatch.answer_seed.into() },
     };
     tables::fill(pipeline, shader, module, &mut inputs)?;
     Ok(inputs)
@@ -52,18 +55,10 @@ pub(crate) fn bind_resources(pipeline: &Pipeline, module: &Module) -> Result<Inp
 fn shader_for<'p>(pipeline: &'p Pipeline, module: &Module) -> Result<&'p Shader, PipelineError> {
     let stage = module.entry.stage;
     let line = pipeline.shaders.first().map_or(0, |shader| shader.line);
-    let known = shader_stage(stage).ok_or_else(|| PipelineError::new(0, format!("{stage} shaders cannot be run")))?;
-    pipeline.shader(known).ok_or_else(|| PipelineError::new(line, format!("`Shaders` has no {stage} stage")))
-}
-
-/// How a pipeline names a stage, if it is one that runs.
-pub(crate) fn shader_stage(stage: Stage) -> Option<ShaderStage> {
-    Some(match stage {
-        Stage::Compute => ShaderStage::Compute,
-        Stage::Vertex => ShaderStage::Vertex,
-        Stage::Pixel => ShaderStage::Pixel,
-        Stage::Mesh => ShaderStage::Mesh,
-        Stage::Amplification => ShaderStage::Amplification,
-        _ => return None,
-    })
+    if !stage.runs() {
+        return Err(PipelineError::new(0, format!("{stage} shaders cannot be run")));
+    }
+    let name = &module.functions[module.entry.function].name;
+    let named = pipeline.shaders.iter().find(|shader| shader.stage == stage && shader.entry == *name);
+    named.or(pipeline.shader(stage)).ok_or_else(|| PipelineError::new(line, format!("`Shaders` has no {stage} stage")))
 }

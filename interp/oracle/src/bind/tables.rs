@@ -8,7 +8,12 @@ use super::memory::{self, Placed};
 use super::{DEBUG_LOG, instrumentation};
 use wavecheck_interp::image::Shape;
 use wavecheck_interp::inputs::{self, Descriptor, DescriptorIndex, Inputs};
-use wavecheck_pipeline::{MAX_ARRAY_SIZE, Pipeline, PipelineError, Resource, ResourceClass, Shader, VulkanBinding};
+use wavecheck_pipeline::{
+    MAX_ARRAY_SIZE, Pipeline, PipelineError, Resource, ResourceClass, ResourceKind, Shader, VulkanBinding,
+};
+
+/// The name of the memory that holds a record from the shader table.
+pub(crate) const SHADER_RECORD: &str = "the shader record";
 
 /// A pipeline's resource, and the index in the shader's array at which its first element falls.
 #[derive(Clone, Copy)]
@@ -43,6 +48,15 @@ pub(super) fn fill(
             Binding::PushConstants if push_constants.is_some() => vec![push_constants],
             Binding::DebugLog => vec![Some(add_buffer(inputs, DEBUG_LOG, instrumentation::empty_log()))],
             Binding::DescriptorState { .. } => continue,
+            Binding::Addresses => binder.addressed(inputs)?,
+            Binding::ShaderRecord if let Some(table) = &pipeline.ray_tracing => {
+                let record = table.entries().find(|&(stage, entry, _)| stage == shader.stage && entry == shader.entry);
+                vec![Some(add_buffer(
+                    inputs,
+                    SHADER_RECORD,
+                    record.map(|found| found.2.data.clone()).unwrap_or_default(),
+                ))]
+            }
             _ => binder.table(wanted, ty, module.target.api, inputs)?,
         };
     }
@@ -90,13 +104,33 @@ impl<'p> Binder<'p> {
             let Some(first) = resource.heap_index else { continue };
             let whole = Match { resource, start: 0, counter: false };
             for element in 0..self.elements(resource) {
-                let descriptor = self.descriptor(whole, element, !resource.kind.has_buffer(), resource.kind.shape())?;
+                let descriptor =
+                    self.descriptor(whole, element, resource.kind == ResourceKind::Sampler, resource.kind.shape())?;
                 let (slot, descriptor) = (first as usize + element, add_descriptor(inputs, descriptor));
                 inputs.heap.resize(inputs.heap.len().max(slot + 1), Vec::new());
                 inputs.heap[slot].push(descriptor);
             }
         }
         Ok(())
+    }
+
+    fn addressed(&self, inputs: &mut Inputs) -> Result<Vec<Option<DescriptorIndex>>, PipelineError> {
+        let placed = self
+            .pipeline
+            .resources()
+            .filter_map(|(_, resource)| Some((resource.address?, self.placed.get(resource.name.as_str())?)));
+        let table: Vec<_> = placed
+            .map(|(address, placed)| {
+                Some(add_descriptor(inputs, Descriptor::Addressed { buffer: placed.block(0), address }))
+            })
+            .collect();
+        if table.is_empty() {
+            return Err(PipelineError::new(
+                self.pipeline.sets_line,
+                "the shader uses buffer addresses, and the pipeline has no `AddressedBuffer`",
+            ));
+        }
+        Ok(table)
     }
 
     fn table(
@@ -131,13 +165,17 @@ impl<'p> Binder<'p> {
             Binding::Descriptor { register, vulkan } => (register, vulkan),
             _ => (None, None),
         };
-        let usable = |resource: &Resource| {
-            if ty.shape.is_sampler() { resource.kind.has_sampler() } else { resource.kind.has_buffer() }
+        let usable = |resource: &Resource| match ty.shape {
+            _ if wanted.binding == Binding::ShaderRecord => resource.kind == ResourceKind::ShaderRecord,
+            ir::Shape::Scene => resource.kind == ResourceKind::AccelerationStructure,
+            shape if shape.is_sampler() => resource.kind.has_sampler(),
+            _ => resource.kind.has_buffer() && !resource.kind.is_unbound(),
         };
         let candidates = || self.pipeline.resources().filter(|(_, resource)| usable(resource));
         let whole = |(_, resource)| Match { resource, start: 0, counter: false };
         let by_api = |api: Api| -> Vec<Match> {
             match (api, register, vulkan) {
+                _ if wanted.binding == Binding::ShaderRecord => candidates().map(whole).collect(),
                 (Api::Direct3D, Some(at), _) => {
                     candidates().filter_map(|(_, r)| self.at_register(r, at, length)).collect()
                 }
@@ -183,7 +221,13 @@ impl<'p> Binder<'p> {
 
     fn elements(&self, resource: &Resource) -> usize {
         let placed = self.placed.get(resource.name.as_str()).filter(|_| resource.kind.has_buffer());
-        placed.map_or(1, |placed| placed.buffer.data.len())
+        let top = self
+            .pipeline
+            .structures
+            .top
+            .iter()
+            .find(|top| top.name == resource.name && resource.kind == ResourceKind::AccelerationStructure);
+        placed.map(|placed| placed.buffer.data.len()).or(top.map(|top| top.instances.len())).unwrap_or(1)
     }
 
     fn descriptor(
@@ -195,6 +239,10 @@ impl<'p> Binder<'p> {
     ) -> Result<Descriptor, PipelineError> {
         let Resource { name, kind, line, .. } = found.resource;
         let error = |problem: &str| PipelineError::new(*line, format!("`{name}` {problem}"));
+        if *kind == ResourceKind::AccelerationStructure {
+            let scene = self.pipeline.scenes(name)?.into_iter().nth(element);
+            return scene.map(Descriptor::Scene).ok_or_else(|| error("is not among the `TLAS`"));
+        }
         if is_sampler {
             let sampler = self.pipeline.sampler(name).ok_or_else(|| error("is not among the `Samplers`"))?;
             return Ok(Descriptor::Sampler(sampler.desc));
@@ -226,7 +274,7 @@ fn at_vulkan_binding<'p>(
         let same =
             |own: &VulkanBinding| own.binding == at.binding || (at.counter.is_some() && own.counter == at.counter);
         let own = resource.vulkan.filter(|own| same(own) || own.counter == Some(at.binding))?;
-        let start = if resource.kind.has_buffer() { 0 } else { samplers.next()? };
+        let start = if resource.kind == ResourceKind::Sampler { samplers.next()? } else { 0 };
         Some(Match { resource, start, counter: !same(&own) })
     });
     found.collect()
@@ -250,6 +298,7 @@ fn place(resource: &ir::Resource, api: Api) -> String {
         (Binding::Descriptor { register: Some(at), .. }, _) => {
             format!(" at register {}{} of space {}", <&str>::from(at.class), at.index, at.space)
         }
+        (Binding::ShaderRecord, _) => " as a shader record".into(),
         (Binding::PushConstants, _) => " as push constants".into(),
         _ => String::new(),
     }

@@ -1,6 +1,6 @@
 //! The contracts of a stage's inputs and outputs.
 
-use wavecheck_ir::{Claim, Def, Global, GlobalId, Interface, Interpolation, Module, Rate, Space, Stage};
+use wavecheck_ir::{Claim, Def, Global, GlobalId, Interface, Interpolation, Module, Rate, Space, Stage, SystemValue};
 
 use super::{any_inst, changed_claim, is_spirv};
 
@@ -9,7 +9,7 @@ fn elements(module: &Module) -> impl Iterator<Item = (GlobalId, &Global, &Interf
 }
 
 fn is_system(interface: &Interface) -> bool {
-    interface.location.is_none() && interface.semantic.starts_with("SV_")
+    interface.location.is_none() && interface.system().is_some()
 }
 
 /// Vulkan connects stages by location, whatever the names. So between two SPIR-V modules, each element of `after`
@@ -19,11 +19,15 @@ pub fn match_by_location(before: &Module, after: &mut Module) {
         return;
     }
     for global in after.globals.values_mut() {
-        let Some(new) = global.interface.as_mut().filter(|new| new.location.is_some() && new.semantic != "SV_TARGET")
+        let Some(new) = global.interface.as_mut().filter(|new| new.location.is_some() && !new.is(SystemValue::Target))
         else {
             continue;
         };
-        let old = elements(before).find(|old| old.1.space == global.space && old.2.location == new.location);
+        let old = elements(before).find(|old| {
+            old.1.space == global.space
+                && (old.2.rate == Rate::Patch) == (new.rate == Rate::Patch)
+                && old.2.location == new.location
+        });
         (new.semantic, new.index) = old.map(|old| (old.2.semantic.clone(), old.2.index)).unwrap_or_default();
     }
 }
@@ -49,7 +53,12 @@ pub(super) fn check(before: &Module, after: &Module) -> Option<String> {
             true => old.location.is_some() && old.location == new.location,
             false => (&old.semantic, old.index) == (&new.semantic, new.index),
         };
-        let (_, Global { name, .. }, old) = elements(before).find(|old| old.1.space == global.space && is_it(old.2))?;
+        let (_, Global { name, .. }, old) = elements(before).find(|old| {
+            old.1.space == global.space
+                && (old.2.rate == Rate::Patch) == (new.rate == Rate::Patch)
+                && old.2.stream == new.stream
+                && is_it(old.2)
+        })?;
         let is_interpolated = after.entry.stage == Stage::Pixel
             && global.space == Space::Input
             && !is_system(old)

@@ -4,7 +4,10 @@ mod interface;
 mod resources;
 
 use wavecheck_interp::engine::{Model, is_quad_op};
-use wavecheck_ir::{Denorm, EntryFlags, Function, InstData, Language, Marks, Module, Props, ShaderFlags, Stage};
+use wavecheck_ir::{
+    Denorm, EntryFlags, Function, InstData, Language, Marks, Module, Partitioning, Primitives, Props, ShaderFlags,
+    Stage,
+};
 
 pub use interface::match_by_location;
 pub(crate) use resources::other_layout;
@@ -21,6 +24,7 @@ const CONTRACTS: &[Contract] = &[
     special_floats,
     reconvergence,
     derivative_group,
+    primitives,
     entry_claims,
     interface::check,
     resources::check,
@@ -67,6 +71,27 @@ fn changed_claim(old: &[String], new: &[String]) -> Option<String> {
 fn entry_claims(before: &Module, after: &Module) -> Option<String> {
     let change = changed_claim(&before.entry.claims.verbatim, &after.entry.claims.verbatim);
     change.filter(|_| is_spirv(before) && is_spirv(after)).map(|change| format!("the entry point {change}"))
+}
+
+fn primitives(before: &Module, after: &Module) -> Option<String> {
+    let [old, new] = [before, after].map(|module| {
+        let Primitives { input, max_vertices, instances, domain, partitioning, winding } = module.entry.primitives;
+        let word = |word: Option<&str>| word.map(str::to_owned);
+        // Hardware rounds `pow2` as it does `integer`, and SPIR-V has only that.
+        let partitioning = partitioning.map(|it| if it == Partitioning::Pow2 { Partitioning::Integer } else { it });
+        [
+            ("the topology of the output", word(module.entry.topology.map(Into::into))),
+            ("the primitive of the input", word(input.map(Into::into))),
+            ("the greatest number of vertices", max_vertices.map(|count| count.to_string())),
+            ("the number of instances", instances.map(|count| count.to_string())),
+            ("the domain", word(domain.map(Into::into))),
+            ("the partitioning", word(partitioning.map(Into::into))),
+            ("the winding", word(winding.map(Into::into))),
+        ]
+    });
+    let ((what, was), (_, is)) = old.into_iter().zip(new).find(|(old, new)| old != new)?;
+    let [was, is] = [was, is].map(|stated| stated.unwrap_or_else(|| "not stated".into()));
+    Some(format!("{what} was {was} and is {is}"))
 }
 
 fn early_tests(before: &Module, after: &Module) -> Option<String> {

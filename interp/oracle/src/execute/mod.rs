@@ -1,17 +1,20 @@
 //! Runs a whole pipeline, stage after stage, and leaves the results in its buffers.
 
+mod assembly;
+mod rays;
 #[cfg(test)]
 mod tests;
 
-use wavecheck_ir::{Interface, Module, Rate, Scalar, ShaderFlags, Stage};
-
-use crate::bind::{bind, bind_resources, shader_stage, write_back};
-use wavecheck_interp::engine::{Cell, Run};
+use wavecheck_interp::engine::Run;
 use wavecheck_interp::image::Shape;
 use wavecheck_interp::inputs::{Inputs, Launch};
-use wavecheck_interp::raster::{Geometry, Primitive, Target};
-use wavecheck_interp::signature::{Column, Rows, semantic_key};
-use wavecheck_pipeline::{Pipeline, PipelineError, Topology};
+use wavecheck_interp::raster::{Geometry, Target};
+use wavecheck_ir::{Module, Rate, ShaderFlags, Stage};
+use wavecheck_pipeline::{Pipeline, PipelineError};
+
+use self::assembly::{Assembly, Item, columns, mesh_geometry};
+pub use self::rays::dispatch_rays;
+use crate::bind::{bind, bind_resources, write_back};
 
 /// How many quads one run of a pixel shader takes, which bounds the memory for their inputs.
 const QUADS_PER_RUN: usize = 1 << 14;
@@ -19,17 +22,17 @@ const QUADS_PER_RUN: usize = 1 << 14;
 /// Runs one shader on its inputs. It should fail unless the run finished.
 pub type RunShader<'a, E> = dyn FnMut(&Module, &Inputs) -> Result<Run, E> + 'a;
 
-/// Runs `pipeline` with one module for each of its `Shaders`, in any order.
+/// Runs `pipeline` with one module for each of its `Shaders`, in any order. One with a shader table takes
+/// [`dispatch_rays`].
 pub fn execute<E: From<PipelineError>>(
     pipeline: &mut Pipeline,
     modules: &[&Module],
     run: &mut RunShader<E>,
 ) -> Result<(), E> {
     for shader in &pipeline.shaders {
-        let given = modules.iter().filter(|module| shader_stage(module.entry.stage) == Some(shader.stage)).count();
+        let given = modules.iter().filter(|module| module.entry.stage == shader.stage).count();
         if given != 1 || modules.len() != pipeline.shaders.len() {
-            let wanted: Vec<_> =
-                pipeline.shaders.iter().map(|shader| <&str>::from(shader.stage).to_lowercase()).collect();
+            let wanted: Vec<_> = pipeline.shaders.iter().map(|shader| shader.stage.to_string()).collect();
             let given: Vec<_> = modules.iter().map(|module| module.entry.stage.to_string()).collect();
             let message =
                 format!("the pipeline needs the stages [{}], but was given [{}]", wanted.join(", "), given.join(", "));
@@ -55,8 +58,15 @@ pub fn execute<E: From<PipelineError>>(
             driver.draw(&mut drawing, || mesh_geometry(mesh, &run))?;
         }
         (_, _, Some(vertex)) => {
-            let (run, topology) = (driver.run_alone(vertex)?, driver.pipeline.bindings.topology);
-            driver.draw(&mut drawing, || vertex_geometry(vertex, &run, topology))?;
+            let run = driver.run_alone(vertex)?;
+            let mut assembly = Assembly::of_vertices(vertex, &run, driver.pipeline.bindings.corners());
+            if let Some((hull, domain)) = stage(Stage::Hull).zip(stage(Stage::Domain)) {
+                assembly = driver.tessellate(&assembly, hull, domain)?;
+            }
+            if let Some(geometry) = stage(Stage::Geometry) {
+                assembly = driver.expand(&assembly, geometry)?;
+            }
+            driver.draw(&mut drawing, || assembly.into_geometry())?;
         }
         _ => modules.iter().try_for_each(|module| driver.run_alone(module).map(drop))?,
     }
@@ -87,6 +97,29 @@ impl<E: From<PipelineError>> Driver<'_, '_, E> {
 
     fn run_alone(&mut self, module: &Module) -> Result<Run, E> {
         self.run_stage(module, &bind(self.pipeline, module)?)
+    }
+
+    fn run_after(&mut self, earlier: &Assembly, module: &Module, threads: &[Item]) -> Result<Run, E> {
+        let mut inputs = bind_resources(self.pipeline, module)?;
+        earlier.feed(module, threads, &mut inputs);
+        self.run_stage(module, &inputs)
+    }
+
+    fn tessellate(&mut self, given: &Assembly, hull: &Module, domain: &Module) -> Result<Assembly, E> {
+        let patches = Assembly::of_patches(hull, &self.run_after(given, hull, &given.threads(hull))?);
+        let no_domain = || PipelineError::new(0, "neither the hull shader nor the domain shader states a domain");
+        let [threads, primitives] = patches.tessellate([hull, domain]).ok_or_else(no_domain)?;
+        Ok(Assembly::of_points(domain, &self.run_after(&patches, domain, &threads)?, primitives))
+    }
+
+    fn expand(&mut self, given: &Assembly, geometry: &Module) -> Result<Assembly, E> {
+        let wanted = geometry.entry.primitives.input.map(|input| input.vertices() as usize);
+        if let Some((wanted, corners)) = wanted.zip(given.corners()).filter(|(wanted, corners)| wanted != corners) {
+            let message = format!("the geometry shader takes {wanted} vertices at a time, and is given {corners}");
+            return Err(PipelineError::new(self.pipeline.bindings.line, message).into());
+        }
+        let threads = given.threads(geometry);
+        Ok(Assembly::of_strips(geometry, &self.run_after(given, geometry, &threads)?, &threads))
     }
 
     fn begin_drawing<'m>(&self, pixel: &'m Module) -> Result<Drawing<'m>, PipelineError> {
@@ -120,60 +153,4 @@ impl<E: From<PipelineError>> Driver<'_, '_, E> {
         }
         Ok(())
     }
-}
-
-/// The outputs of one rate, row by row.
-fn columns(module: &Module, run: &Run, rate: Rate) -> Vec<Column> {
-    let mut columns = Vec::new();
-    for output in &run.outputs {
-        let global = &module.globals[output.global];
-        let Some(interface) = global.interface.as_ref().filter(|interface| interface.rate == rate) else { continue };
-        let Rows { count, scalar, width, .. } = Rows::of(&module.types, global.ty, rate);
-        columns.extend((0..count).map(|row| {
-            let rows = output.cells.chunks_exact(width as usize).skip(row as usize).step_by(count as usize);
-            Column {
-                semantic: semantic_key(interface, row),
-                location: interface.location.map(|first| first.wrapping_add(row)),
-                scalar,
-                width: width as usize,
-                values: rows.flatten().map(|cell| cell.bits).collect(),
-            }
-        }));
-    }
-    columns
-}
-
-fn vertex_geometry(module: &Module, run: &Run, topology: Topology) -> Geometry {
-    let corners = match topology {
-        Topology::PointList => 1,
-        Topology::LineList => 2,
-        Topology::TriangleList => 3,
-    };
-    let primitive =
-        |index| Primitive { index, vertices: [0, 1, 2].map(|corner: usize| index * corners + corner.min(corners - 1)) };
-    let primitives = (0..run.discarded.len() / corners).map(primitive).collect();
-    Geometry { vertices: columns(module, run, Rate::Thread), per_primitive: Vec::new(), primitives, corners }
-}
-
-/// A primitive that names a vertex past its group's count is dropped.
-fn mesh_geometry(module: &Module, run: &Run) -> Geometry {
-    let (vertices, per_primitive) = (columns(module, run, Rate::Vertex), columns(module, run, Rate::Primitive));
-    let per_group = |column: &Column| column.threads() / run.groups.len().max(1);
-    let mut primitives = Vec::new();
-    let indices = per_primitive.iter().find(|column| column.semantic.starts_with(Interface::INDICES));
-    if let Some((indices, most_vertices)) = indices.zip(vertices.first().map(per_group)) {
-        for (group, output) in run.groups.iter().enumerate() {
-            let [Cell { bits: vertex_count, .. }, Cell { bits: count, .. }] = output.counts[..] else { continue };
-            for index in (0..per_group(indices).min(count as usize)).map(|at| group * per_group(indices) + at) {
-                let own =
-                    [0, 1, 2].map(|corner: usize| indices.read(index, corner.min(indices.width - 1), Scalar::I32));
-                if own.iter().all(|&vertex| vertex < vertex_count) {
-                    primitives
-                        .push(Primitive { index, vertices: own.map(|vertex| group * most_vertices + vertex as usize) });
-                }
-            }
-        }
-    }
-    let corners = indices.map_or(3, |indices| indices.width.min(3));
-    Geometry { vertices, per_primitive, primitives, corners }
 }

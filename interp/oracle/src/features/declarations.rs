@@ -2,7 +2,7 @@
 
 use wavecheck_ir::{
     Access, Binding, Def, EntryFlags, Function, GlobalId, HandleType, Imm, InstData, Module, Rate, ResourceId,
-    SecondaryMap, ShaderFlags as Flags, Shape, Space, Stage, Version,
+    SecondaryMap, ShaderFlags as Flags, Shape, Space, Stage, SystemValue, Version,
 };
 
 use super::{Bracket, flag_if};
@@ -18,16 +18,16 @@ enum When {
     Declared,
 }
 
-const SEMANTICS: &[(&str, Flags, When)] = &[
-    ("SV_VIEWID", Flags::VIEW_ID, When::Read),
-    ("SV_INNERCOVERAGE", Flags::INNER_COVERAGE, When::Read),
-    ("SV_BARYCENTRICS", Flags::BARYCENTRICS, When::Read),
-    ("SV_STARTVERTEXLOCATION", Flags::EXTENDED_COMMAND_INFO, When::Read),
-    ("SV_STARTINSTANCELOCATION", Flags::EXTENDED_COMMAND_INFO, When::Read),
-    ("SV_STENCILREF", Flags::STENCIL_REF, When::OutputOf(Stage::Pixel)),
-    ("SV_VIEWPORTARRAYINDEX", Flags::VIEWPORT_AND_RT_INDEX, When::OutputOf(Stage::Vertex)),
-    ("SV_RENDERTARGETARRAYINDEX", Flags::VIEWPORT_AND_RT_INDEX, When::OutputOf(Stage::Vertex)),
-    ("SV_SHADINGRATE", Flags::SHADING_RATE, When::Declared),
+const SEMANTICS: &[(SystemValue, Flags, When)] = &[
+    (SystemValue::ViewId, Flags::VIEW_ID, When::Read),
+    (SystemValue::InnerCoverage, Flags::INNER_COVERAGE, When::Read),
+    (SystemValue::Barycentrics, Flags::BARYCENTRICS, When::Read),
+    (SystemValue::StartVertexLocation, Flags::EXTENDED_COMMAND_INFO, When::Read),
+    (SystemValue::StartInstanceLocation, Flags::EXTENDED_COMMAND_INFO, When::Read),
+    (SystemValue::StencilRef, Flags::STENCIL_REF, When::OutputOf(Stage::Pixel)),
+    (SystemValue::ViewportArrayIndex, Flags::VIEWPORT_AND_RT_INDEX, When::OutputOf(Stage::Vertex)),
+    (SystemValue::RenderTargetArrayIndex, Flags::VIEWPORT_AND_RT_INDEX, When::OutputOf(Stage::Vertex)),
+    (SystemValue::ShadingRate, Flags::SHADING_RATE, When::Declared),
 ];
 
 /// Which declarations the code names.
@@ -91,7 +91,7 @@ impl Bracket {
             let Some(interface) = &global.interface else { continue };
             let is_input = global.space == Space::Input;
             self.possible |= flag_if(Flags::BARYCENTRICS, is_input && interface.rate == Rate::Vertex);
-            let Some((_, flag, when)) = SEMANTICS.iter().find(|row| row.0 == interface.semantic) else { continue };
+            let Some((_, flag, when)) = SEMANTICS.iter().find(|row| interface.is(row.0)) else { continue };
             let is_certain = match when {
                 When::Read => is_input && uses.globals[id],
                 When::OutputOf(stage) => !is_input && module.entry.stage == *stage,

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use wavecheck_interp::engine::Source;
 use wavecheck_interp::signature::{Rows, from_number, semantic_key};
-use wavecheck_ir::{GlobalId, Module, Scalar};
-use wavecheck_pipeline::{Pipeline, ShaderStage, SpecializationConstant};
+use wavecheck_ir::{GlobalId, Module, Scalar, Stage};
+use wavecheck_pipeline::{Pipeline, SpecializationConstant};
 
 use super::demand::Uses;
 use super::fill::{format_of, get, put};
@@ -40,6 +40,8 @@ struct Component<'a> {
     buffer: usize,
     need: &'a InputNeed,
     index: usize,
+    /// The vertex of the primitive that it belongs to.
+    vertex: usize,
     /// As the module reads it.
     scalar: Scalar,
 }
@@ -57,10 +59,12 @@ impl Component<'_> {
 impl<'a> Editor<'a> {
     pub fn new(inventor: &'a Inventor, module: &'a Module, original: &'a Pipeline, thread: u32) -> Self {
         let (holdings, storage) = (inventor.holdings(), storage(original));
+        // The threads of a patch share their inputs.
+        let thread = if module.entry.stage == Stage::Hull { thread / module.entry.threads[0] } else { thread };
         Self { inventor, holdings, module, original, storage, thread: thread as usize }
     }
 
-    fn stage(&self) -> ShaderStage {
+    fn stage(&self) -> Stage {
         self.original.shaders[0].stage
     }
 
@@ -68,12 +72,15 @@ impl<'a> Editor<'a> {
         let global = &self.module.globals[global];
         let interface = global.interface.as_ref()?;
         let Rows { count, width, scalar, .. } = Rows::of(&self.module.types, global.ty, interface.rate);
-        let row = Some(index / width).filter(|&row| row < count)?;
+        let (vertex, row) = ((index / width).checked_div(count)? as usize, index / width % count);
+        if vertex > 0 && self.stage() == Stage::Pixel {
+            return None;
+        }
         let (semantic, location) = (semantic_key(interface, row), interface.location.map(|first| first + row));
         let find = |is_it: &dyn Fn(&InputNeed) -> bool| {
             self.holdings.iter().enumerate().find_map(|(buffer, holds)| match *holds {
                 Holds::StageInput(need) if is_it(need) => {
-                    Some(Component { buffer, need, index: (index % width) as usize, scalar })
+                    Some(Component { buffer, need, index: (index % width) as usize, vertex, scalar })
                 }
                 _ => None,
             })
@@ -98,8 +105,10 @@ impl<'a> Editor<'a> {
             Source::StageInput { global, index } => {
                 let component = self.component(global, index)?;
                 let (need, value) = (component.need, component.number(bits));
-                let start = need.start().filter(|start| self.original.buffer(start.0).is_some());
-                if start.is_some_and(|(semantic, first)| need.semantic == semantic || value < first.into()) {
+                let start = need
+                    .start()
+                    .filter(|start| self.inventor.needs.inputs.iter().any(|it| it.system() == Some(start.0)));
+                if start.is_some_and(|(semantic, first)| need.system() == Some(semantic) || value < first.into()) {
                     return None;
                 }
                 if need.is_pixel_position(self.stage()) && component.index < 2 {
@@ -220,14 +229,17 @@ impl<'a> Editor<'a> {
         let is_position = need.is_pixel_position(self.stage()) && component.index < 2;
         let threads = match self.stage() {
             _ if !is_position && (spread == Spread::All || is_uniform) => 0..count,
-            ShaderStage::Pixel => self.thread & !3..(self.thread | 3) + 1,
-            _ => self.thread..self.thread + 1,
+            Stage::Pixel => self.thread & !3..(self.thread | 3) + 1,
+            _ => {
+                let element = (self.thread + component.vertex) % count.max(1);
+                element..element + 1
+            }
         };
         let (bytes, range) = (&mut buffer.data[0], need.system_range(self.stage(), component.index));
         let own = stored.float_value(get(bytes, component.offset(self.thread), stored));
         for thread in threads {
             // Floats keep their distances within the quad, and so their derivatives.
-            let is_neighbour = stored.is_float() && thread / 4 == self.thread / 4 && self.stage() == ShaderStage::Pixel;
+            let is_neighbour = stored.is_float() && thread / 4 == self.thread / 4 && self.stage() == Stage::Pixel;
             let apart = stored.float_value(get(bytes, component.offset(thread), stored)) - own;
             let apart = if is_neighbour && apart.is_finite() { apart } else { 0.0 };
             let value = || stored.float_bits((component.number(bits) + apart).clamp(range.low, range.high));

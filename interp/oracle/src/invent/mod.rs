@@ -14,6 +14,7 @@ mod needs;
 mod operands;
 mod resize;
 mod resources;
+mod scene;
 mod sizes;
 mod stage;
 mod style;
@@ -24,14 +25,13 @@ mod trace;
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 use wavecheck_ir::{Module, Stage};
-use wavecheck_pipeline::{Pipeline, Shader, ShaderStage};
+use wavecheck_pipeline::{Pipeline, Shader};
 
 pub(crate) use self::edit::{Editor, Spread};
 use self::fill::Filler;
 use self::needs::{InputNeed, Needs, ResourceNeed, Say};
 pub(crate) use self::sizes::Scale;
 pub(crate) use self::style::{STYLE_COUNT, Style};
-use crate::bind::shader_stage;
 
 /// A pipeline that suits these modules, as the search would first try it.
 pub fn invent(modules: &[&Module], seed: u64) -> Pipeline {
@@ -80,7 +80,7 @@ impl Inventor {
 
     /// The same seed gives the same pipeline on every platform.
     pub fn draft(&self, seed: u64, scale: Scale) -> Draft {
-        let stage = shader_stage(self.stage).unwrap_or(ShaderStage::Compute);
+        let stage = if self.stage.runs() { self.stage } else { Stage::Compute };
         let shaders = vec![Shader { stage, entry: self.entry.clone(), specialization: Vec::new(), line: 0 }];
         let mut rng = Rng::with_seed(seed);
         let mut writer = Writer {
@@ -88,19 +88,23 @@ impl Inventor {
             pipeline: Pipeline { shaders, sets: vec![Vec::new()], ..Pipeline::default() },
             filler: Filler { style: Style::new(seed, &self.needs, scale, &mut rng), rng },
             names: FxHashSet::default(),
+            scenes: Vec::new(),
         };
         self.needs.resources.iter().for_each(|need| writer.resource(need));
-        match stage {
-            ShaderStage::Vertex | ShaderStage::Pixel => writer.stage_inputs(stage),
-            _ => writer.groups(),
+        if stage.is_dispatched() {
+            writer.groups()
+        } else {
+            writer.stage_inputs(stage)
         }
+        // Last, so that the other buffers stay in the order of the holdings.
+        writer.structures();
         Draft { pipeline: writer.pipeline, style: writer.filler.style }
     }
 
     /// One for each buffer of a pipeline, in the order in which they were written.
     fn holdings(&self) -> Vec<Holds<'_>> {
         let resources = self.needs.resources.iter().filter(|need| need.has_buffer()).map(Holds::Resource);
-        let inputs = self.needs.inputs.iter().filter(|_| !self.stage.has_groups()).map(Holds::StageInput);
+        let inputs = self.needs.inputs.iter().filter(|_| !self.stage.is_dispatched()).map(Holds::StageInput);
         resources.chain(inputs).chain((!self.needs.payload.0.is_empty()).then_some(Holds::Payload)).collect()
     }
 }
@@ -110,6 +114,8 @@ struct Writer<'a> {
     pipeline: Pipeline,
     filler: Filler,
     names: FxHashSet<String>,
+    /// The name of each array of scenes that is still to be written, and its length.
+    scenes: Vec<(String, u32)>,
 }
 
 impl Writer<'_> {

@@ -15,7 +15,7 @@ use super::style::Slot;
 use super::trace::{MAX_GROUPS, Shapes, Trace, trace};
 use wavecheck_interp::image;
 use wavecheck_interp::signature::{Rows, semantic_key};
-use wavecheck_pipeline::HEAP_SIZE;
+use wavecheck_pipeline::{HEAP_SIZE, ResourceKind};
 
 /// An invented buffer or image grows no further than this to fit the shader's indices.
 pub(super) const MAX_BYTES: u32 = 1 << 18;
@@ -62,6 +62,8 @@ pub(super) struct Place {
     pub vulkan: Option<VulkanBinding>,
     pub heap: Option<u32>,
     pub push_constants: bool,
+    /// Its kind, if shaders find it by that alone.
+    pub unbound: Option<ResourceKind>,
 }
 
 pub(super) struct ResourceNeed {
@@ -84,7 +86,7 @@ pub(super) struct ResourceNeed {
     pub is_measured: bool,
 }
 
-/// One row of a vertex or pixel shader's input signature.
+/// One row of an input signature.
 pub(super) struct InputNeed {
     pub semantic: String,
     pub location: Option<u32>,
@@ -115,11 +117,16 @@ pub(super) struct Needs {
     pub writes_memory: bool,
 }
 
+/// The threads that a launch is a multiple of.
+pub(super) fn block(module: &Module) -> [u32; 3] {
+    if module.entry.stage.is_of_rays() { [8, 4, 1] } else { module.entry.threads }
+}
+
 impl Needs {
     pub fn add_module(&mut self, module: &Module, say: Say) {
         let mut trace = trace(module, say);
         if say == Say::Limits {
-            (self.threads, self.spec_constants) = (module.entry.threads, std::mem::take(&mut trace.spec_constants));
+            (self.threads, self.spec_constants) = (block(module), std::mem::take(&mut trace.spec_constants));
         } else {
             self.spec_constants.retain(|id| trace.spec_constants.contains(id));
         }
@@ -139,7 +146,7 @@ impl Needs {
         let Trace { flow, group_ids, .. } = &reader.trace;
         for (axis, wanted) in (0..).zip(&mut self.group_axes) {
             let demands = || group_ids.iter().map(|id| flow.demand(id.at(axis)));
-            let last = f64::from(module.entry.threads[axis as usize] * MAX_GROUPS - 1);
+            let last = f64::from(block(module)[axis as usize] * MAX_GROUPS - 1);
             let fits = |demand: &Demand| demand.uses.contains(Uses::PLACES_WRITE) || demand.range.contains(last);
             *wanted |= demands().any(|demand| demand.uses.contains(Uses::PLACES_WRITE)) && demands().all(fits);
         }
@@ -153,8 +160,8 @@ impl Needs {
     fn find_or_add(&mut self, earlier: usize, module: &Module, name: &str, place: Place, ty: HandleType) -> usize {
         let vulkan = |place: Place| place.vulkan.map(|at| (at.set, at.binding));
         let alike = |need: &ResourceNeed| {
-            (need.shape.is_sampler(), image::Shape::of(need.shape))
-                == (ty.shape.is_sampler(), image::Shape::of(ty.shape))
+            let class = |shape: Shape| (shape.is_sampler(), shape == Shape::Scene, image::Shape::of(shape));
+            class(need.shape) == class(ty.shape) && need.place.unbound == place.unbound
         };
         let same_place = |need: &ResourceNeed| match place {
             Place { register: Some(_), .. } if need.place.register == place.register => true,
@@ -184,6 +191,7 @@ impl Needs {
 
 impl ResourceNeed {
     fn new(module: &Module, name: &str, place: Place, ty: HandleType) -> Self {
+        let ty = if ty.shape == Shape::Addressed { HandleType { shape: Shape::Raw, ..ty } } else { ty };
         let mut slots = Slots::default();
         if let (true, Some(texel)) = (ty.shape.is_image(), ty.element) {
             let texel = module.types.layout_type(texel);
@@ -220,7 +228,7 @@ impl ResourceNeed {
     }
 
     pub fn has_buffer(&self) -> bool {
-        self.shape != Shape::Opaque && !self.shape.is_sampler() && !self.place.push_constants
+        !matches!(self.shape, Shape::Opaque | Shape::Scene) && !self.shape.is_sampler() && !self.place.push_constants
     }
 
     /// The bytes in one element of its data.
@@ -271,6 +279,8 @@ impl Reader<'_> {
                     Place { register, vulkan, ..Place::default() }
                 }
                 Binding::PushConstants => Place { push_constants: true, ..Place::default() },
+                Binding::ShaderRecord => Place { unbound: Some(ResourceKind::ShaderRecord), ..Place::default() },
+                Binding::Addresses => Place { unbound: Some(ResourceKind::AddressedBuffer), ..Place::default() },
                 Binding::DescriptorState { .. } | Binding::DebugLog => continue,
             };
             // SPIR-V need not say that a buffer is another's counter.
@@ -386,7 +396,8 @@ impl Reader<'_> {
             let Rows { count, scalar, width, .. } = Rows::of(&self.module.types, global.ty, interface.rate);
             for row in 0..count {
                 let (semantic, location) = (semantic_key(interface, row), interface.location.map(|at| at + row));
-                let known = &needs.inputs[..earlier];
+                // A system value is one input, however often it is declared.
+                let known = &needs.inputs[..if interface.system().is_some() { needs.inputs.len() } else { earlier }];
                 let by_location = || known.iter().position(|need| location.is_some() && need.location == location);
                 let found = known.iter().position(|need| !semantic.is_empty() && need.semantic == semantic);
                 let index = found.or_else(by_location).unwrap_or_else(|| {

@@ -44,6 +44,12 @@ impl Tracer<'_> {
             WaveReadLane | QuadReadLane => self.ask(args[1], Range::below(LEAST_WAVE_SIZE)),
             WaveMultiPrefix => self.ask(args[1], Demand::from(Range::new(-1.0, -1.0)).with(Uses::UNIFORM)),
             SetMeshOutputCounts => self.mesh_counts(args),
+            QueryTrace => {
+                self.ask(args[2], Demand { range: Range::below(2), ..Demand::notable([0.0, 4.0, 16.0]) });
+                self.ask(args[3], Range::new(1.0, 255.0));
+                self.ask(args[5], Range::new(0.0, 0.25));
+                self.ask(args[7], Range::new(4.0, 1000.0));
+            }
             DispatchMesh => {
                 args[..3].iter().for_each(|&n| self.ask(n, Demand::from(Range::new(1.0, 3.0)).with(Uses::UNIFORM)));
             }
@@ -141,7 +147,10 @@ impl Tracer<'_> {
         let Some(layout) = self.module.types.as_pointer(pointer).and_then(|pointer| pointer.layout) else { return };
         let bytes = if ty.stride == 0 { 16 * REACHED_ELEMENTS } else { ty.stride };
         let last = bytes.saturating_sub(self.module.types.extent(layout));
-        self.ask(data.args[1], Demand::from(Range::below(REACHED_ELEMENTS)).with(places_write(ty)));
+        // The high half of an address is what the low half leaves of a small number.
+        if ty.shape != wavecheck_ir::Shape::Addressed {
+            self.ask(data.args[1], Demand::from(Range::below(REACHED_ELEMENTS)).with(places_write(ty)));
+        }
         self.ask(data.args[2], Demand::from(Range::new(0.0, last.into())).with(places_write(ty) | Uses::BYTE_OFFSET));
         let (element, offset) = (self.span(data.args[1]).first, self.span(data.args[2]).first);
         let key = (handle, layout, self.trace.flow.progression(offset));

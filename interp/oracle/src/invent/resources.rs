@@ -17,6 +17,11 @@ impl Writer<'_> {
     pub fn resource(&mut self, need: &ResourceNeed) {
         match need.shape {
             Shape::Opaque => {}
+            Shape::Scene => {
+                let name = self.unique(&need.name);
+                self.describe(need, &name, ResourceKind::AccelerationStructure, 0);
+                self.scenes.push((name, need.descriptors));
+            }
             Shape::Sampler | Shape::ComparisonSampler => {
                 for element in 0..need.descriptors {
                     let (name, desc) = (self.unique(&need.name), self.sampler(need));
@@ -31,7 +36,7 @@ impl Writer<'_> {
             }
             _ => {
                 let buffer = self.buffer(need);
-                self.describe(need, &buffer.name, resource_kind(need), 0);
+                self.describe(need, &buffer.name, need.place.unbound.unwrap_or(resource_kind(need)), 0);
                 self.pipeline.buffers.push(buffer);
             }
         }
@@ -52,6 +57,7 @@ impl Writer<'_> {
                 counter: at.counter,
             }),
             heap_index: place.heap,
+            address: (kind == ResourceKind::AddressedBuffer).then_some(0),
             line: 0,
         });
     }

@@ -1,8 +1,8 @@
-//! Writes the launch of an invented pipeline: its groups and payload, or its vertices or pixels.
+//! Writes the launch of an invented pipeline: its groups and payload, or its vertices, primitives, pixels or rays.
 
 use wavecheck_interp::signature::from_number;
-use wavecheck_ir::Scalar;
-use wavecheck_pipeline::{Buffer, ShaderStage, StageInput};
+use wavecheck_ir::{RayValue, Scalar, Stage, SystemValue};
+use wavecheck_pipeline::{Buffer, StageInput};
 
 use super::Writer;
 use super::demand::{Demand, Range, Uses};
@@ -15,6 +15,7 @@ use super::style::{Slot, Threads};
 /// Vertices or pixels: enough for several small waves, or with wave ops for part of a large one.
 const THREADS: u32 = 32;
 const THREADS_WITH_WAVE_OPS: u32 = REACHED_ELEMENTS - 4;
+const PATCHES: u32 = 8;
 /// Where a draw starts, in the styles in which that is not at zero.
 const FIRST_VERTEX: u32 = 3;
 const FIRST_INSTANCE: u32 = 2;
@@ -32,15 +33,36 @@ impl Writer<'_> {
         }
     }
 
-    pub fn stage_inputs(&mut self, stage: ShaderStage) {
+    pub fn stage_inputs(&mut self, stage: Stage) {
         let lone = self.filler.style.threads == Threads::Lone && self.needs.writes_memory;
         let threads = if self.needs.uses_waves { THREADS_WITH_WAVE_OPS } else { THREADS };
         let (dispatch, rng) = (&mut self.pipeline.dispatch, &mut self.filler.rng);
         let threads = match stage {
-            ShaderStage::Vertex => *dispatch.vertex_count.insert(if lone { 1 } else { threads }),
-            _ => *dispatch.pixel_count.insert(if lone { 4 } else { threads }),
+            Stage::Vertex => *dispatch.vertex_count.insert(if lone { 1 } else { threads }),
+            Stage::Pixel => *dispatch.pixel_count.insert(if lone { 4 } else { threads }),
+            _ if stage.is_of_rays() => {
+                let (needs, groups) = (self.needs, self.filler.style.sizes.groups);
+                let along = |axis: usize| if needs.group_axes[axis] { needs.threads[axis] * groups[axis] } else { 1 };
+                dispatch.groups = match needs.group_axes {
+                    [false, false, false] if !lone => [needs.threads[0], needs.threads[1], 1],
+                    _ => [0, 1, 2].map(along),
+                };
+                dispatch.answer_seed = rng.u32(..);
+                dispatch.groups.iter().product()
+            }
+            // A primitive takes its vertices from the elements that follow its own.
+            _ => {
+                dispatch.primitive_count = Some(if lone {
+                    1
+                } else if stage == Stage::Hull {
+                    PATCHES
+                } else {
+                    threads
+                });
+                threads
+            }
         };
-        if stage == ShaderStage::Pixel {
+        if stage == Stage::Pixel {
             // One lane of each quad is always live.
             let is_helper = |lane: &u32| lane % 4 != lane / 4 % 4 && (lone || (*lane >= 4 && rng.u32(..6) == 0));
             dispatch.helper_lanes = (0..threads).filter(is_helper).collect();
@@ -65,32 +87,43 @@ impl InputNeed {
         self.components.first().map(|slot| slot.scalar).filter(|&scalar| scalar != Scalar::I8).unwrap_or(Scalar::I16)
     }
 
-    pub fn is_pixel_position(&self, stage: ShaderStage) -> bool {
-        self.semantic == "SV_POSITION0" && stage == ShaderStage::Pixel
+    pub fn system(&self) -> Option<SystemValue> {
+        SystemValue::of(&self.semantic)
+    }
+
+    pub fn is_pixel_position(&self, stage: Stage) -> bool {
+        self.system() == Some(SystemValue::Position) && stage == Stage::Pixel
     }
 
     /// The values that the system can give a component.
-    pub fn system_range(&self, stage: ShaderStage, component: usize) -> Range {
-        match (self.semantic.as_str(), component) {
-            (_, 2) if self.is_pixel_position(stage) => Range::new(0.0, 1.0),
+    pub fn system_range(&self, stage: Stage, component: usize) -> Range {
+        use SystemValue::*;
+        match (self.system(), RayValue::of(&self.semantic)) {
+            _ if self.is_pixel_position(stage) && component == 2 => Range::new(0.0, 1.0),
             _ if self.is_pixel_position(stage) => Range::new(1.0 / 64.0, 16384.0),
-            ("SV_ISFRONTFACE0" | "SV_INNERCOVERAGE0" | "SV_CULLPRIMITIVE0", _) => Range::below(2),
-            ("SV_SAMPLEINDEX0" | "SV_VIEWID0", _) => Range::below(SAMPLES),
-            ("SV_VERTEXID0" | "SV_INSTANCEID0" | "SV_PRIMITIVEID0", _) => Range::NOT_NEGATIVE,
+            (Some(IsFrontFace | InnerCoverage | CullPrimitive), _) => Range::below(2),
+            (Some(SampleIndex | ViewId), _) => Range::below(SAMPLES),
+            (Some(VertexId | InstanceId | PrimitiveId), _) => Range::NOT_NEGATIVE,
+            (Some(GsInstanceId), _) => Range::below(32),
+            (Some(DomainLocation), _) => Range::new(0.0, 1.0),
+            (_, Some(RayValue::HitKind)) => Range::below(256),
+            (_, Some(RayValue::Flags)) => Range::below(1024),
+            (_, Some(value)) if value.row().width() == 1 => Range::NOT_NEGATIVE,
             _ => Range::ALL,
         }
     }
 
-    /// The semantic of the input that says where this one starts counting, and a start to give it.
-    pub fn start(&self) -> Option<(&'static str, u32)> {
-        match self.semantic.as_str() {
-            "SV_VERTEXID0" | "SV_STARTVERTEXLOCATION0" => Some(("SV_STARTVERTEXLOCATION0", FIRST_VERTEX)),
-            "SV_INSTANCEID0" | "SV_STARTINSTANCELOCATION0" => Some(("SV_STARTINSTANCELOCATION0", FIRST_INSTANCE)),
+    /// The input that says where this one starts counting, and a start to give it.
+    pub fn start(&self) -> Option<(SystemValue, u32)> {
+        use SystemValue::*;
+        match self.system()? {
+            VertexId | StartVertexLocation => Some((StartVertexLocation, FIRST_VERTEX)),
+            InstanceId | StartInstanceLocation => Some((StartInstanceLocation, FIRST_INSTANCE)),
             _ => None,
         }
     }
 
-    fn slots(&self, stage: ShaderStage) -> Slots {
+    fn slots(&self, stage: Stage) -> Slots {
         let slot = |(index, slot): (usize, &Slot)| {
             let mut demand = Demand::from(self.system_range(stage, index));
             demand.add(&slot.demand);
@@ -124,11 +157,11 @@ impl Grid {
 }
 
 impl Filler {
-    pub fn stage_input(&mut self, needs: &Needs, input: &InputNeed, threads: u32, stage: ShaderStage) -> Vec<u8> {
+    pub fn stage_input(&mut self, needs: &Needs, input: &InputNeed, threads: u32, stage: Stage) -> Vec<u8> {
         let (slots, scalar, width) = (input.slots(stage), input.scalar(), input.components.len());
         let mut grid = Grid { bytes: self.structures(&slots, slots.byte_len(), threads), scalar, width };
         let is_lifelike = self.style.sizes.fit == Fit::Matched && scalar.is_float();
-        if is_lifelike && stage == ShaderStage::Pixel {
+        if is_lifelike && stage == Stage::Pixel {
             self.interpolate(&mut grid, &slots, threads as usize);
         }
         let is_dotted = width == 3 && slots.0.values().all(|slot| slot.demand.uses.contains(Uses::DIRECTION));
@@ -140,12 +173,14 @@ impl Filler {
         }
         if let Some((semantic, first)) = input.start() {
             let is_offset =
-                self.style.sizes.fit != Fit::Matched && needs.inputs.iter().any(|it| it.semantic == semantic);
+                self.style.sizes.fit != Fit::Matched && needs.inputs.iter().any(|it| it.system() == Some(semantic));
             let (first, count) = (f64::from(first * u32::from(is_offset)), input.components[0].demand.range.high + 1.0);
             for thread in 0..threads as usize {
-                let own = match input.semantic.as_str() {
-                    "SV_VERTEXID0" if self.style.threads != Threads::Alike => thread as f64 % count.max(1.0).floor(),
-                    own if own == semantic => 0.0,
+                let own = match input.system() {
+                    Some(SystemValue::VertexId) if self.style.threads != Threads::Alike => {
+                        thread as f64 % count.max(1.0).floor()
+                    }
+                    own if own == Some(semantic) => 0.0,
                     _ => grid.get(thread, 0) % f64::from(1 << 30),
                 };
                 grid.set(thread, 0, first + own);

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{
     Aggregate, Constant, Def, FuncId, Function, GlobalId, HandleType, Imm, Inst, InstData, Layout, Marks, Module, Op,
-    Region, Scalar, SecondaryMap, Signature, Stage, Type, Value,
+    Region, Scalar, SecondaryMap, Signature, Stage, SystemValue, Type, Value,
 };
 
 use super::control::Control;
@@ -168,7 +168,7 @@ impl Trace {
     fn find_sizes(&mut self, module: &Module) {
         let is_position = |id| {
             module.entry.stage == Stage::Pixel
-                && module.globals[id].interface.as_ref().is_some_and(|it| it.semantic == "SV_POSITION")
+                && module.globals[id].interface.as_ref().is_some_and(|it| it.is(SystemValue::Position))
         };
         let pixels = self.globals.iter().filter(|(id, _)| is_position(**id)).map(|(_, span)| span);
         self.flow.ask_sizes(self.group_ids.iter().chain(pixels).flat_map(|span| [(span.at(0), 0), (span.at(1), 1)]));
@@ -286,10 +286,10 @@ impl<'m> Tracer<'m> {
             (Op::Repeat, Some(label)) => self.pass_all(&function[function[label].regions[0]].params, &data.args),
             (Op::Return, _) => self.returned.clone().into_iter().zip(&data.args).for_each(|(to, &v)| self.pass(to, v)),
             (Op::Call, _) => self.call(data),
-            (Op::Kill, _) => {}
+            (Op::Kill | Op::IgnoreHit | Op::AcceptHit, _) => {}
             _ => return false,
         }
-        if matches!(data.op, Op::Exit | Op::Repeat | Op::Return | Op::Kill) {
+        if matches!(data.op, Op::Exit | Op::Repeat | Op::Return | Op::Kill | Op::IgnoreHit | Op::AcceptHit) {
             self.control.escape(data.label());
         }
         true
@@ -437,7 +437,7 @@ impl<'m> Tracer<'m> {
 
 /// The most that one component of a thread's or group's index can be.
 fn thread_index_limit(module: &Module, op: Op, axis: u32) -> Option<u32> {
-    let threads = module.entry.threads;
+    let threads = super::needs::block(module);
     let along = threads[axis as usize % 3];
     let count = match op {
         Op::DispatchThreadId => along * MAX_GROUPS,

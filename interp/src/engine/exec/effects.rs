@@ -53,7 +53,7 @@ impl Machine<'_> {
         for lane in lanes(active) {
             let mut effect = Effect {
                 op: flat.op,
-                step: self.batch.pc - 1,
+                loc: self.program.locs[self.batch.pc as usize - 1],
                 stream,
                 vertex: self.vertices,
                 operands: self.handed_over(flat, lane),

@@ -23,6 +23,7 @@ fn inputs(given: Vec<u8>, output_bytes: usize, groups: u32) -> Inputs {
     let mut tables = SecondaryMap::new();
     (0..2).for_each(|index| tables[ResourceId::new(index)] = vec![Some(index as u32)]);
     Inputs {
+        rays: Default::default(),
         buffers: [("In", given), ("Out", vec![0; output_bytes])]
             .map(|(name, bytes)| Buffer { name: name.into(), bytes })
             .into(),
