@@ -1,5 +1,7 @@
 //! The syntax tree. It lives in an arena, so a template is instantiated by checking the same nodes again.
 
+use wavecheck_ir::InputPrimitive;
+
 use crate::error::Pos;
 use crate::lex::Number;
 
@@ -64,13 +66,31 @@ bitflags::bitflags! {
         const PAYLOAD = 1 << 20;
         const UNSIGNED = 1 << 21;
         const TYPEDEF = 1 << 22;
-        const GEOMETRY_INPUT = 1 << 23;
+        const POINT = 1 << 23;
         /// Not a keyword: `-Zpr` was given.
         const DEFAULT_ROW_MAJOR = 1 << 24;
+        const LINE = 1 << 25;
+        const TRIANGLE = 1 << 26;
+        const LINE_ADJACENCY = 1 << 27;
+        const TRIANGLE_ADJACENCY = 1 << 28;
 
         const ORIENTATION = Self::ROW_MAJOR.bits() | Self::COLUMN_MAJOR.bits();
         const INTERPOLATION = Self::NO_INTERPOLATION.bits() | Self::NO_PERSPECTIVE.bits()
             | Self::CENTROID.bits() | Self::SAMPLE.bits() | Self::LINEAR.bits();
+    }
+}
+
+impl Mods {
+    /// The primitive that a geometry shader's parameter holds the vertices of.
+    pub fn primitive(self) -> Option<InputPrimitive> {
+        const PRIMITIVES: [(Mods, InputPrimitive); 5] = [
+            (Mods::POINT, InputPrimitive::Point),
+            (Mods::LINE, InputPrimitive::Line),
+            (Mods::TRIANGLE, InputPrimitive::Triangle),
+            (Mods::LINE_ADJACENCY, InputPrimitive::LineAdjacency),
+            (Mods::TRIANGLE_ADJACENCY, InputPrimitive::TriangleAdjacency),
+        ];
+        PRIMITIVES.iter().find(|row| self.contains(row.0)).map(|row| row.1)
     }
 }
 
@@ -155,6 +175,8 @@ pub(crate) struct Declarator<'a> {
     pub owner: Option<&'a Path<'a>>,
     /// Empty for an unnamed parameter or bit-field.
     pub name: &'a str,
+    /// Template arguments make it a specialisation.
+    pub args: Option<&'a [TemplateArg<'a>]>,
     pub dims: Dims<'a>,
     pub annotations: Annotations<'a>,
     pub init: Option<&'a Expr<'a>>,

@@ -1,7 +1,7 @@
 //! The checked program: names resolved, overloads chosen, templates instantiated and every conversion explicit.
 
 use cranelift_entity::PrimaryMap;
-use wavecheck_ir::{Marks, Stage, Topology, WaveSizes};
+use wavecheck_ir::{Binding, Marks, Primitives, Stage, SystemValue, Topology, WaveSizes};
 
 use crate::ast::{BinaryOp, Mods, Register, Step, UnaryOp};
 use crate::error::{Pos, Problem};
@@ -32,8 +32,16 @@ pub(crate) struct Vulkan {
     pub location: Option<u32>,
     pub offset: Option<u32>,
     pub blend_source: Option<u32>,
-    /// The semantic that stands for it.
-    pub built_in: Option<&'static str>,
+    pub built_in: Option<BuiltIn>,
+    pub input_attachment: Option<u32>,
+    pub is_shader_record: bool,
+}
+
+/// What `[[vk::builtin]]` names.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum BuiltIn {
+    Value(SystemValue),
+    HelperInvocation,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +54,8 @@ pub(crate) enum Storage {
     GroupShared,
     /// Set from outside: its numbers lie in this constant buffer, and each of its resources has a binding.
     Uniform(BlockId),
-    PushConstant,
+    /// Set from outside with no descriptor: push constants, or a shader record.
+    Inline(Binding),
     SpecConstant(u32),
 }
 
@@ -69,7 +78,7 @@ pub(crate) struct Variable<'a> {
 impl<'a> Variable<'a> {
     /// Its value, if that can never change.
     pub fn constant(&self) -> Option<&'a [Value]> {
-        let settable = matches!(self.storage, Storage::Uniform(_) | Storage::PushConstant | Storage::SpecConstant(_));
+        let settable = matches!(self.storage, Storage::Uniform(_) | Storage::Inline(_) | Storage::SpecConstant(_));
         self.initial.filter(|_| self.ty.mods.contains(Mods::CONST) && !settable)
     }
 
@@ -126,6 +135,9 @@ pub(crate) struct Entry {
     pub threads: [u32; 3],
     pub wave_sizes: Option<WaveSizes>,
     pub topology: Option<Topology>,
+    pub primitives: Primitives,
+    /// Of a hull shader.
+    pub patch_constants: Option<FunctionId>,
     pub early_depth_stencil: bool,
     pub wave_ops_include_helpers: bool,
 }
@@ -199,7 +211,7 @@ pub(crate) struct Argument<'a> {
 pub(crate) enum ExprKind<'a> {
     /// Every scalar of the value, in order.
     Constant(&'a [Value]),
-    /// A string or a descriptor heap: something with no value at run time.
+    /// A string, a descriptor heap or a new ray query: something that is made of nothing.
     Nothing,
     Variable(VarId),
     This,
@@ -217,6 +229,8 @@ pub(crate) enum ExprKind<'a> {
         index: Node<'a>,
         level: Option<Node<'a>>,
     },
+    /// The memory at a 64-bit address.
+    Pointee(Node<'a>),
     /// The descriptor with this index in its heap.
     HeapEntry(Node<'a>),
     /// Any conversion or cast to the node's type.

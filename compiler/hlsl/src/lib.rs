@@ -94,13 +94,45 @@ fn with_tokens<T>(
 }
 
 /// Compiles the entry point of `source`, the text of the file `path`, to unoptimised IR.
+///
+/// Of a library it compiles the entry point that `-E` names, or else the first.
 pub fn compile(source: &str, path: &str, options: &Options, includes: &mut dyn Includes) -> Result<Module, Error> {
+    with_modules(source, path, options, includes, |mut modules| {
+        let named = modules.iter().position(|(name, _)| Some(*name) == options.entry.as_deref());
+        modules.swap_remove(named.unwrap_or(0)).1
+    })
+}
+
+/// Compiles each entry point of a library, in the order of the source. Under any other profile there is one.
+pub fn compile_library(
+    source: &str,
+    path: &str,
+    options: &Options,
+    includes: &mut dyn Includes,
+) -> Result<Vec<Module>, Error> {
+    with_modules(source, path, options, includes, |modules| modules.into_iter().map(|(_, module)| module).collect())
+}
+
+/// Hands `rest` the name and the module of each entry point. There is at least one.
+fn with_modules<T>(
+    source: &str,
+    path: &str,
+    options: &Options,
+    includes: &mut dyn Includes,
+    rest: impl FnOnce(Vec<(&str, Res<Module>)>) -> Res<T>,
+) -> Result<T, Error> {
     with_tokens(source, path, options, includes, |arena, tokens, files, options| {
         let mut checker = check::check(arena, parse::parse(arena, tokens)?, options)?;
-        let entry = checker.entry()?;
-        let mut module = lower::lower(arena, &checker.program, &entry, options)?;
-        module.files = files.iter().map(|file| file.path.to_owned()).collect();
-        Ok(module)
+        let functions = match options.profile {
+            Some(profile) if profile.is_library() => checker.library_functions()?,
+            _ => vec![checker.entry_function()?],
+        };
+        let entries: Vec<_> = functions.iter().map(|&id| checker.entry(id)).collect();
+        let mut modules = lower::lower(arena, &checker.program, &entries, options);
+        for module in modules.iter_mut().flatten() {
+            module.files = files.iter().map(|file| file.path.to_owned()).collect();
+        }
+        rest(functions.iter().map(|&id| checker.program.functions[id].name).zip(modules).collect())
     })
 }
 

@@ -45,3 +45,13 @@ pub const GROUP_THREADS: u64 = 1024;
 
 /// Bytes of stack that compiling any source within these limits fits in.
 pub const STACK_SIZE: usize = 8 << 20;
+/// Control points of a patch.
+pub const CONTROL_POINTS: u32 = 32;
+/// Vertices that one thread of a geometry shader emits.
+pub const EMITTED_VERTICES: u32 = 1024;
+/// Threads of a geometry shader for each primitive.
+pub const GEOMETRY_INSTANCES: u32 = 32;
+/// Streams of a geometry shader.
+pub const STREAMS: usize = 4;
+/// Entry points of a library.
+pub const ENTRY_POINTS: usize = 1024;

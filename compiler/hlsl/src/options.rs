@@ -18,28 +18,18 @@ pub struct OptionError {
 /// A stage and a shader model, such as `cs_6_6`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Profile {
-    /// The stage of the entry point.
+    /// The stage of the entry point, or [`Stage::Library`].
     pub stage: Stage,
     /// The `x` of shader model 6.x.
     pub minor: u8,
 }
 
-/// Each supported stage with its profile prefix, its name in `[shader("…")]` and DXC's number for it.
-pub(crate) const STAGES: [(Stage, &str, &str, u8); 5] = [
-    (Stage::Pixel, "ps", "pixel", 0),
-    (Stage::Vertex, "vs", "vertex", 1),
-    (Stage::Compute, "cs", "compute", 5),
-    (Stage::Mesh, "ms", "mesh", 13),
-    (Stage::Amplification, "as", "amplification", 14),
-];
-
-const REFUSED_PROFILES: [(&str, &str); 5] = [
-    ("hs", "hull shaders"),
-    ("ds", "domain shaders"),
-    ("gs", "geometry shaders"),
-    ("lib", "libraries (ray tracing, work graphs)"),
-    ("rootsig", "root signature targets"),
-];
+impl Profile {
+    /// Whether it is `lib_6_x`, under which each entry point states its own stage.
+    pub fn is_library(self) -> bool {
+        self.stage.info().profile == Stage::Library.info().profile
+    }
+}
 
 /// The newest shader model, which a shader with no `-T` is compiled for.
 pub(crate) const NEWEST_MINOR: u8 = 9;
@@ -49,11 +39,13 @@ impl FromStr for Profile {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (prefix, model) = text.split_once('_').unwrap_or((text, ""));
-        if let Some((_, what)) = REFUSED_PROFILES.iter().find(|row| row.0 == prefix) {
-            return Err(format!("{what} are not supported"));
-        }
-        let stage = STAGES.iter().find(|row| row.1 == prefix).map(|row| row.0);
+        let stage = match prefix {
+            "rootsig" => return Err("root signature targets are not supported".into()),
+            "lib" => Some(Stage::Library),
+            _ => Stage::find(|info| info.profile == prefix),
+        };
         let minor = match model {
+            "6_x" if stage == Some(Stage::Library) => Some(NEWEST_MINOR),
             // DXC promotes these to 6.0.
             "4_0" | "4_1" | "5_0" | "5_1" => Some(0),
             _ => model.strip_prefix("6_").and_then(|minor| minor.parse().ok()),
@@ -68,8 +60,7 @@ impl FromStr for Profile {
 
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let prefix = STAGES.iter().find(|row| row.0 == self.stage).map_or("?", |row| row.1);
-        write!(f, "{prefix}_6_{}", self.minor)
+        write!(f, "{}_6_{}", self.stage.info().profile, self.minor)
     }
 }
 

@@ -6,6 +6,7 @@ use wavecheck_ir::{ImageOperands, Op, Shape as ResourceShape};
 use super::Checker;
 use super::call::Site;
 use super::cost::Cost;
+use super::prelude::RAY_DESC;
 use super::template::Arg;
 use crate::ast::{BinaryOp, Mods};
 use crate::error::{Res, bail};
@@ -147,6 +148,9 @@ impl<'a> Checker<'a> {
                 .map(|arg| arg.ty)
                 .filter(|&ty| self.program.types.as_object(ty).is_some_and(|o| o.kind.shape.is_sampler()))?,
             Form::AsGiven => arg?.ty.concrete(),
+            Form::Scene => self.scene,
+            Form::Ray => *self.prelude_structs.get(RAY_DESC)?,
+            Form::Record => Some(self.unwrapped(arg?).ty).filter(|&ty| self.is_record(ty))?,
         })
     }
 
@@ -195,6 +199,9 @@ impl<'a> Checker<'a> {
         object: Option<Object>,
         rows: &'static [Intrinsic],
     ) -> Option<Match> {
+        if rows.iter().flat_map(|row| &row.params).any(|param| param.form == Form::Ray) {
+            self.prelude_struct(RAY_DESC);
+        }
         let rows = rows.iter().filter(|row| object.is_none_or(|object| row.is_method_of(object.kind)));
         let matches = rows.filter_map(|intrinsic| {
             if let Action::Refused(_) = intrinsic.action {
@@ -229,6 +236,9 @@ impl<'a> Checker<'a> {
                 bail!(site.pos, "`slice` takes an optional start and a size, within the vector");
             }
             return Ok(self.swizzle(site.pos, receiver, scalar, &range.map(|at| at as u16).collect::<Vec<_>>()));
+        }
+        if let ("Get", [], Some(pointer)) = (site.name, site.args, self.program.types.as_pointer(receiver.ty)) {
+            return self.pointee(site.pos, receiver, pointer.pointee);
         }
         let rows = intrinsics::methods(site.name);
         let Some(mut object) =

@@ -55,6 +55,12 @@ impl<'a> Checker<'a> {
         };
         let explicit = path.last.args.map(|args| self.template_args(args)).transpose()?;
         let site = Site { pos, name, explicit: explicit.as_deref(), args: &self.exprs(args)? };
+        if set.is_none()
+            && self.looks_in_vk(path)
+            && let Some(call) = self.vulkan_call(&site)?
+        {
+            return Ok(call);
+        }
         let mut candidates = set.map(|set| self.overloads[set].clone()).unwrap_or_default();
         if !path.is_qualified() {
             self.add_associated(&site, &mut candidates);
@@ -223,6 +229,10 @@ impl<'a> Checker<'a> {
     pub(super) fn argument(&mut self, mut expr: Node<'a>, formal: Type, passing: Passing) -> Res<Argument<'a>> {
         if passing == Passing::In {
             return self.convert(expr, formal).map(|expr| Argument { expr, formal, passing });
+        }
+        // DXC lets a global resource be an `inout` argument, and never writes it back.
+        if passing == Passing::InOut && matches!(formal, Type::Object(_)) && self.why_not_writable(expr).is_some() {
+            return self.argument(expr, formal, Passing::In);
         }
         self.require_writable(expr)?;
         if !self.converts(formal, expr.ty) {

@@ -224,7 +224,9 @@ impl<'a> Checker<'a> {
         self.list_items(args, &mut items)?;
         match items[..] {
             [only] if ty.shape().count() == 1 => self.cast(pos, only, ty),
-            [] if self.has_role(ty, Role::RayQuery) => Ok(self.node(pos, ty, ExprKind::Nothing)),
+            [] if let Some(Role::RayQuery(_)) = self.program.types.role(ty) => {
+                Ok(self.node(pos, ty, ExprKind::Nothing))
+            }
             _ if ty.numeric().is_none() => bail!(pos, "`{}` has no constructor", self.show(ty)),
             _ => self.compose(pos, ty, &items),
         }

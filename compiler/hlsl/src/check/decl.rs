@@ -1,5 +1,7 @@
 //! Declarations of variables, typedefs, namespaces and constant buffers.
 
+use wavecheck_ir::Binding;
+
 use super::scope::{Entity, Wanted};
 use super::{Checker, Context};
 use crate::ast::{self, Attributes, BaseType, Decl, Declarator, Mods, Variables, attribute};
@@ -43,8 +45,10 @@ impl<'a> Checker<'a> {
     fn namespace(&mut self, pos: Pos, name: &'a str, members: &'a [Decl<'a>]) -> Res<()> {
         let scope = match self.own(self.here.scope, name) {
             Some(Entity::Namespace(scope)) => scope,
+            _ if name == "vk" && self.here.scope == Self::global_scope() => self.vk,
             _ => self.new_scope(self.here.scope),
         };
+        self.scopes[scope].is_namespace = true;
         self.declare(pos, name, Entity::Namespace(scope))?;
         if name.is_empty() {
             self.import(pos, self.here.scope, scope)?;
@@ -130,7 +134,8 @@ impl<'a> Checker<'a> {
             None if mods.contains(Mods::STATIC) && in_function => Storage::LocalStatic,
             None if mods.contains(Mods::STATIC) => Storage::Static,
             None if in_function => Storage::Local,
-            None if attribute(attributes, "vk", "push_constant").is_some() => Storage::PushConstant,
+            None if attribute(attributes, "vk", "push_constant").is_some() => Storage::Inline(Binding::PushConstants),
+            None if self.is_shader_record(attributes) => Storage::Inline(Binding::ShaderRecord),
             None => Storage::Uniform(self.here.block),
         })
     }
@@ -196,7 +201,7 @@ impl<'a> Checker<'a> {
         let variable = &mut self.program.variables[id];
         variable.ty.ty = value.ty;
         // DXC passes over the initialisers of uniforms and of groupshared memory.
-        if !matches!(storage, Storage::Uniform(_) | Storage::PushConstant | Storage::GroupShared) {
+        if !matches!(storage, Storage::Uniform(_) | Storage::Inline(_) | Storage::GroupShared) {
             (variable.init, variable.initial) = (Some(value), initial);
             variable.init_has_effects = self.effects > effects;
         }

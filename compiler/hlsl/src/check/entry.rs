@@ -1,18 +1,23 @@
 //! Finding the entry point and its stage, and reading its attributes.
 
-use wavecheck_ir::{Stage, Topology, WaveSizes};
+use wavecheck_ir::{Primitives, Stage, SystemValue, WaveSizes};
 
 use super::Checker;
 use crate::ast::{self, Attribute, Mods, attribute};
 use crate::error::{Pos, Res, bail};
 use crate::hir::{Entry, FunctionId, Passing};
 use crate::limits;
-use crate::options::STAGES;
+
 use crate::types::Type;
 
-/// Attributes that give a function away as the entry point of a stage that is left out.
-const REFUSED_STAGES: [(&str, &str); 4] =
-    [("patchconstantfunc", "hull"), ("domain", "domain"), ("maxvertexcount", "geometry"), ("NodeLaunch", "node")];
+/// Attributes that give a function's stage away. The first that it has counts.
+const TELLING_ATTRIBUTES: [(&str, Stage); 5] = [
+    ("patchconstantfunc", Stage::Hull),
+    ("domain", Stage::Domain),
+    ("maxvertexcount", Stage::Geometry),
+    ("NodeLaunch", Stage::Node),
+    ("outputtopology", Stage::Mesh),
+];
 
 pub(super) fn text<'a>(attribute: &Attribute<'a>) -> &'a str {
     match attribute.args.first().map(|arg| arg.kind) {
@@ -22,13 +27,13 @@ pub(super) fn text<'a>(attribute: &Attribute<'a>) -> &'a str {
 }
 
 impl<'a> Checker<'a> {
-    fn entry_attribute(&self, id: FunctionId, name: &str) -> Option<&'a Attribute<'a>> {
+    pub(super) fn entry_attribute(&self, id: FunctionId, name: &str) -> Option<&'a Attribute<'a>> {
         let source = self.sources[id];
         attribute(source.syntax.attributes, "", name).or_else(|| attribute(source.first.attributes, "", name))
     }
 
     /// The functions with bodies outside any struct or template.
-    fn free_functions(&self) -> impl Iterator<Item = FunctionId> {
+    pub(super) fn free_functions(&self) -> impl Iterator<Item = FunctionId> {
         self.sources.iter().filter_map(|(id, source)| {
             let is_free = source.template_depth == 0 && self.enclosing_struct(source.scope).is_none();
             (is_free && source.syntax.body.is_some()).then_some(id)
@@ -40,10 +45,12 @@ impl<'a> Checker<'a> {
         let uncalled = self
             .free_functions()
             .filter(|&id| !self.sources[id].is_used || self.entry_attribute(id, "shader").is_some());
+        // A function that gives a patch's constants may have outputs that look like a vertex shader's.
+        let uncalled = uncalled.filter(|&id| !self.gives_patch_constants(id));
         uncalled.filter_map(|id| Some((self.program.functions[id].name, self.evident_stage(id).ok()??))).collect()
     }
 
-    fn has_output(&self, id: FunctionId, wanted: impl Fn(&str) -> bool + Copy) -> bool {
+    pub(super) fn has_output(&self, id: FunctionId, wanted: impl Fn(SystemValue) -> bool + Copy) -> bool {
         let function = &self.program.functions[id];
         let params = function.params.iter().map(|&param| &self.program.variables[param]);
         let outputs = params.filter(|param| param.passing() != Passing::In).map(|param| (param.semantic, param.ty.ty));
@@ -52,54 +59,52 @@ impl<'a> Checker<'a> {
             .any(|(semantic, ty)| self.has_semantic(semantic, ty, wanted))
     }
 
-    fn has_semantic(&self, semantic: Option<&str>, ty: Type, wanted: impl Fn(&str) -> bool + Copy) -> bool {
+    fn has_semantic(&self, semantic: Option<&str>, ty: Type, wanted: impl Fn(SystemValue) -> bool + Copy) -> bool {
         let fields = self.program.types.fields(self.program.types.innermost(ty));
-        semantic.is_some_and(|semantic| wanted(&semantic.to_ascii_uppercase()))
+        semantic.and_then(|semantic| SystemValue::of(&semantic.to_ascii_uppercase())).is_some_and(wanted)
             || fields.iter().any(|field| self.has_semantic(field.semantic, field.ty.ty, wanted))
     }
 
     fn evident_stage(&self, id: FunctionId) -> Res<Option<Stage>> {
         let function = &self.program.functions[id];
-        let refused = REFUSED_STAGES.iter().find(|row| self.entry_attribute(id, row.0).is_some()).map(|row| row.1);
-        if let Some(name) = self.entry_attribute(id, "shader").map(text).or(refused) {
-            let stage = STAGES.iter().find(|row| row.2.eq_ignore_ascii_case(name));
-            let family = if matches!(name, "hull" | "domain" | "geometry") {
-                ""
-            } else if name == "node" {
-                " (work graphs)"
-            } else {
-                " (ray tracing)"
-            };
-            return stage
-                .map(|row| Some(row.0))
-                .ok_or_else(|| function.pos.unsupported(format_args!("the {name} stage{family}")));
+        let stated = match self.entry_attribute(id, "shader") {
+            Some(attribute) => {
+                let name = text(attribute);
+                let stage = Stage::find(|info| !name.is_empty() && info.attribute.eq_ignore_ascii_case(name));
+                Some(stage.ok_or_else(|| attribute.pos.invalid(format_args!("`{name}` is not a stage")))?)
+            }
+            None => TELLING_ATTRIBUTES.iter().find(|row| self.entry_attribute(id, row.0).is_some()).map(|row| row.1),
+        };
+        match stated {
+            Some(Stage::Node) => return Err(function.pos.unsupported("the node stage (work graphs)")),
+            Some(stage) => return Ok(Some(stage)),
+            None => {}
         }
         let params = || function.params.iter().map(|&param| &self.program.variables[param]);
-        let is_pixel_output = |name: &str| {
-            ["SV_TARGET", "SV_DEPTH", "SV_COVERAGE", "SV_STENCILREF"].iter().any(|sv| name.starts_with(sv))
+        let is_pixel_output = |value| {
+            use SystemValue::{Coverage, Depth, DepthGreaterEqual, DepthLessEqual, StencilRef, Target};
+            matches!(value, Target | Depth | DepthGreaterEqual | DepthLessEqual | Coverage | StencilRef)
         };
-        let has_input = |wanted: &[&str]| {
-            params().any(|param| self.has_semantic(param.semantic, param.ty.ty, |name| wanted.contains(&name)))
+        let has_input = |wanted: &[SystemValue]| {
+            params().any(|param| self.has_semantic(param.semantic, param.ty.ty, |value| wanted.contains(&value)))
         };
         let has_threads = self.entry_attribute(id, "numthreads").is_some();
         Ok(Some(match () {
-            _ if self.entry_attribute(id, "outputtopology").is_some()
-                || params().any(|p| p.ty.mods.contains(Mods::VERTICES)) =>
-            {
-                Stage::Mesh
-            }
+            _ if params().any(|p| p.ty.mods.contains(Mods::VERTICES)) => Stage::Mesh,
             _ if has_threads && self.mesh_dispatchers.contains(&id) => Stage::Amplification,
             _ if has_threads => Stage::Compute,
             _ if self.has_output(id, is_pixel_output) => Stage::Pixel,
-            _ if self.has_output(id, |name| name == "SV_POSITION") || has_input(&["SV_VERTEXID", "SV_INSTANCEID"]) => {
+            _ if self.has_output(id, |value| value == SystemValue::Position)
+                || has_input(&[SystemValue::VertexId, SystemValue::InstanceId]) =>
+            {
                 Stage::Vertex
             }
-            _ if function.result.ty == Type::Void && has_input(&["SV_POSITION"]) => Stage::Pixel,
+            _ if function.result.ty == Type::Void && has_input(&[SystemValue::Position]) => Stage::Pixel,
             _ => return Ok(None),
         }))
     }
 
-    fn entry_function(&self) -> Res<FunctionId> {
+    pub fn entry_function(&self) -> Res<FunctionId> {
         let name = self.options.entry.as_deref().unwrap_or("main");
         let named = |name: &str| {
             let matches = self.free_functions().filter(|&id| self.program.functions[id].name == name);
@@ -123,7 +128,7 @@ impl<'a> Checker<'a> {
         bail!(Pos::START, "there is no entry point `{name}`{hint}")
     }
 
-    fn numbers(&mut self, id: FunctionId, attribute: &Attribute<'a>) -> Res<Vec<u32>> {
+    pub(super) fn numbers(&mut self, id: FunctionId, attribute: &Attribute<'a>) -> Res<Vec<u32>> {
         self.in_scope(self.sources[id].scope, |this| attribute.args.iter().map(|arg| this.constant_u32(arg)).collect())
     }
 
@@ -156,31 +161,40 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub fn entry(&mut self) -> Res<Entry> {
-        let id = self.entry_function()?;
+    /// The functions that a library offers as shaders, in the order of the source.
+    pub fn library_functions(&self) -> Res<Vec<FunctionId>> {
+        let mut found: Vec<_> =
+            self.free_functions().filter(|&id| self.entry_attribute(id, "shader").is_some()).collect();
+        if found.is_empty() {
+            self.free_functions().try_for_each(|id| self.evident_stage(id).map(drop))?;
+            let only = self.entry_function().ok().filter(|&id| matches!(self.evident_stage(id), Ok(Some(_))));
+            found.extend(only);
+        }
+        if found.is_empty() {
+            return Err(Pos::START.unsupported("a library that has no [shader(\"…\")] function, but only exports,"));
+        }
+        Pos::START.within(found.len(), limits::ENTRY_POINTS, "the number of entry points").map(|()| found)
+    }
+
+    pub fn entry(&mut self, id: FunctionId) -> Res<Entry> {
         let crate::hir::Function { pos, name, .. } = self.program.functions[id];
-        let stage = match self.options.profile {
+        let stage = match self.options.profile.filter(|profile| !profile.is_library()) {
             Some(profile) => profile.stage,
             None => self
                 .evident_stage(id)?
                 .ok_or_else(|| pos.invalid(format_args!("the stage of `{name}` is not plain; give it with -T")))?,
         };
-        let topology = match self.entry_attribute(id, "outputtopology").map(text) {
-            _ if stage != Stage::Mesh => None,
-            Some("triangle") => Some(Topology::Triangle),
-            Some("line") => Some(Topology::Line),
-            Some("point") => Some(Topology::Point),
-            None => None,
-            Some(other) => bail!(pos, "`{other}` is not an output topology"),
-        };
-        Ok(Entry {
+        let mut entry = Entry {
             function: id,
             stage,
-            threads: if stage.has_groups() { self.threads(id)? } else { [1; 3] },
+            threads: if stage.is_dispatched() { self.threads(id)? } else { [1; 3] },
             wave_sizes: self.wave_sizes(id)?,
-            topology,
+            topology: None,
+            primitives: Primitives::default(),
+            patch_constants: None,
             early_depth_stencil: self.entry_attribute(id, "earlydepthstencil").is_some(),
             wave_ops_include_helpers: self.entry_attribute(id, "WaveOpsIncludeHelperLanes").is_some(),
-        })
+        };
+        self.stage_attributes(&mut entry).map(|()| entry)
     }
 }

@@ -25,8 +25,8 @@ pub(super) struct Source<'a> {
 impl<'a> Checker<'a> {
     pub(super) fn function_decl(&mut self, syntax: &'a ast::Function<'a>) -> Res<()> {
         let (pos, name) = (syntax.name.pos, syntax.name.last.name);
-        if self.here.function.is_some() && syntax.body.is_some() {
-            bail!(pos, "a function cannot be defined inside another");
+        if self.here.function.is_some() {
+            return self.local_function_decl(syntax);
         }
         let outside = self.qualifying_scope(&syntax.name)?;
         let scope = outside.unwrap_or(self.here.scope);
@@ -47,6 +47,23 @@ impl<'a> Checker<'a> {
             return Ok(());
         }
         self.check_body(id)
+    }
+
+    /// A declaration in a block names a function of the namespace around it.
+    fn local_function_decl(&mut self, syntax: &'a ast::Function<'a>) -> Res<()> {
+        let ast::Path { pos, last, .. } = syntax.name;
+        if syntax.body.is_some() {
+            bail!(pos, "a function cannot be defined inside another");
+        }
+        let mut scopes = std::iter::successors(Some(self.here.scope), |&scope| self.scopes[scope].parent);
+        let namespace = scopes.find(|&scope| self.scopes[scope].is_namespace).unwrap_or(Self::global_scope());
+        let function = Function { this: None, ..self.signature(syntax, self.here.scope)? };
+        let id = match self.declared_before(namespace, &function) {
+            Some(id) => self.redeclare(id, syntax, function)?,
+            None => self.add_function(function, syntax, namespace),
+        };
+        self.in_scope(namespace, |this| this.add_overload(pos, last.name, Callable::Function(id)))?;
+        self.add_overload(pos, last.name, Callable::Function(id))
     }
 
     pub(super) fn add_function(

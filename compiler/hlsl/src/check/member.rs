@@ -187,7 +187,10 @@ impl<'a> Checker<'a> {
             let (ty, index) = (self.special_object("heap descriptor", Role::HeapEntry), self.index(index, 1)?);
             return Ok(self.node(pos, ty, ExprKind::HeapEntry(index)));
         }
-        if object.kind.role != Role::Plain || shape.is_cube() || !shape.is_image() && shape != ResourceShape::Structured
+        if object.kind.role != Role::Plain
+            || shape.is_cube()
+            || shape.is_subpass()
+            || !shape.is_image() && shape != ResourceShape::Structured
         {
             bail!(pos, "a `{}` cannot be indexed", object.kind.name);
         }

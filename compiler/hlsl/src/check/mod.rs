@@ -3,6 +3,7 @@
 //! Free functions are checked where they stand, methods after the declaration that holds them, and template
 //! instances at the end, once something has used them.
 
+mod addresses;
 mod builtin;
 mod call;
 mod constant;
@@ -13,9 +14,11 @@ mod entry;
 mod expr;
 mod function;
 mod member;
+mod namespaces;
 mod operator;
 mod prelude;
 mod scope;
+mod stages;
 mod stmt;
 mod structs;
 mod template;
@@ -51,6 +54,12 @@ pub(crate) struct Checker<'a> {
     unsigned_enums: SecondaryMap<EnumId, bool>,
     /// The `vk::SampledTexture…` made for each texture type.
     sampled_textures: FxHashMap<Type, Type>,
+    /// The structs of the prelude that have been made.
+    prelude_structs: FxHashMap<&'static str, Type>,
+    /// The type of an acceleration structure.
+    scene: Type,
+    /// Namespace `vk`, whose built-in names are made on use.
+    vk: ScopeId,
     /// Methods whose bodies wait for the end of their class.
     waiting_methods: Vec<FunctionId>,
     /// Template instances that are used and not yet checked.
@@ -82,7 +91,8 @@ struct Context {
 pub(crate) fn check<'a>(arena: &'a Bump, decls: &'a [ast::Decl<'a>], options: &'a Options) -> Res<Checker<'a>> {
     let (mut program, mut scopes) = (Program::default(), PrimaryMap::new());
     let block = program.blocks.push(Block { pos: Pos::START, name: "$Globals", ..Block::default() });
-    let scope = scopes.push(Scope::default());
+    let scope = scopes.push(Scope { is_namespace: true, ..Scope::default() });
+    let vk = scopes.push(Scope { parent: Some(scope), is_namespace: true, ..Scope::default() });
     let mut checker = Checker {
         program,
         arena,
@@ -96,6 +106,9 @@ pub(crate) fn check<'a>(arena: &'a Bump, decls: &'a [ast::Decl<'a>], options: &'
         enum_scopes: SecondaryMap::new(),
         unsigned_enums: SecondaryMap::new(),
         sampled_textures: FxHashMap::default(),
+        prelude_structs: FxHashMap::default(),
+        scene: Type::Void,
+        vk,
         waiting_methods: Vec::new(),
         waiting_instances: Vec::new(),
         here: Context { scope, function: None, block, template_depth: 0, can_break: false, continued: None },
@@ -105,6 +118,8 @@ pub(crate) fn check<'a>(arena: &'a Bump, decls: &'a [ast::Decl<'a>], options: &'
         expressions: 0,
         instances: 0,
     };
+    let scene = ast::Segment { name: "RaytracingAccelerationStructure", args: None };
+    checker.scene = checker.builtin_type(Pos::START, &scene)?.unwrap_or(Type::Void);
     checker.declarations(decls)?;
     while let Some(function) = checker.waiting_instances.pop().or_else(|| checker.waiting_methods.pop()) {
         checker.check_body(function)?;

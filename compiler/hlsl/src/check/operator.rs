@@ -185,12 +185,12 @@ impl<'a> Checker<'a> {
     pub(super) fn why_not_writable(&self, mut target: Node<'a>) -> Option<&'static str> {
         loop {
             target = match target.kind {
-                ExprKind::This => return None,
+                ExprKind::This | ExprKind::Pointee(_) => return None,
                 ExprKind::Variable(id) => {
                     let variable = &self.program.variables[id];
                     return match variable.storage {
                         _ if variable.ty.mods.intersects(Mods::CONST) => Some("a constant"),
-                        Storage::Uniform(_) | Storage::PushConstant | Storage::SpecConstant(_) => {
+                        Storage::Uniform(_) | Storage::Inline(_) | Storage::SpecConstant(_) => {
                             Some("a global that is neither static nor groupshared")
                         }
                         _ => None,

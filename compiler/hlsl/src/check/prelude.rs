@@ -35,6 +35,7 @@ const CONSTANTS: &[(&str, i64)] = &[
     ("RAYTRACING_PIPELINE_FLAG_NONE", 0),
     ("RAYTRACING_PIPELINE_FLAG_SKIP_TRIANGLES", 0x100),
     ("RAYTRACING_PIPELINE_FLAG_SKIP_PROCEDURAL_PRIMITIVES", 0x200),
+    ("RAYTRACING_PIPELINE_FLAG_ALLOW_OPACITY_MICROMAPS", 0x400),
     ("HIT_KIND_NONE", 0),
     ("HIT_KIND_TRIANGLE_FRONT_FACE", 0xfe),
     ("HIT_KIND_TRIANGLE_BACK_FACE", 0xff),
@@ -45,17 +46,29 @@ const CONSTANTS: &[(&str, i64)] = &[
     ("CANDIDATE_PROCEDURAL_PRIMITIVE", 1),
 ];
 
-const UINT_ALIASES: [&str; 6] =
-    ["RAY_FLAG", "RAYQUERY_FLAG", "COMMITTED_STATUS", "CANDIDATE_TYPE", "MEMORY_TYPE_FLAG", "BARRIER_SEMANTIC_FLAG"];
+const UINT_ALIASES: [&str; 7] = [
+    "RAYTRACING_PIPELINE_FLAG",
+    "RAY_FLAG",
+    "RAYQUERY_FLAG",
+    "COMMITTED_STATUS",
+    "CANDIDATE_TYPE",
+    "MEMORY_TYPE_FLAG",
+    "BARRIER_SEMANTIC_FLAG",
+];
+
+pub(super) const RAY_DESC: &str = "RayDesc";
 
 /// Each with the names and widths of its `float` fields.
 const STRUCTS: [(&str, &[(&str, u16)]); 2] = [
-    ("RayDesc", &[("Origin", 3), ("TMin", 1), ("Direction", 3), ("TMax", 1)]),
+    (RAY_DESC, &[("Origin", 3), ("TMin", 1), ("Direction", 3), ("TMax", 1)]),
     ("BuiltInTriangleIntersectionAttributes", &[("barycentrics", 2)]),
 ];
 
 impl Checker<'_> {
     pub(super) fn prelude(&mut self, name: &str) -> Option<Entity> {
+        if name == "vk" {
+            return Some(Entity::Namespace(self.vk));
+        }
         if !name.starts_with(|first: char| first.is_ascii_uppercase()) {
             return None;
         }
@@ -65,14 +78,19 @@ impl Checker<'_> {
         if UINT_ALIASES.contains(&name) {
             return Some(Entity::Type(Type::UINT.into()));
         }
+        self.prelude_struct(name).map(|ty| Entity::Type(ty.into()))
+    }
+
+    pub(super) fn prelude_struct(&mut self, name: &str) -> Option<Type> {
         let &(name, fields) = STRUCTS.iter().find(|row| row.0 == name)?;
+        if let Some(&known) = self.prelude_structs.get(name) {
+            return Some(known);
+        }
         let id = self.new_struct(name.into(), Self::global_scope());
         for &(field, width) in fields {
             self.add_field(id, Self::plain_field(Pos::START, field, Type::vector(Scalar::F32, width))).ok()?;
         }
         self.program.types.structs[id].is_complete = true;
-        let entity = Entity::Type(Type::Struct(id).into());
-        self.bind(Self::global_scope(), name, entity);
-        Some(entity)
+        Some(*self.prelude_structs.entry(name).or_insert(Type::Struct(id)))
     }
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Checker;
 use super::template::TemplateId;
-use crate::ast::{Mods, Path, Segment};
+use crate::ast::{Path, Segment};
 use crate::error::{Pos, Res, bail};
 use crate::hir::{FunctionId, VarId};
 use crate::limits;
@@ -22,6 +22,7 @@ pub(super) struct Scope {
     /// The struct whose members these are.
     pub owner: Option<StructId>,
     pub has_names: bool,
+    pub is_namespace: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -176,20 +177,14 @@ impl<'a> Checker<'a> {
             Some(Entity::Type(Qualified { ty: Type::Enum(id, _), .. })) => {
                 Ok(self.enum_scopes[id].unwrap_or(self.here.scope))
             }
-            None if matches!(name, "vk" | "dx") => {
-                Err(pos.unsupported(format_args!("this part of namespace `{name}`")))
-            }
+
             _ => bail!(pos, "`{name}` is not a namespace, struct or enum"),
         }
     }
 
     /// What a path means, with a template's arguments applied. Intrinsics are not found here.
     pub(super) fn resolve(&mut self, path: &Path<'a>, wanted: Wanted) -> Res<Option<Entity>> {
-        if let [Segment { name: "vk", .. }] = path.qualifiers
-            && let Some(ty) = self.sampled_texture(path.pos, &path.last)?
-        {
-            return Ok(Some(Entity::Type(ty.into())));
-        }
+        self.refuse_dx(path)?;
         let scope = self.qualifying_scope(path)?;
         self.resolve_segment(path.pos, scope, &path.last, wanted)
     }
@@ -208,10 +203,12 @@ impl<'a> Checker<'a> {
         let template = match found {
             None if scope.is_none_or(|scope| scope == Self::global_scope()) => {
                 let ty = self.builtin_type(pos, segment)?;
-                return Ok(ty
-                    .map(|ty| Entity::Type(Qualified { ty, mods: Mods::empty() }))
-                    .or_else(|| self.prelude(segment.name)));
+                return match ty.map(|ty| Entity::Type(ty.into())).or_else(|| self.prelude(segment.name)) {
+                    None if scope.is_none() && self.sees_vk() => self.vulkan_name(pos, segment),
+                    found => Ok(found),
+                };
             }
+            None if scope == Some(self.vk) => return self.vulkan_name(pos, segment),
             Some(Entity::Template(template)) => template,
             // Within an instance, the template's name means that instance unless it has arguments.
             Some(Entity::Type(Qualified { ty: Type::Struct(id), .. })) if segment.args.is_some() => {

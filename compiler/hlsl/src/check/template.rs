@@ -11,7 +11,7 @@ use crate::ast::{
 use crate::error::{ErrorKind, Pos, Res, bail};
 use crate::hir::FunctionId;
 use crate::limits;
-use crate::types::{Qualified, Shape, StructId, Type, ids};
+use crate::types::{Qualified, Role, Shape, StructId, Type, ids};
 use crate::value::Value;
 
 ids!(TemplateId);
@@ -46,7 +46,7 @@ pub(super) struct Template<'a> {
     first_params: Params<'a>,
     pattern: Pattern<'a>,
     scope: ScopeId,
-    specialisations: Vec<(Params<'a>, &'a StructDef<'a>)>,
+    specialisations: Vec<(Params<'a>, &'a [TemplateArg<'a>], Pattern<'a>)>,
     /// Methods and static members that are defined outside the struct.
     outside: Vec<(Params<'a>, &'a Decl<'a>)>,
     types: FxHashMap<&'a [Arg], Entity>,
@@ -103,6 +103,10 @@ impl<'a> Checker<'a> {
                 self.struct_template(params, def)
             }
             Decl::Variables(variables @ Variables { declarators: [one], .. }) if one.owner.is_none() => {
+                if let (Some(args), Some(Entity::Template(id))) = (one.args, self.own(self.here.scope, one.name)) {
+                    self.templates[id].specialisations.push((params, args, Pattern::Named(variables)));
+                    return Ok(());
+                }
                 let id = self.new_template(one.name, params, Pattern::Named(variables), self.here.scope);
                 self.declare(one.pos, one.name, Entity::Template(id))
             }
@@ -129,7 +133,9 @@ impl<'a> Checker<'a> {
         let name = def.name.name;
         match (self.own(self.here.scope, name), def.name.args) {
             (Some(Entity::Template(_)), _) if def.members.is_none() => {}
-            (Some(Entity::Template(id)), Some(_)) => self.templates[id].specialisations.push((params, def)),
+            (Some(Entity::Template(id)), Some(args)) => {
+                self.templates[id].specialisations.push((params, args, Pattern::Struct(def)))
+            }
             (Some(Entity::Template(id)), None)
                 if let Pattern::Struct(StructDef { members: None, .. }) = self.templates[id].pattern =>
             {
@@ -342,7 +348,10 @@ impl<'a> Checker<'a> {
         }
         let (args, name) = (self.slice(&args), self.templates[id].name);
         let entity = if let Pattern::Named(variables) = self.templates[id].pattern {
-            let mut variables = *variables;
+            let (mut variables, scope) = match self.best_specialisation(pos, Instance { template: id, args })? {
+                Some((Pattern::Named(special), scope)) => (*special, scope),
+                _ => (*variables, scope),
+            };
             variables.spec.mods |= Mods::STATIC;
             self.in_instance(pos, scope, |this| this.variables(&variables, &mut |_, _| {}))?;
             match self.own(scope, name) {
@@ -376,7 +385,7 @@ impl<'a> Checker<'a> {
         let (Some(instance), false, scope) = (source.instance, source.is_started, source.scope) else { return Ok(()) };
         let Pattern::Struct(mut def) = self.templates[instance.template].pattern else { return Ok(()) };
         self.in_instance(pos, scope, |this| {
-            if let Some((special, params_scope)) = this.best_specialisation(pos, instance)? {
+            if let Some((Pattern::Struct(special), params_scope)) = this.best_specialisation(pos, instance)? {
                 (def, this.scopes[scope].parent) = (special, Some(params_scope));
             }
             if def.members.is_none() {
@@ -399,10 +408,10 @@ impl<'a> Checker<'a> {
     }
 
     /// Of the specialisations that match, the one that spells out most of its arguments.
-    fn best_specialisation(&mut self, pos: Pos, instance: Instance<'a>) -> Res<Option<(&'a StructDef<'a>, ScopeId)>> {
+    fn best_specialisation(&mut self, pos: Pos, instance: Instance<'a>) -> Res<Option<(Pattern<'a>, ScopeId)>> {
         let mut best = None;
-        for (params, def) in self.templates[instance.template].specialisations.clone() {
-            let (patterns, mut deduction) = (def.name.args.unwrap_or_default(), Deduction::new(params, &[]));
+        for (params, patterns, def) in self.templates[instance.template].specialisations.clone() {
+            let mut deduction = Deduction::new(params, &[]);
             let args = self
                 .deduce_args(&mut deduction, patterns, instance.args)
                 .and(deduction.args.into_iter().collect::<Option<Vec<_>>>());
@@ -519,6 +528,15 @@ impl<'a> Checker<'a> {
             }
             ("matrix", Type::Num(scalar, Shape::Matrix(rows, columns))) => {
                 vec![self.type_arg(Type::from(scalar).into()), size(rows.into()), size(columns.into())]
+            }
+            ("BufferPointer", _) if let Some(pointer) = self.program.types.as_pointer(ty.ty) => {
+                vec![self.type_arg(pointer.pointee.into()), Arg::Value(pointer.alignment.into())]
+            }
+            ("InputPatch" | "OutputPatch", _) if let Some(array) = self.program.types.as_array(ty.ty) => {
+                vec![self.type_arg(array.element.into()), Arg::Value(array.len.into())]
+            }
+            ("RayQuery", _) if let Some(Role::RayQuery(flags)) = self.program.types.role(ty.ty) => {
+                vec![Arg::Value(flags.into())]
             }
             (name, Type::Struct(_)) => self.instance_args(name, ty.ty).unwrap_or_default().to_vec(),
             (name, _) => {

@@ -8,7 +8,7 @@ use super::template::Arg;
 use crate::ast::{BaseType, Dims, Mods, Segment, TemplateArg, TypeName, TypeSpec};
 use crate::error::{Pos, Res, bail};
 use crate::limits;
-use crate::types::{Object, ObjectKind, Qualified, Role, Scalar, Shape, Type, numeric_name, object_name};
+use crate::types::{Array, Object, ObjectKind, Patch, Qualified, Role, Scalar, Shape, Type, numeric_name, object_name};
 
 impl<'a> Checker<'a> {
     /// The type, which may still be incomplete.
@@ -98,6 +98,8 @@ impl<'a> Checker<'a> {
             ("void", _) => Type::Void,
             ("string", _) => Type::String,
             ("vector" | "matrix", _) => self.nested(pos, |this| this.vector_or_matrix(pos, name, args))?,
+            ("InputPatch", _) => self.nested(pos, |this| this.patch_type(pos, Patch::Input, args))?,
+            ("OutputPatch", _) => self.nested(pos, |this| this.patch_type(pos, Patch::Output, args))?,
             (_, Some(kind)) => self.nested(pos, |this| this.object_type(pos, kind, args))?,
             (_, None) => return Ok(None),
         }))
@@ -106,7 +108,9 @@ impl<'a> Checker<'a> {
     /// `vk::SampledTexture2D` and its kin, as a struct of the texture and a sampler.
     pub(super) fn sampled_texture(&mut self, pos: Pos, segment: &Segment<'a>) -> Res<Option<Type>> {
         let name = segment.name.strip_prefix("Sampled").unwrap_or_default().replace("CUBE", "Cube");
-        let Some((kind, sampler)) = object_name(&name).filter(|kind| kind.shape.is_image()).zip(object_name("sampler"))
+        let Some((kind, sampler)) = object_name(&name)
+            .filter(|kind| kind.shape.is_image() && !kind.shape.is_subpass())
+            .zip(object_name("sampler"))
         else {
             return Ok(None);
         };
@@ -123,6 +127,30 @@ impl<'a> Checker<'a> {
         let def = &mut self.program.types.structs[id];
         (def.is_complete, def.is_sampled_texture) = (true, true);
         Ok(Some(*self.sampled_textures.entry(texture).or_insert(Type::Struct(id))))
+    }
+
+    fn patch_type(&mut self, pos: Pos, patch: Patch, args: &[TemplateArg<'a>]) -> Res<Type> {
+        let [Arg::Type(Qualified { ty: element, .. }), Arg::Value(len @ (1..))] = self.template_args(args)?[..] else {
+            bail!(pos, "`{}` takes a type and a positive number of control points", patch.name());
+        };
+        pos.within(len, limits::CONTROL_POINTS.into(), "the number of control points")?;
+        self.complete(pos, element)?;
+        if !self.is_plain_data(element) {
+            bail!(pos, "`{}` cannot hold `{}`", patch.name(), self.show(element));
+        }
+        let ty = self.program.types.array_of(Array { element, len: len as u32, patch: Some(patch) });
+        self.within_size_limits(pos, ty).map(|()| ty)
+    }
+
+    /// Whether values of the type hold numbers and nothing else.
+    fn is_plain_data(&self, ty: Type) -> bool {
+        let contents = self.program.types.contents(ty);
+        !contents.objects && !contents.unsized_arrays && !matches!(ty, Type::Void | Type::String)
+    }
+
+    /// Whether it can be a payload, a callable shader's parameter or the attributes of a hit.
+    pub(super) fn is_record(&self, ty: Type) -> bool {
+        matches!(ty, Type::Struct(_)) && self.is_plain_data(ty)
     }
 
     fn vector_or_matrix(&mut self, pos: Pos, name: &str, args: &[TemplateArg<'a>]) -> Res<Type> {
@@ -155,10 +183,14 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn object_type(&mut self, pos: Pos, kind: ObjectKind, args: &[TemplateArg<'a>]) -> Res<Type> {
+    fn object_type(&mut self, pos: Pos, mut kind: ObjectKind, args: &[TemplateArg<'a>]) -> Res<Type> {
         let args = args.iter().map(|arg| self.template_arg(arg)).collect::<Res<Vec<_>>>()?;
-        let has_element =
-            kind.shape.is_image() || matches!(kind.shape, ResourceShape::Constant | ResourceShape::Structured);
+        if let (Role::RayQuery(_), Some(&Arg::Value(flags))) = (kind.role, args.first()) {
+            kind.role = Role::RayQuery(flags as u32);
+        }
+        let has_element = kind.shape.is_image()
+            || matches!(kind.role, Role::Stream(_))
+            || matches!(kind.shape, ResourceShape::Constant | ResourceShape::Structured);
         let element = match args.first() {
             _ if !has_element => Type::Void.into(),
             Some(&Arg::Type(element)) => element,
@@ -167,8 +199,9 @@ impl<'a> Checker<'a> {
         };
         self.complete(pos, element.ty)?;
         let contents = self.program.types.contents(element.ty);
-        let fits = !contents.objects && !contents.unsized_arrays && !matches!(element.ty, Type::Void | Type::String);
-        if has_element && !(fits && (!kind.shape.is_image() || (1..=4).contains(&contents.leaves))) {
+        if has_element
+            && !(self.is_plain_data(element.ty) && (!kind.shape.is_image() || (1..=4).contains(&contents.leaves)))
+        {
             bail!(pos, "`{}` cannot hold `{}`", kind.name, self.show(element.ty));
         }
         let norm = element.mods & (Mods::UNORM | Mods::SNORM);

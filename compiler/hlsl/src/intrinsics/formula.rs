@@ -37,7 +37,7 @@ impl Math<'_, '_> {
         self.b.op(self.pick(ops), &args)
     }
 
-    fn widened(&mut self, value: Value, width: u16) -> Value {
+    pub fn widened(&mut self, value: Value, width: u16) -> Value {
         if self.b.ty(value).width() == width { value } else { self.b.broadcast(value, width) }
     }
 
@@ -88,7 +88,7 @@ impl Math<'_, '_> {
         self.sub(constant, value)
     }
 
-    fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+    pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
         self.op(Op::Select, &[condition, then, otherwise])
     }
 
@@ -111,7 +111,7 @@ impl Math<'_, '_> {
         if self.is_matrix(value) { self.parts(value) } else { Args::from_slice(&[value]) }
     }
 
-    fn vector(&mut self, components: &[Value]) -> Value {
+    pub fn vector(&mut self, components: &[Value]) -> Value {
         let scalar = self.b.ty(components[0]).scalar().unwrap_or(self.result);
         self.b.construct(Type::Num(scalar, components.len() as u16), components)
     }

@@ -2,12 +2,13 @@
 
 use std::f64::consts::{LN_2, LOG2_E, LOG10_2, PI};
 
-use wavecheck_ir::{AtomicOp as A, BarrierMode as B, Op, Reduction as R, ShaderFlags};
+use wavecheck_ir::{AtomicOp as A, BarrierMode as B, Op, RayValue as V, Reduction as R, ShaderFlags};
 
 use super::Action::{self, *};
 use super::Class::{self, Any, AnyFloat, AnyInt, Bits, FloatLike, Int, Numeric, Only};
 use super::Rank::{Free, Matrix, Single, Vector, Width};
-use super::{Row, formula as f};
+use super::tessellation::{Blend, Inside};
+use super::{RayAction, Row, formula as f};
 use crate::types::Scalar::{Bool, F16, F32, F64, U32};
 
 pub(super) const fn op(op: Op) -> Action {
@@ -18,9 +19,16 @@ const fn wave(op: Op, reduction: R) -> Action {
     Wave(op, [reduction; 3])
 }
 
+const fn ray_input(value: V) -> Action {
+    Ray(RayAction::Input(value))
+}
+
 const SUM: [R; 3] = [R::FAdd, R::IAdd, R::IAdd];
 const PRODUCT: [R; 3] = [R::FMul, R::IMul, R::IMul];
 const ALL_MEMORY: B = B::DEVICE_FENCE.union(B::SHARED_FENCE);
+const TRI: &str = "float3 float &float3 &float &float";
+const QUAD: &str = "float4 float &float4 &float2 &float2";
+const QUAD_2D: &str = "float4 float2 &float4 &float2 &float2";
 pub(super) const OPAQUE: Action = Opaque(ShaderFlags::empty());
 
 #[rustfmt::skip]
@@ -201,18 +209,49 @@ pub(super) const FUNCTIONS: &[Row] = &[
     ("source_mark DebugBreak", Any, Free, "", Nothing),
     ("abort", Any, Free, "", OPAQUE),
 
-    ("TraceRay ReportHit CallShader IgnoreHit AcceptHitAndEndSearch DispatchRaysIndex DispatchRaysDimensions \
-      WorldRayOrigin WorldRayDirection ObjectRayOrigin ObjectRayDirection RayTMin RayTCurrent PrimitiveIndex \
-      InstanceID InstanceIndex GeometryIndex HitKind RayFlags ObjectToWorld WorldToObject ObjectToWorld3x4 \
-      WorldToObject3x4 ObjectToWorld4x3 WorldToObject4x3 ClusterID TriangleObjectPositions",
-        Any, Free, "", Refused("ray tracing")),
-    ("Process2DQuadTessFactorsAvg Process2DQuadTessFactorsMax Process2DQuadTessFactorsMin ProcessIsolineTessFactors \
-      ProcessQuadTessFactorsAvg ProcessQuadTessFactorsMax ProcessQuadTessFactorsMin ProcessTriTessFactorsAvg \
-      ProcessTriTessFactorsMax ProcessTriTessFactorsMin",
-        Any, Free, "", Refused("hull shaders")),
+    ("DispatchRaysIndex", Any, Free, "-> uint3", Ray(RayAction::Launch(Op::DispatchThreadId))),
+    ("DispatchRaysDimensions", Any, Free, "-> uint3", Ray(RayAction::Launch(Op::GroupCount))),
+    ("WorldRayOrigin", Any, Free, "-> float3", ray_input(V::WorldOrigin)),
+    ("WorldRayDirection", Any, Free, "-> float3", ray_input(V::WorldDirection)),
+    ("ObjectRayOrigin", Any, Free, "-> float3", ray_input(V::ObjectOrigin)),
+    ("ObjectRayDirection", Any, Free, "-> float3", ray_input(V::ObjectDirection)),
+    ("RayTMin", Any, Free, "-> float", ray_input(V::TMin)),
+    ("RayTCurrent", Any, Free, "-> float", ray_input(V::T)),
+    ("RayFlags", Any, Free, "-> uint", ray_input(V::Flags)),
+    ("PrimitiveIndex", Any, Free, "-> uint", ray_input(V::PrimitiveIndex)),
+    ("InstanceID", Any, Free, "-> uint", ray_input(V::InstanceId)),
+    ("InstanceIndex", Any, Free, "-> uint", ray_input(V::InstanceIndex)),
+    ("GeometryIndex", Any, Free, "-> uint", ray_input(V::GeometryIndex)),
+    ("HitKind", Any, Free, "-> uint", ray_input(V::HitKind)),
+    ("ObjectToWorld ObjectToWorld3x4", Any, Free, "-> float3x4", ray_input(V::ObjectToWorld)),
+    ("WorldToObject WorldToObject3x4", Any, Free, "-> float3x4", ray_input(V::WorldToObject)),
+    ("ObjectToWorld4x3", Any, Free, "-> float4x3", ray_input(V::ObjectToWorld)),
+    ("WorldToObject4x3", Any, Free, "-> float4x3", ray_input(V::WorldToObject)),
+    ("TraceRay", Any, Free, "scene uint uint uint uint uint ray @record", Ray(RayAction::Trace)),
+    ("CallShader", Any, Free, "uint @record", Ray(RayAction::Call)),
+    ("ReportHit", Any, Free, "float uint record -> bool", Ray(RayAction::Report)),
+    ("IgnoreHit", Any, Free, "", Ray(RayAction::End(Op::IgnoreHit))),
+    ("AcceptHitAndEndSearch", Any, Free, "", Ray(RayAction::End(Op::AcceptHit))),
+
+    ("ProcessTriTessFactorsAvg", Any, Free, TRI, TessFactors(Inside::One, Blend::Mean)),
+    ("ProcessTriTessFactorsMax", Any, Free, TRI, TessFactors(Inside::One, Blend::Greatest)),
+    ("ProcessTriTessFactorsMin", Any, Free, TRI, TessFactors(Inside::One, Blend::Least)),
+    ("ProcessQuadTessFactorsAvg", Any, Free, QUAD, TessFactors(Inside::One, Blend::Mean)),
+    ("ProcessQuadTessFactorsMax", Any, Free, QUAD, TessFactors(Inside::One, Blend::Greatest)),
+    ("ProcessQuadTessFactorsMin", Any, Free, QUAD, TessFactors(Inside::One, Blend::Least)),
+    ("Process2DQuadTessFactorsAvg", Any, Free, QUAD_2D, TessFactors(Inside::Two, Blend::Mean)),
+    ("Process2DQuadTessFactorsMax", Any, Free, QUAD_2D, TessFactors(Inside::Two, Blend::Greatest)),
+    ("Process2DQuadTessFactorsMin", Any, Free, QUAD_2D, TessFactors(Inside::Two, Blend::Least)),
+    ("ProcessIsolineTessFactors", Any, Free, "float float &float &float", IsolineFactors),
     ("GetRemainingRecursionLevels", Any, Free, "", Refused("work graphs")),
-    ("GetGroupWaveIndex GetGroupWaveCount", Any, Free, "", Refused("shader model 6.10")),
+    ("GetGroupWaveIndex GetGroupWaveCount ClusterID TriangleObjectPositions",
+        Any, Free, "", Refused("shader model 6.10")),
     ("tex1D tex1Dbias tex1Dgrad tex1Dlod tex1Dproj tex2D tex2Dbias tex2Dgrad tex2Dlod tex2Dproj tex3D tex3Dbias \
       tex3Dgrad tex3Dlod tex3Dproj texCUBE texCUBEbias texCUBEgrad texCUBElod texCUBEproj",
         Any, Free, "", Refused("Direct3D 9 samplers")),
+];
+
+pub(super) const VULKAN: &[Row] = &[
+    ("RawBufferStore", Any, Free, "uint64_t any ? uint", StoreAtAddress),
+    ("ReadClock", Any, Free, "uint -> uint64_t", OPAQUE),
 ];

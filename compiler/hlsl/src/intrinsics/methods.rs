@@ -1,11 +1,12 @@
 //! The table of the methods of built-in objects, grouped by the objects that have them. On a cube, a row loses its
 //! `offset`. A last `&uint` is the status of the access.
 
-use wavecheck_ir::{AtomicOp as A, Op, ShaderFlags, Shape};
+use wavecheck_ir::{AtomicOp as A, Op, RayValue as V, ShaderFlags, Shape};
 
 use super::Action::{self, *};
 use super::Class::{Any, Int, Only};
 use super::Rank::{Free, Single};
+use super::RayAction::{Candidate, Committed, QueryTrace};
 use super::functions::{OPAQUE, op};
 use super::{Owner, Row};
 use crate::types::Scalar::{F32, U32, U64};
@@ -15,8 +16,21 @@ const fn row(names: &'static str, signature: &'static str, action: Action) -> Ro
     (names, Any, Free, signature, action)
 }
 
+/// An image whose texels the shader picks, as it cannot in a subpass input.
+fn is_texture(kind: ObjectKind) -> bool {
+    kind.shape.is_image() && !kind.shape.is_subpass()
+}
+
+fn is_multisampled(kind: ObjectKind) -> bool {
+    is_texture(kind) && kind.shape.is_multisampled()
+}
+
 fn has_mips(kind: ObjectKind) -> bool {
-    kind.shape.is_image() && kind.shape != Shape::TypedBuffer && !kind.is_writable() && !kind.shape.is_multisampled()
+    is_texture(kind) && kind.shape != Shape::TypedBuffer && !kind.is_writable() && !kind.shape.is_multisampled()
+}
+
+fn has_dimensions(kind: ObjectKind) -> bool {
+    is_texture(kind) || matches!(kind.role, Role::Feedback(_)) || matches!(kind.shape, Shape::Structured | Shape::Raw)
 }
 
 fn can_gather(kind: ObjectKind) -> bool {
@@ -25,7 +39,7 @@ fn can_gather(kind: ObjectKind) -> bool {
 
 const FEEDBACK: Action = Opaque(ShaderFlags::SAMPLER_FEEDBACK);
 const IMPLICIT_FEEDBACK: Action = Opaque(ShaderFlags::SAMPLER_FEEDBACK.union(ShaderFlags::USES_DERIVATIVES));
-const RAY_QUERY: Action = Opaque(ShaderFlags::RAYTRACING_1_1);
+
 const GATHER: &str = "sampler float# ? offset &uint -> e4";
 const GATHER_COMPARE: &str = "sampler float# compare ? offset &uint -> e4";
 const GATHER_FOUR: &str = "sampler float# offset offset offset offset ? &uint -> e4";
@@ -33,7 +47,7 @@ const GATHER_COMPARE_FOUR: &str = "sampler float# compare offset offset offset o
 
 #[rustfmt::skip]
 pub(super) const METHODS: &[(Owner, &[Row])] = &[
-    (|kind| kind.addressed_as().is_image() || matches!(kind.shape, Shape::Structured | Shape::Raw), &[
+    (has_dimensions, &[
         // The checker works out what the arguments are.
         row("GetDimensions", "", Dimensions),
     ]),
@@ -72,12 +86,12 @@ pub(super) const METHODS: &[(Owner, &[Row])] = &[
         row("GatherRaw", GATHER, Opaque(ShaderFlags::ADVANCED_TEXTURE_OPS)),
     ]),
     (|kind| has_mips(kind) && !kind.shape.is_cube(), &[row("Load", "int#+ ? offset &uint -> E", Load)]),
-    (|kind| kind.shape.is_multisampled(), &[row("GetSamplePosition", "int -> float2", OPAQUE)]),
-    (|kind| kind.shape.is_multisampled() && !kind.is_writable(), &[
+    (is_multisampled, &[row("GetSamplePosition", "int -> float2", OPAQUE)]),
+    (|kind| is_multisampled(kind) && !kind.is_writable(), &[
         row("Load", "int# sample ? offset &uint -> E", Load),
     ]),
-    (|kind| kind.shape.is_multisampled() && kind.is_writable(), &[row("Load", "int# sample ? &uint -> E", Load)]),
-    (|kind| kind.shape.is_image() && !has_mips(kind) && !kind.shape.is_multisampled(), &[
+    (|kind| is_multisampled(kind) && kind.is_writable(), &[row("Load", "int# sample ? &uint -> E", Load)]),
+    (|kind| is_texture(kind) && !has_mips(kind) && !kind.shape.is_multisampled(), &[
         row("Load", "int# ? &uint -> E", Load),
     ]),
     (|kind| kind.shape == Shape::Structured && kind.role == Role::Plain, &[row("Load", "uint ? &uint -> E", Load)]),
@@ -127,23 +141,54 @@ pub(super) const METHODS: &[(Owner, &[Row])] = &[
         row("WriteSamplerFeedbackGrad", "any sampler float# grad grad ? clamp", FEEDBACK),
         row("WriteSamplerFeedbackLevel", "any sampler float# lod", FEEDBACK),
     ]),
-    (|kind| kind.role == Role::RayQuery, &[
-        row("TraceRayInline", "any uint uint any", RAY_QUERY),
-        row("Abort CommitNonOpaqueTriangleHit", "", RAY_QUERY),
-        row("CommitProceduralPrimitiveHit", "float", RAY_QUERY),
-        row("Proceed CandidateProceduralPrimitiveNonOpaque CandidateTriangleFrontFace CommittedTriangleFrontFace",
-            "-> bool", RAY_QUERY),
-        row("CommittedStatus CandidateType RayFlags CandidateInstanceIndex CandidateInstanceID CandidateGeometryIndex \
-             CandidatePrimitiveIndex CommittedInstanceIndex CommittedInstanceID CommittedGeometryIndex \
-             CommittedPrimitiveIndex CandidateInstanceContributionToHitGroupIndex \
-             CommittedInstanceContributionToHitGroupIndex", "-> uint", RAY_QUERY),
-        row("RayTMin CandidateTriangleRayT CommittedRayT", "-> float", RAY_QUERY),
-        row("CandidateTriangleBarycentrics CommittedTriangleBarycentrics", "-> float2", RAY_QUERY),
-        row("WorldRayOrigin WorldRayDirection CandidateObjectRayOrigin CandidateObjectRayDirection \
-             CommittedObjectRayOrigin CommittedObjectRayDirection", "-> float3", RAY_QUERY),
-        row("CandidateObjectToWorld3x4 CandidateWorldToObject3x4 CommittedObjectToWorld3x4 CommittedWorldToObject3x4",
-            "-> float3x4", RAY_QUERY),
-        row("CandidateObjectToWorld4x3 CandidateWorldToObject4x3 CommittedObjectToWorld4x3 CommittedWorldToObject4x3",
-            "-> float4x3", RAY_QUERY),
+    (|kind| kind.shape == Shape::Subpass, &[row("SubpassLoad", "-> E", SubpassLoad)]),
+    (|kind| kind.shape == Shape::SubpassMs, &[row("SubpassLoad", "int -> E", SubpassLoad)]),
+    (|kind| matches!(kind.role, Role::Stream(_)), &[
+        row("Append", "E", Stream(Op::EmitVertex)),
+        row("RestartStrip", "", Stream(Op::EndPrimitive)),
+    ]),
+    (|kind| matches!(kind.role, Role::RayQuery(_)), &[
+        row("TraceRayInline", "scene uint uint ray", Ray(QueryTrace)),
+        row("Proceed", "-> bool", op(Op::QueryProceed)),
+        row("Abort", "", Effect(Op::QueryAbort)),
+        row("CommitNonOpaqueTriangleHit", "", Effect(Op::QueryCommitTriangle)),
+        row("CommitProceduralPrimitiveHit", "float", Effect(Op::QueryCommitBox)),
+        row("RayFlags", "-> uint", Ray(Committed(V::Flags))),
+        row("RayTMin", "-> float", Ray(Committed(V::TMin))),
+        row("WorldRayOrigin", "-> float3", Ray(Committed(V::WorldOrigin))),
+        row("WorldRayDirection", "-> float3", Ray(Committed(V::WorldDirection))),
+        row("CandidateType", "-> uint", Ray(Candidate(V::Status))),
+        row("CandidateTriangleRayT", "-> float", Ray(Candidate(V::T))),
+        row("CandidateProceduralPrimitiveNonOpaque", "-> bool", Ray(Candidate(V::IsNonOpaque))),
+        row("CandidateInstanceIndex", "-> uint", Ray(Candidate(V::InstanceIndex))),
+        row("CandidateInstanceID", "-> uint", Ray(Candidate(V::InstanceId))),
+        row("CandidateInstanceContributionToHitGroupIndex", "-> uint", Ray(Candidate(V::Contribution))),
+        row("CandidateGeometryIndex", "-> uint", Ray(Candidate(V::GeometryIndex))),
+        row("CandidatePrimitiveIndex", "-> uint", Ray(Candidate(V::PrimitiveIndex))),
+        row("CandidateObjectRayOrigin", "-> float3", Ray(Candidate(V::ObjectOrigin))),
+        row("CandidateObjectRayDirection", "-> float3", Ray(Candidate(V::ObjectDirection))),
+        row("CandidateObjectToWorld3x4", "-> float3x4", Ray(Candidate(V::ObjectToWorld))),
+        row("CandidateObjectToWorld4x3", "-> float4x3", Ray(Candidate(V::ObjectToWorld))),
+        row("CandidateWorldToObject3x4", "-> float3x4", Ray(Candidate(V::WorldToObject))),
+        row("CandidateWorldToObject4x3", "-> float4x3", Ray(Candidate(V::WorldToObject))),
+        row("CandidateTriangleBarycentrics", "-> float2", Ray(Candidate(V::Barycentrics))),
+        row("CandidateTriangleFrontFace", "-> bool", Ray(Candidate(V::IsFrontFace))),
+        row("CommittedStatus", "-> uint", Ray(Committed(V::Status))),
+        row("CommittedRayT", "-> float", Ray(Committed(V::T))),
+        row("CommittedInstanceIndex", "-> uint", Ray(Committed(V::InstanceIndex))),
+        row("CommittedInstanceID", "-> uint", Ray(Committed(V::InstanceId))),
+        row("CommittedInstanceContributionToHitGroupIndex", "-> uint", Ray(Committed(V::Contribution))),
+        row("CommittedGeometryIndex", "-> uint", Ray(Committed(V::GeometryIndex))),
+        row("CommittedPrimitiveIndex", "-> uint", Ray(Committed(V::PrimitiveIndex))),
+        row("CommittedObjectRayOrigin", "-> float3", Ray(Committed(V::ObjectOrigin))),
+        row("CommittedObjectRayDirection", "-> float3", Ray(Committed(V::ObjectDirection))),
+        row("CommittedObjectToWorld3x4", "-> float3x4", Ray(Committed(V::ObjectToWorld))),
+        row("CommittedObjectToWorld4x3", "-> float4x3", Ray(Committed(V::ObjectToWorld))),
+        row("CommittedWorldToObject3x4", "-> float3x4", Ray(Committed(V::WorldToObject))),
+        row("CommittedWorldToObject4x3", "-> float4x3", Ray(Committed(V::WorldToObject))),
+        row("CommittedTriangleBarycentrics", "-> float2", Ray(Committed(V::Barycentrics))),
+        row("CommittedTriangleFrontFace", "-> bool", Ray(Committed(V::IsFrontFace))),
+        row("CandidateClusterID CommittedClusterID CandidateTriangleObjectPositions CommittedTriangleObjectPositions",
+            "", Refused("shader model 6.10")),
     ]),
 ];

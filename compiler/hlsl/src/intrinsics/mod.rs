@@ -12,6 +12,7 @@
 //! | `E`, `e4` | the object's element; four of its components |
 //! | `float#`, `int#+`, `int%` | a coordinate; one with a mip level; one without the array layer |
 //! | `sampler`, `any` | a sampler; whatever is given |
+//! | `scene`, `ray`, `record` | an acceleration structure; a `RayDesc`; a struct of numbers |
 //! | `compare`, `bias`, `lod`, `grad`, `offset`, `clamp`, `sample` | an optional operand of an image op |
 //!
 //! `&` marks an output, `@` a place used in place, and `?` the point from which arguments may be left out.
@@ -19,16 +20,18 @@
 pub(crate) mod formula;
 mod functions;
 mod methods;
+pub(crate) mod tessellation;
 
 use std::fmt;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use wavecheck_ir::{AtomicOp, BarrierMode, ImageOperands, Op, Reduction, ShaderFlags, Value};
+use wavecheck_ir::{AtomicOp, BarrierMode, ImageOperands, Op, RayValue, Reduction, ShaderFlags, Value};
 
 use crate::hir::Passing;
 use crate::types::{Family, ObjectKind, Scalar, Shape, numeric_name};
 use formula::Math;
+use tessellation::{Blend, Inside};
 
 /// The component types that `T` may have.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,6 +106,9 @@ pub(crate) enum Form {
     Dimensions(Scalar),
     Sampler,
     AsGiven,
+    Scene,
+    Ray,
+    Record,
 }
 
 #[derive(Clone, Copy)]
@@ -153,6 +159,31 @@ pub(crate) enum Action {
     Dimensions,
     Append,
     Consume,
+    SubpassLoad,
+    /// `vk::RawBufferStore`.
+    StoreAtAddress,
+    /// A stream's `Append` or `RestartStrip`.
+    Stream(Op),
+    TessFactors(Inside, Blend),
+    IsolineFactors,
+    Ray(RayAction),
+}
+
+/// What a call does in a ray tracing stage, or to a ray query.
+#[derive(Clone, Copy)]
+pub(crate) enum RayAction {
+    /// The ray's place in the launch, or the launch's size.
+    Launch(Op),
+    Input(RayValue),
+    Trace,
+    Call,
+    Report,
+    /// One of the two ways out of an any-hit shader.
+    End(Op),
+    QueryTrace,
+    Candidate(RayValue),
+    /// Of the committed hit, or of the ray itself.
+    Committed(RayValue),
 }
 
 /// One way to call a name.
@@ -213,6 +244,9 @@ fn param(word: &str) -> Param {
         ("e4", ..) => Form::FourChannels,
         ("sampler", ..) => Form::Sampler,
         ("any", ..) => Form::AsGiven,
+        ("scene", ..) => Form::Scene,
+        ("ray", ..) => Form::Ray,
+        ("record", ..) => Form::Record,
         _ => panic!("`{word}` in the table of intrinsics is no type"),
     };
     Param { form, passing, operand }
@@ -244,6 +278,12 @@ fn indexed<'r>(groups: impl IntoIterator<Item = (Option<Owner>, &'r [Row])>) -> 
 
 pub(crate) fn functions(name: &str) -> &'static [Intrinsic] {
     static INDEX: LazyLock<Index> = LazyLock::new(|| indexed([(None, functions::FUNCTIONS)]));
+    INDEX.get(name).map_or(&[], Vec::as_slice)
+}
+
+/// The functions of namespace `vk` whose types a row can state.
+pub(crate) fn vulkan_functions(name: &str) -> &'static [Intrinsic] {
+    static INDEX: LazyLock<Index> = LazyLock::new(|| indexed([(None, functions::VULKAN)]));
     INDEX.get(name).map_or(&[], Vec::as_slice)
 }
 

@@ -148,11 +148,13 @@ impl<'a> Lowerer<'_, 'a> {
             match place {
                 Place::Scattered(Scattered { numbers: None, .. }) if array.is_some() => Prepared::Place(place),
                 Place::Pointer(_) if is_unsized || passing == Passing::Reference => Prepared::Place(place),
+                Place::Pointer(pointer) if this.is_payload_in_place(args, at, pointer) => Prepared::Place(place),
                 _ => {
                     let ty = if is_unsized { arg.ty } else { formal };
                     let lowered = this.ir_type(ty);
                     let copy = this.b.var(lowered);
-                    if passing != Passing::Out {
+                    // A ray query is made where it is declared, so even an `out` one has to go in.
+                    if passing != Passing::Out || this.program.types.contents(ty).ray_queries {
                         let value = this.load(place, arg.ty);
                         let value = this.convert(value, arg.ty, ty);
                         this.b.store(copy, value);

@@ -114,7 +114,7 @@ impl Lowerer<'_, '_> {
             return self.b.func.constant(lowered, Constant::Splat(0));
         }
         let members: Args = match (to, self.program.types.as_array(to)) {
-            (Type::Object(_), _) => return self.b.func.undef(lowered),
+            (Type::Object(_), _) => return self.made_of_nothing(to),
             (_, Some(array)) => Args::from_elem(self.spread(value, from, array.element), array.len as usize),
             _ => {
                 let fields = self.program.types.fields(to).iter().filter(|field| field.starts_member());
@@ -213,7 +213,8 @@ impl Lowerer<'_, '_> {
 
     fn take(&mut self, pieces: &mut Pieces, to: Type) -> ir::Value {
         let leaves = |ty| self.program.types.contents(ty).leaves;
-        let is_leaf = |ty| matches!(ty, Type::Object(_) | Type::Enum(..) | Type::Num(_, Shape::Scalar));
+        let is_leaf =
+            |ty| matches!(ty, Type::Object(_) | Type::Enum(..) | Type::Pointer(_) | Type::Num(_, Shape::Scalar));
         let lowered = self.ir_type(to);
         if leaves(to) == 0 || self.has_failed() {
             return self.b.func.undef(lowered);

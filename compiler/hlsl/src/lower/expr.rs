@@ -57,7 +57,7 @@ impl<'a> Lowerer<'_, 'a> {
                 self.at(expr.pos);
                 self.constant(expr.ty, values)
             }
-            ExprKind::Nothing => self.undef(expr.ty),
+            ExprKind::Nothing => self.made_of_nothing(expr.ty),
             ExprKind::Convert(_) | ExprKind::Binary(..) | ExprKind::ShortCircuit(..) => self.chain(expr),
             ExprKind::HeapEntry(index) => {
                 let (index, is_non_uniform) = self.tracking_uniformity(index);
@@ -93,6 +93,7 @@ impl<'a> Lowerer<'_, 'a> {
             | ExprKind::Swizzle(..)
             | ExprKind::Contents(_)
             | ExprKind::Element { .. }
+            | ExprKind::Pointee(_)
             | ExprKind::Comma(_) => {
                 let place = self.place(expr);
                 self.load(place, expr.ty)
@@ -111,6 +112,11 @@ impl<'a> Lowerer<'_, 'a> {
             ExprKind::Variable(id) => {
                 self.at(expr.pos);
                 return self.variable(id);
+            }
+            ExprKind::Pointee(address) => {
+                let address = self.expr(address);
+                self.at(expr.pos);
+                return self.at_address(address, expr.ty);
             }
             ExprKind::This if let Some(this) = self.this => return this,
             ExprKind::This => return Place::Value(self.undef(expr.ty)),

@@ -8,7 +8,7 @@ use super::place::Place;
 use super::{Job, Lowerer, loc};
 use crate::ast::Mods;
 use crate::hir::{BlockId, Storage, VarId, Variable};
-use crate::types::{Scalar, Type};
+use crate::types::{Qualified, Scalar, Type};
 use crate::value::Value;
 
 pub(super) fn variable_marks(variable: &Variable) -> Marks {
@@ -46,7 +46,7 @@ impl<'a> Lowerer<'_, 'a> {
                 let default = self.constant(ty, variable.initial.unwrap_or_default());
                 Place::Value(self.b.op_with(Op::SpecConstant, Imm::Index(number), &[default]))
             }
-            (Storage::PushConstant, _) => self.push_constants(id),
+            (Storage::Inline(_), _) => self.inline_constants(id),
             (Storage::Uniform(block), _) => {
                 let numbers = self.block_member(block, id);
                 match (self.unit.slots.trees.get(&id), numbers) {
@@ -87,7 +87,8 @@ impl<'a> Lowerer<'_, 'a> {
         self.unit.statics.insert(id, global);
         // A constant cannot hold a handle, so the numbers beside one are zeroed by code.
         let needs_code = variable.init.is_some() && variable.initial.is_none() || contents.objects && contents.numbers;
-        if variable.storage == Storage::Static && needs_code {
+        let needs_queries = contents.ray_queries && variable.init.is_none();
+        if variable.storage == Storage::Static && needs_code || needs_queries && !is_shared {
             let function = self.schedule(Job::Initialiser(id));
             self.unit.initialisers.push((id, function));
         }
@@ -145,6 +146,35 @@ impl<'a> Lowerer<'_, 'a> {
         self.b.typed(Op::Handle, Imm::Resource(resource), &[index], ty)
     }
 
+    /// The memory of type `ty` at a 64-bit address.
+    pub(super) fn at_address(&mut self, address: ir::Value, ty: Type) -> Place<'a> {
+        let mods = if self.unit.options.row_major { Mods::ROW_MAJOR } else { Mods::empty() };
+        let placed = self.layout(Qualified { ty, mods }, Rules::of_vulkan_memory(self.unit.options));
+        let memory_type = ir::Resource::addressed(self.b.types).ty;
+        let memory = self.handle(self.unit.slots.addresses, memory_type, None);
+        Place::Pointer(self.b.address_ptr(memory, address, placed.layout))
+    }
+
+    /// Gives every static its first value again.
+    pub(super) fn reset_statics(&mut self) {
+        for id in self.unit.globals.keys() {
+            let ir::Global { space, ty, ref initial, .. } = self.unit.globals[id];
+            if space == Space::Private {
+                let value = self.b.func.constant(ty, initial.clone());
+                let pointer = self.address(id);
+                self.b.store(pointer, value);
+            }
+        }
+        self.run_initialisers();
+    }
+
+    pub(super) fn run_initialisers(&mut self) {
+        self.unit.initialisers.sort_unstable();
+        for &(_, initialiser) in &self.unit.initialisers {
+            self.b.call(initialiser, &[], &[]);
+        }
+    }
+
     fn constant_buffer(&mut self, slot: usize, placed: Placed) -> ir::Value {
         let handle = HandleType {
             element: Some(placed.layout),
@@ -169,7 +199,11 @@ impl<'a> Lowerer<'_, 'a> {
                     is_base: false,
                 })
                 .collect();
-            self.block_layout(&members, Rules::of_block(block.is_texture_buffer, self.unit.options))
+            let rules = match self.program.vulkan.get(&block.pos) {
+                Some(vulkan) if vulkan.is_shader_record => Rules::of_vulkan_memory(self.unit.options),
+                _ => Rules::of_block(block.is_texture_buffer, self.unit.options),
+            };
+            self.block_layout(&members, rules)
         });
         self.unit.blocks.insert(id, placed);
         let buffer = self.constant_buffer(Slots::of_block(id), placed);
@@ -188,12 +222,13 @@ impl<'a> Lowerer<'_, 'a> {
         vulkan.or(variable.pack_offset).or(row.map(|slot| slot.1.saturating_mul(16)))
     }
 
-    fn push_constants(&mut self, id: VarId) -> Place<'a> {
+    /// Push constants, or a shader record.
+    fn inline_constants(&mut self, id: VarId) -> Place<'a> {
         let mut ty = self.program.variables[id].ty;
         let wrapper = self.program.types.as_object(ty.ty);
         ty = wrapper.map_or(ty, |object| object.qualified_element());
-        let placed = self.layout(ty, Rules::of_push_constants(self.unit.options));
-        let pointer = Place::Pointer(self.constant_buffer(self.unit.slots.push_constants[&id], placed));
+        let placed = self.layout(ty, Rules::of_vulkan_memory(self.unit.options));
+        let pointer = Place::Pointer(self.constant_buffer(self.unit.slots.inline[&id], placed));
         if wrapper.is_some() { Place::Wrapper(self.unit.arena.alloc(pointer)) } else { pointer }
     }
 

@@ -65,7 +65,7 @@ impl<'a> Lowerer<'_, 'a> {
         let shape = texel.kind.shape;
         let level = match () {
             _ if shape.is_multisampled() => Some(Operands::SAMPLE),
-            _ if shape == Shape::TypedBuffer || texel.kind.is_writable() => None,
+            _ if shape == Shape::TypedBuffer || shape.is_subpass() || texel.kind.is_writable() => None,
             _ => Some(Operands::LOD),
         };
         let level = level.map(|operand| (operand, texel.level.unwrap_or_else(|| self.b.i32(0))));
@@ -96,6 +96,14 @@ impl<'a> Lowerer<'_, 'a> {
             level: level.or(find(Operands::SAMPLE)),
             offset: find(Operands::OFFSET),
         })
+    }
+
+    pub(super) fn subpass_load(&mut self, call: &Call<'a>) -> ir::Value {
+        let Some(object) = call.object else { return call.inputs[0] };
+        let at = self.ports().own_texel();
+        let texel =
+            Texel { kind: object.kind, image: call.inputs[0], at, level: call.inputs.get(1).copied(), offset: None };
+        self.load_texel(texel, call.result)
     }
 
     pub(super) fn sample(&mut self, call: &Call<'a>) -> ir::Value {

@@ -13,7 +13,7 @@ use super::types::precision_marks;
 use crate::ast::Mods;
 use crate::hir::{Argument, ExprKind, Node, Passing};
 use crate::intrinsics::formula::Math;
-use crate::intrinsics::{Action, Form, Intrinsic};
+use crate::intrinsics::{Action, Form, Intrinsic, tessellation};
 use crate::types::{Family, Object, Qualified, Scalar, Type};
 
 /// A call whose arguments have been evaluated.
@@ -88,7 +88,7 @@ impl<'a> Lowerer<'_, 'a> {
         self.b.convert(Op::ZExt, is_mapped, ir::Scalar::I32)
     }
 
-    fn math<T>(&mut self, call: &Call, build: impl FnOnce(&mut Math) -> T) -> T {
+    pub(super) fn math<T>(&mut self, call: &Call, build: impl FnOnce(&mut Math) -> T) -> T {
         let result = call.result.scalar().unwrap_or(Scalar::U32).stored();
         build(&mut Math { b: &mut self.b, family: call.generic.family(), result, spirv: self.unit.options.spirv })
     }
@@ -131,6 +131,16 @@ impl<'a> Lowerer<'_, 'a> {
                 self.b.extract(both, which)
             }
             Action::Dimensions => return self.dimensions(call),
+            Action::SubpassLoad => self.subpass_load(call),
+            Action::Ray(action) => return self.ray_action(call, action).into_iter().collect(),
+            Action::TessFactors(inside, blend) => {
+                let partitioning = self.partitioning(call);
+                return self.math(call, |m| tessellation::factors(m, inputs, inside, blend, partitioning));
+            }
+            Action::IsolineFactors => {
+                let partitioning = self.partitioning(call);
+                return self.math(call, |m| tessellation::isoline_factors(m, inputs, partitioning));
+            }
             Action::Load | Action::Consume => {
                 let place = self.accessed(call, call.result);
                 self.load(place, call.result)
@@ -150,6 +160,12 @@ impl<'a> Lowerer<'_, 'a> {
                 let place = self.accessed(call, ty);
                 self.store(place, ty, value);
             }
+            Action::StoreAtAddress => {
+                let ty = call.args[1].formal;
+                let place = self.at_address(call.inputs[0], ty);
+                self.store(place, ty, call.inputs[1]);
+            }
+            Action::Stream(op) => self.stream_op(call, op),
             Action::Barrier(mode) => {
                 self.b.effect(Op::Barrier, Imm::Barrier(mode), &[]);
             }

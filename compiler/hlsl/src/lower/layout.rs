@@ -44,8 +44,8 @@ impl Rules {
         }
     }
 
-    /// Push constants are packed as a structured buffer is. Direct3D has none, and sees a global like any other.
-    pub fn of_push_constants(options: &Options) -> Rules {
+    /// Push constants, shader records and addressed memory are packed as a structured buffer is in Vulkan.
+    pub fn of_vulkan_memory(options: &Options) -> Rules {
         match options.spirv {
             true => Rules::new(false, options),
             false => Rules::Standard { wide: false, strict: false },
@@ -168,7 +168,7 @@ impl Lowerer<'_, '_> {
                 // In a struct, even one of these that takes no room does.
                 Type::Struct(_) | Type::Array(_) if !is_block => !is_base,
                 // Among a block's own members, a change to or from minimum precision does. A struct has full precision.
-                Type::Struct(_) | Type::Num(..) | Type::Enum(..) if is_block && member.size > 0 => {
+                Type::Struct(_) | Type::Num(..) | Type::Enum(..) | Type::Pointer(_) if is_block && member.size > 0 => {
                     let is_min_precision = ty.ty.scalar().is_some_and(Scalar::is_min_precision);
                     std::mem::replace(&mut was_min_precision, is_min_precision) != is_min_precision
                 }

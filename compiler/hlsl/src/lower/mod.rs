@@ -13,8 +13,11 @@ mod globals;
 mod image;
 mod intrinsic;
 mod layout;
+mod locations;
 mod payload;
 mod place;
+mod primitives;
+mod rays;
 mod signature;
 mod stmt;
 mod types;
@@ -32,7 +35,7 @@ use crate::hir::{BlockId, Entry, FunctionId, Program, VarId};
 use crate::options::NEWEST_MINOR;
 use crate::types::Type;
 use crate::{Denorm, Options, limits};
-use bindings::Slots;
+use bindings::{Slots, Usage};
 use call::Mode;
 use layout::{Placed, Rules};
 use place::Place;
@@ -60,6 +63,12 @@ struct Unit<'a> {
     blocks: FxHashMap<BlockId, Placed>,
     /// Variables that have held a `NonUniformResourceIndex`.
     non_uniform: FxHashSet<VarId>,
+    /// A geometry shader's streams, by number.
+    streams: Vec<primitives::Stream<'a>>,
+    /// Where a ray stage keeps its payload.
+    ray_payload: Option<(GlobalId, Type)>,
+    /// The semantic of each input and output, as DXC sorts them.
+    spellings: FxHashMap<GlobalId, String>,
     /// Instructions in finished functions.
     instructions: usize,
     problem: Option<Box<Problem>>,
@@ -92,12 +101,35 @@ struct Lowerer<'m, 'a> {
     non_uniform_values: FxHashSet<ir::Value>,
 }
 
+/// A module for each entry point. They agree on where each resource is bound.
 pub(crate) fn lower<'a>(
+    arena: &'a Bump,
+    program: &'a Program<'a>,
+    entries: &'a [Res<Entry>],
+    options: &'a Options,
+) -> Vec<Res<ir::Module>> {
+    let mut instructions = 0;
+    let built: Vec<Res<_>> = entries
+        .iter()
+        .map(|entry| build(arena, program, entry.as_ref().map_err(Clone::clone)?, options, &mut instructions))
+        .collect();
+    let usage = Usage::of(built.iter().flatten().map(|(_, slots)| slots));
+    let bind = |built: Res<(ir::Module, Slots)>| {
+        let (mut module, slots) = built?;
+        module.resources = slots.bind(program, options, &usage, &mut module.types)?;
+        Ok(module)
+    };
+    built.into_iter().map(bind).collect()
+}
+
+/// All of a module but its resources. `instructions` counts those of a whole library.
+fn build<'a>(
     arena: &'a Bump,
     program: &'a Program<'a>,
     entry: &'a Entry,
     options: &'a Options,
-) -> Res<ir::Module> {
+    instructions: &mut usize,
+) -> Res<(ir::Module, Slots<'a>)> {
     let mut module = ir::Module::new(entry.stage, program.functions[entry.function].name);
     let mut unit = Unit {
         arena,
@@ -116,7 +148,10 @@ pub(crate) fn lower<'a>(
         guards: FxHashMap::default(),
         blocks: FxHashMap::default(),
         non_uniform: FxHashSet::default(),
-        instructions: 0,
+        streams: Vec::new(),
+        ray_payload: None,
+        spellings: FxHashMap::default(),
+        instructions: *instructions,
         problem: None,
     };
     let main = module.entry.function;
@@ -132,15 +167,16 @@ pub(crate) fn lower<'a>(
         module.functions.push(function);
     }
     Lowerer::new(module.builder(main), &mut unit).finish_entry(plan);
+    *instructions = unit.instructions;
     if let Some(problem) = unit.problem {
         return Err(problem);
     }
     refuse_recursion(&module)?;
-    module.resources = unit.slots.bind(program, options)?;
+
     module.globals = unit.globals;
     describe(&mut module, entry, options);
     module.number_origins();
-    Ok(module)
+    Ok((module, unit.slots))
 }
 
 fn refuse_recursion(module: &ir::Module) -> Res<()> {
@@ -183,6 +219,7 @@ fn describe(module: &mut ir::Module, entry: &Entry, options: &Options) {
 
     (module.entry.threads, module.entry.wave_sizes, module.entry.topology) =
         (entry.threads, entry.wave_sizes, entry.topology);
+    module.entry.primitives = entry.primitives;
     let reconverges = options.has("fspv-enable-maximal-reconvergence") || entry.wave_ops_include_helpers;
     module.entry.flags.set(EntryFlags::WAVE_OPS_INCLUDE_HELPERS, entry.wave_ops_include_helpers);
     module.entry.flags.set(EntryFlags::MAXIMAL_RECONVERGENCE, options.spirv && reconverges);
@@ -258,6 +295,10 @@ impl<'m, 'a> Lowerer<'m, 'a> {
     fn undef(&mut self, ty: Type) -> ir::Value {
         let ty = self.ir_type(ty);
         self.b.func.undef(ty)
+    }
+
+    fn ports(&mut self) -> ir::Ports<'_, 'm> {
+        ir::Ports { b: &mut self.b, globals: &mut self.unit.globals }
     }
 
     /// Builds with marks on every instruction.

@@ -1,4 +1,4 @@
-//! The payload that an amplification shader hands to mesh shaders.
+//! The payload that an amplification shader hands to mesh shaders. Those of rays are laid out the same way.
 //!
 //! It is a run of scalars that code from another compiler may read, so in DXIL a column-major matrix lies in it by
 //! columns. SPIR-V gives a payload no layout.
@@ -53,7 +53,7 @@ impl<'a> Lowerer<'_, 'a> {
         fields.map(|field| field.ty.with_type(field.stored_type())).collect()
     }
 
-    fn stored_type(&mut self, ty: Qualified) -> ir::Type {
+    pub(super) fn stored_type(&mut self, ty: Qualified) -> ir::Type {
         match (ty.ty, self.program.types.as_array(ty.ty)) {
             _ if !self.lies_by_columns(ty) => self.ir_type(ty.ty),
             (Type::Num(scalar, Shape::Matrix(rows, columns)), _) => {
@@ -71,7 +71,7 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     /// `value` with its column-major matrices transposed, which gives it type `to`.
-    fn turn_matrices(&mut self, value: ir::Value, ty: Qualified, to: ir::Type) -> ir::Value {
+    pub(super) fn turn_matrices(&mut self, value: ir::Value, ty: Qualified, to: ir::Type) -> ir::Value {
         if self.has_failed() {
             return self.b.func.undef(to);
         }

@@ -20,7 +20,7 @@ pub(super) enum Place<'a> {
     Rows(Rows),
     /// A vector whose components each have a pointer.
     Gathered(&'a [ir::Value]),
-    /// A `ConstantBuffer` of push constants, with the place of what it holds.
+    /// A `ConstantBuffer` with no descriptor, with the place of what it holds.
     Wrapper(&'a Place<'a>),
     /// A part that has no address, of a place of this type. Writing it reads and writes the whole.
     Part(&'a Place<'a>, Type, Part<'a>),
@@ -222,7 +222,7 @@ impl<'a> Lowerer<'_, 'a> {
             Place::Value(value) => value,
             Place::Texel(texel) => self.load_texel(texel, ty),
             Place::Wrapper(_) => {
-                self.fail(self.pos.unsupported("copying the ConstantBuffer of push constants"));
+                self.fail(self.pos.unsupported("copying the ConstantBuffer of push constants or of a shader record"));
                 self.undef(ty)
             }
             Place::Part(&whole, whole_type, Part::Picks(picks)) if self.is_shared(whole) => {
@@ -245,7 +245,7 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     /// The places of the members of the IR value that a place holds.
-    fn members(&mut self, place: Place<'a>, ty: Type) -> Vec<(Place<'a>, Type)> {
+    pub(super) fn members(&mut self, place: Place<'a>, ty: Type) -> Vec<(Place<'a>, Type)> {
         if self.has_failed() {
             return Vec::new();
         }

@@ -1,12 +1,17 @@
 //! Stage inputs and outputs: one global for each element of the signature.
 
-use wavecheck_ir::{self as ir, Claim, Constant, GlobalId, Interface, Interpolation, Marks, Op, Rate, Space};
+use wavecheck_ir::{
+    self as ir, Claim, Constant, GlobalId, Interface, Interpolation, Marks, Op, Rate, Space, Stage, SystemValue,
+};
+
+use super::locations::{is_built_in, locations_of_row};
 
 use super::place::{Part, Place};
 use super::types::precision_marks;
 use super::{Lowerer, loc};
 use crate::ast::Mods;
 use crate::error::Pos;
+use crate::hir::BuiltIn;
 use crate::limits;
 use crate::types::{Qualified, Scalar, Shape, Type};
 
@@ -18,7 +23,7 @@ pub(super) enum Tree<'a> {
     /// The resource of a slot.
     Resource(usize),
     Element(Element),
-    /// A thread or group id.
+    /// A thread or group id, or whatever else an op gives.
     System(Op),
     /// An array whose subscript goes to the leaves: to pick a descriptor, a vertex or a primitive.
     Repeated(&'a Tree<'a>),
@@ -43,17 +48,37 @@ pub(super) struct Rows {
     first: ir::Value,
 }
 
-const SYSTEM_VALUES: [(&str, Op); 4] = [
-    ("SV_DISPATCHTHREADID", Op::DispatchThreadId),
-    ("SV_GROUPTHREADID", Op::GroupThreadId),
-    ("SV_GROUPID", Op::GroupId),
-    ("SV_GROUPINDEX", Op::GroupIndex),
-];
+/// The op that gives an input, if one does.
+fn op_of(value: SystemValue, stage: Stage) -> Option<Op> {
+    match value {
+        SystemValue::OutputControlPointId if stage == Stage::Hull => Some(Op::GroupIndex),
+        _ if !stage.is_dispatched() => None,
+        SystemValue::DispatchThreadId => Some(Op::DispatchThreadId),
+        SystemValue::GroupThreadId => Some(Op::GroupThreadId),
+        SystemValue::GroupId => Some(Op::GroupId),
+        SystemValue::GroupIndex => Some(Op::GroupIndex),
+        _ => None,
+    }
+}
+
+/// Whether an input is one for the whole thread, even if it is declared among those of a vertex or patch.
+fn is_per_thread(value: SystemValue) -> bool {
+    use SystemValue::{DeviceIndex, DomainLocation, DrawIndex, GsInstanceId, PrimitiveId, ViewId};
+    matches!(value, PrimitiveId | GsInstanceId | DomainLocation | ViewId | DrawIndex | DeviceIndex)
+}
 
 /// One of the entry point's signatures, while it is being laid out.
 pub(super) struct Signature {
-    pub space: Space,
-    pub next_location: u32,
+    space: Space,
+    next_location: u32,
+    /// The stream that outputs now go to.
+    pub stream: u32,
+}
+
+impl Signature {
+    pub fn new(space: Space) -> Self {
+        Signature { space, next_location: 0, stream: 0 }
+    }
 }
 
 /// What a parameter or field hands down to the parts within it.
@@ -67,12 +92,25 @@ pub(super) struct Inherited {
     pub count: u32,
 }
 
-/// A semantic's name, and the next index to give out.
-pub(super) type Semantic = (String, u32);
+pub(super) struct Semantic<'a> {
+    written: &'a str,
+    /// The next index to give out.
+    index: u32,
+}
 
-pub(super) fn parse_semantic(text: &str) -> Semantic {
-    let name = text.trim_end_matches(|c: char| c.is_ascii_digit());
-    (name.to_ascii_uppercase(), text[name.len()..].parse().unwrap_or(0))
+impl<'a> Semantic<'a> {
+    pub fn parse(written: &'a str) -> Self {
+        let stem = Semantic { written, index: 0 }.stem();
+        Semantic { written, index: written[stem.len()..].parse().unwrap_or(0) }
+    }
+
+    fn stem(&self) -> &'a str {
+        self.written.trim_end_matches(|c: char| c.is_ascii_digit())
+    }
+
+    fn spelling(&self) -> String {
+        if self.index == 0 { self.written.into() } else { format!("{}{}", self.stem(), self.index) }
+    }
 }
 
 impl<'a> Lowerer<'_, 'a> {
@@ -81,7 +119,7 @@ impl<'a> Lowerer<'_, 'a> {
         &mut self,
         signature: &mut Signature,
         ty: Qualified,
-        semantic: &mut Option<Semantic>,
+        semantic: &mut Option<Semantic<'a>>,
         from: &Inherited,
     ) -> Tree<'a> {
         let types = &self.program.types;
@@ -113,7 +151,7 @@ impl<'a> Lowerer<'_, 'a> {
                         ..from.clone()
                     };
                     let (stored, mut own) =
-                        (field.ty.with_type(field.stored_type()), field.semantic.map(parse_semantic));
+                        (field.ty.with_type(field.stored_type()), field.semantic.map(Semantic::parse));
                     parts.push(match parts.last() {
                         Some(&word) if !field.starts_member() => word,
                         _ => self.declare_elements(
@@ -135,15 +173,24 @@ impl<'a> Lowerer<'_, 'a> {
         &mut self,
         signature: &mut Signature,
         ty: Qualified,
-        semantic: &mut Option<Semantic>,
+        semantic: &mut Option<Semantic<'a>>,
         from: &Inherited,
     ) -> Tree<'a> {
         let leaf = self.program.types.innermost(ty.ty);
         let vulkan = self.program.vulkan.get(&from.pos).copied().unwrap_or_default();
-        let mut built_in = vulkan.built_in.filter(|_| self.unit.options.spirv).map(|name| (name.to_owned(), 0));
-        let is_built_in = built_in.is_some();
-        let semantic = if is_built_in { &mut built_in } else { semantic };
-        let (Some((name, index)), Some((scalar, shape))) =
+        let mut built_in = match vulkan.built_in {
+            Some(BuiltIn::HelperInvocation) if ty.ty == Type::BOOL && signature.space == Space::Input => {
+                return Tree::System(Op::IsHelper);
+            }
+            Some(BuiltIn::HelperInvocation) => {
+                self.fail(from.pos.invalid("HelperInvocation is an input of type `bool`"));
+                return Tree::Plain;
+            }
+            Some(BuiltIn::Value(value)) => Some(Semantic::parse(value.semantic())),
+            None => None,
+        };
+        let semantic = if built_in.is_some() { &mut built_in } else { semantic };
+        let (Some(semantic), Some((scalar, shape))) =
             (semantic.as_mut(), leaf.numeric().filter(|(_, shape)| shape.grid().1 <= 4))
         else {
             self.ir_type(ty.ty);
@@ -155,25 +202,42 @@ impl<'a> Lowerer<'_, 'a> {
             self.fail(from.pos.invalid(format_args!("`{}` {why}", from.name)));
             return Tree::Plain;
         };
-        let in_group = self.unit.entry.stage.has_groups() && signature.space == Space::Input;
-        match SYSTEM_VALUES.iter().find(|row| row.0 == name).filter(|_| in_group) {
-            Some(&(_, op)) if leaf == ty.ty && shape.count() <= 3 => return Tree::System(op),
-            _ if in_group && name != "SV_VIEWID" => {
+        let stage = self.unit.entry.stage;
+        let name = semantic.stem().to_ascii_uppercase();
+        let system = SystemValue::of(&name);
+        let is_input = signature.space == Space::Input;
+        let is_for_thread = is_input && system.is_some_and(is_per_thread);
+        let rate = if is_for_thread { Rate::Thread } else { from.rate };
+        match system.and_then(|value| op_of(value, stage)).filter(|_| is_input) {
+            Some(op) if leaf == ty.ty && shape.count() <= 3 => return Tree::System(op),
+            _ if is_input && stage.has_groups() && rate == Rate::Thread && !is_for_thread => {
                 self.fail(from.pos.invalid(format_args!("this stage has no input {name} of this type")))
             }
             _ => {}
         }
         let transposed = matches!(shape, Shape::Matrix(..)) && !ty.is_row_major() && !self.unit.options.spirv;
-        let is_system = name.starts_with("SV_") || is_built_in;
-        let widened = scalar == Scalar::Bool && !matches!(name.as_str(), "SV_ISFRONTFACE" | "SV_CULLPRIMITIVE");
+        let built_in = system.filter(|&value| is_built_in(value, stage, signature.space, rate));
+        let widened =
+            scalar == Scalar::Bool && !matches!(built_in, Some(SystemValue::IsFrontFace | SystemValue::CullPrimitive));
         let width = if transposed { shape.grid().0 } else { shape.grid().1 };
         let rows = (self.program.types.contents(ty.ty).leaves / u64::from(width)).max(1) as u32;
         let mut lowered = ir::Type::Num(if widened { ir::Scalar::I32 } else { scalar.stored() }, width);
-        if leaf != ty.ty || matches!(shape, Shape::Matrix(..)) {
+        let locations = rows * locations_of_row(lowered);
+        let is_factor = matches!(system, Some(SystemValue::TessFactor | SystemValue::InsideTessFactor));
+        if leaf != ty.ty || matches!(shape, Shape::Matrix(..)) || is_factor {
             lowered = self.b.types.array(lowered, rows);
         }
-        if from.rate != Rate::Thread {
+        if rate.is_arrayed() {
             lowered = self.b.types.array(lowered, from.count);
+        }
+        let spelling = semantic.spelling();
+        let index = semantic.index;
+        semantic.index = index.saturating_add(rows);
+        if let Some(global) = self.declared_by_other_phase(signature.space, &name, index, rate) {
+            if self.unit.globals[global].ty != lowered {
+                self.fail(from.pos.invalid(format_args!("{spelling} is declared twice, with different types")));
+            }
+            return Tree::Element(Element { global, transposed, widened });
         }
         let interpolation = match () {
             _ if from.mods.contains(Mods::NO_INTERPOLATION) || !scalar.is_float() || scalar == Scalar::F64 => {
@@ -186,22 +250,24 @@ impl<'a> Lowerer<'_, 'a> {
         claims.set(Claim::STATED_FOR_VULKAN, vulkan.location.is_some());
         claims.set(Claim::SAMPLE, from.mods.contains(Mods::SAMPLE));
         claims.set(Claim::CENTROID, from.mods & (Mods::CENTROID | Mods::SAMPLE) == Mods::CENTROID);
-        let location = if name == "SV_TARGET" {
-            Some(vulkan.location.unwrap_or(*index).saturating_add(vulkan.blend_source.unwrap_or(0)))
-        } else {
-            (!is_system).then_some(signature.next_location)
+        let location = match built_in {
+            Some(SystemValue::Target) => {
+                Some(vulkan.location.unwrap_or(index).saturating_add(vulkan.blend_source.unwrap_or(0)))
+            }
+            Some(_) => None,
+            None => Some(signature.next_location),
         };
-        signature.next_location = signature.next_location.saturating_add(if is_system { 0 } else { rows });
+        signature.next_location =
+            signature.next_location.saturating_add(if built_in.is_some() { 0 } else { locations });
         let interface = Interface {
-            stream: 0,
-            semantic: name.clone(),
-            index: *index,
+            semantic: name,
+            index,
             location,
-            rate: from.rate,
+            rate,
             interpolation,
+            stream: signature.stream,
             claims: claims.into(),
         };
-        *index = index.saturating_add(rows);
         let precise = from.mods.contains(Mods::PRECISE) && signature.space == Space::Output;
         let global = self.unit.globals.push(ir::Global {
             name: from.name.clone(),
@@ -212,20 +278,38 @@ impl<'a> Lowerer<'_, 'a> {
             interface: Some(interface),
             loc: loc(from.pos),
         });
+        self.unit.spellings.insert(global, spelling);
         Tree::Element(Element { global, transposed, widened })
+    }
+
+    /// The two functions of a hull shader share an element that both declare.
+    fn declared_by_other_phase(&self, space: Space, semantic: &str, index: u32, rate: Rate) -> Option<GlobalId> {
+        if self.unit.entry.stage != Stage::Hull {
+            return None;
+        }
+        let is_it = |own: &Interface| (own.semantic.as_str(), own.index, own.rate) == (semantic, index, rate);
+        let mut globals = self.unit.globals.iter();
+        globals
+            .find(|(_, global)| global.space == space && global.interface.as_ref().is_some_and(is_it))
+            .map(|(id, _)| id)
     }
 
     pub(super) fn system_value(&mut self, op: Op, ty: Type) -> ir::Value {
         let value = self.b.op(op, &[]);
-        self.convert(value, Type::vector(Scalar::U32, self.b.ty(value).width()), ty)
+        let scalar = if op == Op::IsHelper { Scalar::Bool } else { Scalar::U32 };
+        self.convert(value, Type::vector(scalar, self.b.ty(value).width()), ty)
     }
 
     /// The place of an element of type `ty`, for one vertex or primitive if it has several.
     pub(super) fn element_place(&mut self, element: Element, ty: Type, index: Option<ir::Value>) -> Place<'a> {
         let (mut pointer, first) = (self.address(element.global), self.b.i32(0));
-        if self.unit.globals[element.global].interface.as_ref().is_some_and(|interface| interface.rate != Rate::Thread)
-        {
+        if self.unit.globals[element.global].interface.as_ref().is_some_and(|interface| interface.rate.is_arrayed()) {
             pointer = self.b.op(Op::Access, &[pointer, index.unwrap_or(first)]);
+        }
+        // A lone tessellation factor is the only row of its element.
+        let has_rows = self.b.types.as_pointer(self.b.ty(pointer)).is_some_and(|it| it.pointee.scalar().is_none());
+        if has_rows && matches!(ty.numeric(), Some((_, Shape::Scalar | Shape::Vector(_)))) {
+            pointer = self.b.op(Op::Access, &[pointer, first]);
         }
         match ty.numeric() {
             Some((_, Shape::Vector(4))) if let Some(change) = self.position_change(element) => {
@@ -239,10 +323,12 @@ impl<'a> Lowerer<'_, 'a> {
     /// What `-fvk-invert-y` and `-fvk-use-dx-position-w` do to an element.
     fn position_change(&self, element: Element) -> Option<Part<'a>> {
         let (global, options) = (&self.unit.globals[element.global], self.unit.options);
-        global.interface.as_ref().filter(|interface| options.spirv && interface.semantic == "SV_POSITION")?;
+        global.interface.as_ref().filter(|interface| options.spirv && interface.is(SystemValue::Position))?;
         match global.space {
-            Space::Output if options.has("fvk-invert-y") => Some(Part::Changed(1, Op::FNeg)),
-            Space::Input if self.unit.entry.stage == ir::Stage::Pixel && options.has("fvk-use-dx-position-w") => {
+            Space::Output if self.unit.entry.stage != Stage::Hull && options.has("fvk-invert-y") => {
+                Some(Part::Changed(1, Op::FNeg))
+            }
+            Space::Input if self.unit.entry.stage == Stage::Pixel && options.has("fvk-use-dx-position-w") => {
                 Some(Part::Changed(3, Op::FDiv))
             }
             _ => None,

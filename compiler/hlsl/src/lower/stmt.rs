@@ -101,6 +101,8 @@ impl<'a> Lowerer<'_, 'a> {
             }
             self.at(variable.pos);
             self.initialise(place, init.ty, value);
+        } else {
+            self.start_queries(place, variable.ty.ty);
         }
     }
 

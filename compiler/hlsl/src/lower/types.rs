@@ -52,7 +52,7 @@ impl Lowerer<'_, '_> {
             (Role::Refused(feature), _) => {
                 self.fail(self.pos.unsupported(format_args!("`{}` ({feature})", object.kind.name)))
             }
-            (Role::RayQuery | Role::HeapEntry, _) => return ir::Type::I32,
+            (Role::RayQuery(_) | Role::Stream(_) | Role::HeapEntry, _) => return ir::Type::I32,
             (_, ResourceShape::Constant | ResourceShape::Structured) => {
                 let placed = self.layout(object.qualified_element(), Rules::of(object.kind, self.unit.options));
                 (handle.element, handle.stride) = (

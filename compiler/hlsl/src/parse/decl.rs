@@ -125,7 +125,15 @@ impl<'a> Parser<'a, '_> {
             let TypeName { mut spec, dims } = self.type_name()?;
             spec.mods |= Mods::TYPEDEF;
             self.declare(name, Name::Type);
-            let alias = Declarator { pos, owner: None, name, dims, annotations: Annotations::default(), init: None };
+            let alias = Declarator {
+                pos,
+                owner: None,
+                name,
+                args: None,
+                dims,
+                annotations: Annotations::default(),
+                init: None,
+            };
             Decl::Variables(self.alloc(Variables { attributes: &[], spec, declarators: self.slice(&[alias]) }))
         } else {
             self.eat("typename");
@@ -250,15 +258,14 @@ impl<'a> Parser<'a, '_> {
 
     fn declarator(&mut self, kind: Name) -> Res<Declarator<'a>> {
         let (pos, mut owner) = (self.pos(), None);
-        let qualified =
-            self.ahead(1).text == "::" || self.ahead(1).text == "<" && self.meaning(self.peek()) == Name::TypeTemplate;
-        let name = if qualified {
+        let is_template = matches!(self.meaning(self.peek()), Name::TypeTemplate | Name::ValueTemplate);
+        let Segment { name, args } = if self.ahead(1).text == "::" || self.ahead(1).text == "<" && is_template {
             let path = self.path()?;
             let class = path.qualifiers.split_last().map(|(&last, qualifiers)| Path { qualifiers, last, ..path });
             owner = class.map(|class| self.alloc(class));
-            path.last.name
+            path.last
         } else {
-            self.optional_name()
+            Segment { name: self.optional_name(), args: None }
         };
         let (dims, annotations) = (self.dims()?, self.annotations()?);
         self.declare(name, kind);
@@ -271,7 +278,7 @@ impl<'a> Parser<'a, '_> {
         if self.peek() == "{" {
             self.skip_brackets("{", "}")?;
         }
-        Ok(Declarator { pos, owner, name, dims, annotations, init: self.initialiser()? })
+        Ok(Declarator { pos, owner, name, args, dims, annotations, init: self.initialiser()? })
     }
 
     pub(super) fn initialiser(&mut self) -> Res<Option<&'a Expr<'a>>> {

@@ -8,8 +8,12 @@ use crate::types::{numeric_name, object_name};
 
 pub(super) fn builtin_name(name: &str) -> Option<Name> {
     match name {
-        "vector" | "matrix" => Some(Name::TypeTemplate),
-        "void" | "string" | "RayDesc" | "auto" => Some(Name::Type),
+        "vector" | "matrix" | "InputPatch" | "OutputPatch" | "BufferPointer" => Some(Name::TypeTemplate),
+        "SampledTextureCUBE" | "SampledTextureCUBEArray" | "SpirvType" | "SpirvOpaqueType" => Some(Name::TypeTemplate),
+        "RawBufferLoad" | "RawBufferStore" | "static_pointer_cast" | "reinterpret_pointer_cast" => {
+            Some(Name::ValueTemplate)
+        }
+        "void" | "string" | "RayDesc" | "BuiltInTriangleIntersectionAttributes" | "auto" => Some(Name::Type),
         _ if numeric_name(name).is_some() => Some(Name::Type),
         _ => object_name(name.strip_prefix("Sampled").unwrap_or(name)).map(|_| Name::TypeTemplate),
     }
@@ -43,7 +47,11 @@ fn modifier(word: &str) -> Option<(Mods, bool)> {
         "primitives" => (Mods::PRIMITIVES, true),
         "indices" => (Mods::INDICES, true),
         "payload" => (Mods::PAYLOAD, true),
-        "point" | "line" | "triangle" | "lineadj" | "triangleadj" => (Mods::GEOMETRY_INPUT, true),
+        "point" => (Mods::POINT, true),
+        "line" => (Mods::LINE, true),
+        "triangle" => (Mods::TRIANGLE, true),
+        "lineadj" => (Mods::LINE_ADJACENCY, true),
+        "triangleadj" => (Mods::TRIANGLE_ADJACENCY, true),
         "shared" | "signed" => (Mods::empty(), true),
         _ => return None,
     })
@@ -145,10 +153,18 @@ impl<'a> Parser<'a, '_> {
             return Ok(Segment { name, args: None });
         }
         let is_method = matches!(name, "Load" | "Store") && self.at >= 2 && self.tokens[self.at - 2].text == ".";
+        // Whatever else `vk` and `dx` hold may be a template, and has to be read before it can be refused by name.
+        let is_built_in = self.tokens[..self.at - 1]
+            .windows(2)
+            .next_back()
+            .is_some_and(|pair| matches!(pair[0].text, "vk" | "dx" | "khr" | "linalg") && pair[1].text == "::");
         let args = match self.meaning(name) {
             Name::TypeTemplate => Some(self.template_args()?),
             _ if forced => Some(self.template_args()?),
-            meaning if (meaning == Name::ValueTemplate || is_method) && !self.not_template_args.contains(&self.at) => {
+            meaning
+                if (meaning == Name::ValueTemplate || is_method || is_built_in)
+                    && !self.not_template_args.contains(&self.at) =>
+            {
                 let args = self.attempt(|this| this.template_args().map(Some))?;
                 if args.is_none() {
                     self.not_template_args.insert(self.at);

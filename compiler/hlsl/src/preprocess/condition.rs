@@ -20,9 +20,7 @@ impl<'a> Preprocessor<'a, '_> {
                     let operand = self.parenthesised(token.pos)?;
                     self.find_include(&operand, token.pos)?.is_ok()
                 }
-                "__has_feature" | "__has_extension" | "__has_attribute" | "__has_builtin" => {
-                    self.parenthesised(token.pos).map(|_| false)?
-                }
+                "__has_attribute" | "__has_builtin" => self.parenthesised(token.pos).map(|_| false)?,
                 _ => {
                     tokens.push(token);
                     continue;
@@ -44,7 +42,14 @@ impl<'a> Preprocessor<'a, '_> {
         if name.kind != Kind::Word || first.text == "(" && self.next_raw()?.text != ")" {
             bail!(pos, "`defined` needs one macro name");
         }
-        Ok(self.is_defined(name.text) || name.text == "__has_include")
+        Ok(self.is_defined(name.text) || matches!(name.text, "__has_include" | "__has_feature" | "__has_extension"))
+    }
+
+    /// Reads the operand of `__has_feature`, which may stand outside a condition too, and gives the answer.
+    pub(super) fn feature_test(&mut self, token: Token<'a>) -> Res<Token<'a>> {
+        let operand = self.parenthesised(token.pos)?;
+        let has = self.options.spirv && matches!(operand[..], [Token { text: "hlsl_vk_buffer_pointer", .. }]);
+        Ok(Token { text: if has { "1" } else { "0" }, kind: Kind::Number, ..token })
     }
 
     fn parenthesised(&mut self, pos: Pos) -> Res<Vec<Token<'a>>> {

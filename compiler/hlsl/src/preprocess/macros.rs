@@ -91,6 +91,9 @@ impl<'a> Preprocessor<'a, '_> {
                 return Ok(token);
             }
             let Some(&definition) = self.macros.get(token.text) else {
+                if matches!(token.text, "__has_feature" | "__has_extension") {
+                    return self.feature_test(token);
+                }
                 let Some(value) = self.predefined(token.text, token.pos) else { return Ok(token) };
                 self.counter += u32::from(token.text == "__COUNTER__");
                 let value = self.lex_text(&value, token.pos)?;

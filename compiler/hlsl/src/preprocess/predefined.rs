@@ -1,8 +1,10 @@
 //! The macros that DXC defines itself. They are looked up on use, so a shader pays only for those it names.
 
+use wavecheck_ir::Stage;
+
 use super::Preprocessor;
 use crate::error::Pos;
-use crate::options::{NEWEST_MINOR, STAGES};
+use crate::options::NEWEST_MINOR;
 
 const CONSTANTS: [(&str, u32); 15] = [
     ("hlsl_dx_compiler", 1),
@@ -33,7 +35,9 @@ impl Preprocessor<'_, '_> {
             "HLSL_VERSION" => options.version as i64,
             "HLSL_ENABLE_16_BIT" if options.native_16bit => 1,
             "SHADER_TARGET_STAGE" => {
-                STAGES.iter().find(|row| Some(row.0) == options.profile.map(|p| p.stage))?.3.into()
+                let profile = options.profile?;
+                let stage = if profile.is_library() { Stage::Library } else { profile.stage };
+                stage.info().dxil_kind.into()
             }
             "SHADER_TARGET_MINOR" => options.profile.map_or(NEWEST_MINOR, |profile| profile.minor).into(),
             "spirv__" | "SPIRV_MAJOR_VERSION__" if options.spirv => 1,

@@ -21,7 +21,7 @@ macro_rules! ids {
 }
 pub(crate) use ids;
 
-ids!(ArrayId, StructId, EnumId, ObjectId);
+ids!(ArrayId, StructId, EnumId, ObjectId, PointerId);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Type {
@@ -32,6 +32,8 @@ pub(crate) enum Type {
     Array(ArrayId),
     Struct(StructId),
     Object(ObjectId),
+    /// A `vk::BufferPointer`, which as a number is its address.
+    Pointer(PointerId),
 }
 
 impl Type {
@@ -42,11 +44,12 @@ impl Type {
         Type::Num(scalar, Shape::of_width(width))
     }
 
-    /// The component type and shape of a number or enum.
+    /// The component type and shape of a number, enum or pointer.
     pub fn numeric(self) -> Option<(Scalar, Shape)> {
         match self {
             Type::Num(scalar, shape) => Some((scalar, shape)),
             Type::Enum(_, scalar) => Some((scalar, Shape::Scalar)),
+            Type::Pointer(_) => Some((Scalar::U64, Shape::Scalar)),
             _ => None,
         }
     }
@@ -105,6 +108,30 @@ pub(crate) struct Array {
     pub element: Type,
     /// 0 when it has no length.
     pub len: u32,
+    pub patch: Option<Patch>,
+}
+
+/// What tells an array of control points from a plain one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Patch {
+    Input,
+    Output,
+}
+
+impl Patch {
+    pub fn name(self) -> &'static str {
+        match self {
+            Patch::Input => "InputPatch",
+            Patch::Output => "OutputPatch",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Pointer {
+    pub pointee: Type,
+    /// 0 when it is not stated.
+    pub alignment: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -174,6 +201,7 @@ pub(crate) struct Contents {
     pub depth: usize,
     pub numbers: bool,
     pub objects: bool,
+    pub ray_queries: bool,
     pub bit_fields: bool,
     pub precise_fields: bool,
     pub unsized_arrays: bool,
@@ -186,6 +214,7 @@ impl Contents {
         self.depth = self.depth.max(part.depth + 1);
         self.numbers |= part.numbers;
         self.objects |= part.objects;
+        self.ray_queries |= part.ray_queries;
         self.bit_fields |= part.bit_fields;
         self.precise_fields |= part.precise_fields;
         self.unsized_arrays |= part.unsized_arrays;
@@ -211,11 +240,29 @@ pub(crate) struct Types<'a> {
     objects: PrimaryMap<ObjectId, Object>,
     array_ids: FxHashMap<Array, ArrayId>,
     object_ids: FxHashMap<Object, ObjectId>,
+    pointers: PrimaryMap<PointerId, Pointer>,
+    pointer_ids: FxHashMap<Pointer, PointerId>,
 }
 
 impl<'a> Types<'a> {
     pub fn array(&mut self, element: Type, len: u32) -> Type {
-        Type::Array(*self.array_ids.entry(Array { element, len }).or_insert_with_key(|&array| self.arrays.push(array)))
+        self.array_of(Array { element, len, patch: None })
+    }
+
+    pub fn array_of(&mut self, array: Array) -> Type {
+        Type::Array(*self.array_ids.entry(array).or_insert_with(|| self.arrays.push(array)))
+    }
+
+    pub fn pointer(&mut self, pointer: Pointer) -> Type {
+        Type::Pointer(*self.pointer_ids.entry(pointer).or_insert_with(|| self.pointers.push(pointer)))
+    }
+
+    pub fn as_pointer(&self, ty: Type) -> Option<Pointer> {
+        if let Type::Pointer(id) = ty { Some(self.pointers[id]) } else { None }
+    }
+
+    pub fn role(&self, ty: Type) -> Option<Role> {
+        self.as_object(ty).map(|object| object.kind.role)
     }
 
     pub fn object(&mut self, object: Object) -> Type {
@@ -251,14 +298,20 @@ impl<'a> Types<'a> {
         let leaf = |count: u64| Contents { leaves: count, weight: count, ..Contents::default() };
         match ty {
             Type::Void | Type::String => Contents::default(),
-            Type::Num(..) | Type::Enum(..) => Contents { numbers: true, ..leaf(ty.shape().count().into()) },
-            Type::Object(_) => Contents { objects: true, ..leaf(1) },
+            Type::Num(..) | Type::Enum(..) | Type::Pointer(_) => {
+                Contents { numbers: true, ..leaf(ty.shape().count().into()) }
+            }
+            Type::Object(id) => Contents {
+                objects: true,
+                ray_queries: matches!(self.objects[id].kind.role, Role::RayQuery(_)),
+                ..leaf(1)
+            },
             Type::Struct(id) => {
                 let contents = self.structs[id].contents;
                 Contents { weight: contents.weight.max(1), ..contents }
             }
             Type::Array(id) => {
-                let Array { element, len } = self.arrays[id];
+                let Array { element, len, .. } = self.arrays[id];
                 let each = self.contents(element);
                 Contents {
                     leaves: each.leaves.saturating_mul(len.into()),
@@ -275,7 +328,7 @@ impl<'a> Types<'a> {
     pub fn for_each_leaf(&self, ty: Type, visit: &mut impl FnMut(Type)) {
         if let Some((scalar, shape)) = ty.numeric() {
             (0..shape.count()).for_each(|_| visit(scalar.into()));
-        } else if let Some(Array { element, len }) = self.as_array(ty) {
+        } else if let Some(Array { element, len, .. }) = self.as_array(ty) {
             (0..len).for_each(|_| self.for_each_leaf(element, visit));
         } else if let Type::Object(_) = ty {
             visit(ty);
@@ -313,6 +366,10 @@ impl<'a> Types<'a> {
             Type::Num(scalar, Shape::Matrix(rows, columns)) => format!("{scalar}{rows}x{columns}"),
             Type::Enum(id, _) => self.enums[id].into(),
             Type::Struct(id) => self.structs[id].name.clone(),
+            Type::Pointer(id) => format!("vk::BufferPointer<{}>", self.show(self.pointers[id].pointee)),
+            Type::Array(id) if let Array { element, len, patch: Some(patch) } = self.arrays[id] => {
+                format!("{}<{}, {len}>", patch.name(), self.show(element))
+            }
             Type::Array(_) => {
                 let dims = std::iter::successors(self.as_array(ty), |array| self.as_array(array.element));
                 let dim = |array: Array| if array.len == 0 { "[]".into() } else { format!("[{}]", array.len) };

@@ -1,7 +1,7 @@
 //! The built-in object types: buffers, textures, samplers and the rest.
 
 use wavecheck_ir::Access::{self, RasterOrdered, Read, ReadWrite};
-use wavecheck_ir::{RegisterClass, Shape};
+use wavecheck_ir::{RegisterClass, Shape, Topology};
 
 /// What tells apart objects of one shape and access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -12,7 +12,10 @@ pub(crate) enum Role {
     TextureBuffer,
     /// Sampler feedback for a texture of this shape.
     Feedback(Shape),
-    RayQuery,
+    /// With the flags that all its rays have.
+    RayQuery(u32),
+    /// Where a geometry shader sends its vertices.
+    Stream(Topology),
     /// `ResourceDescriptorHeap` or `SamplerDescriptorHeap`.
     Heap,
     /// An element of a heap, which becomes whatever it is converted to.
@@ -45,7 +48,7 @@ impl ObjectKind {
 
     /// Whether it is bound from outside the shader.
     pub fn is_resource(self) -> bool {
-        !matches!(self.role, Role::RayQuery | Role::Heap | Role::HeapEntry)
+        !matches!(self.role, Role::RayQuery(_) | Role::Stream(_) | Role::Heap | Role::HeapEntry)
     }
 
     pub fn register_class(self) -> RegisterClass {
@@ -108,11 +111,13 @@ pub(crate) fn object_name(name: &str) -> Option<ObjectKind> {
         "SamplerComparisonState" => ComparisonSampler Read Plain,
         "FeedbackTexture2D" => Opaque ReadWrite Feedback(Shape::Texture2D),
         "FeedbackTexture2DArray" => Opaque ReadWrite Feedback(Shape::Texture2DArray),
-        "RaytracingAccelerationStructure" => Opaque Read Plain,
-        "RayQuery" => Opaque Read Role::RayQuery,
-        "InputPatch" | "OutputPatch" => Opaque Read Refused("hull and domain shaders"),
-        "PointStream" | "LineStream" | "TriangleStream" => Opaque Read Refused("geometry shaders"),
-        "SubpassInput" | "SubpassInputMS" => Opaque Read Refused("subpass inputs"),
+        "RaytracingAccelerationStructure" => Scene Read Plain,
+        "RayQuery" => Opaque Read Role::RayQuery(0),
+        "PointStream" => Opaque Read Role::Stream(Topology::Point),
+        "LineStream" => Opaque Read Role::Stream(Topology::Line),
+        "TriangleStream" => Opaque Read Role::Stream(Topology::Triangle),
+        "SubpassInput" => Subpass Read Plain,
+        "SubpassInputMS" => SubpassMs Read Plain,
         "sampler1D" | "sampler2D" | "sampler3D" | "samplerCUBE" => Opaque Read Refused("Direct3D 9 samplers"),
         "DispatchNodeInputRecord" | "RWDispatchNodeInputRecord" | "GroupNodeInputRecords" | "RWGroupNodeInputRecords"
             | "ThreadNodeInputRecord" | "RWThreadNodeInputRecord" | "EmptyNodeInput" | "NodeOutput" | "NodeOutputArray"
@@ -120,6 +125,6 @@ pub(crate) fn object_name(name: &str) -> Option<ObjectKind> {
             => Opaque Read Refused("work graphs"),
         "StateObjectConfig" | "GlobalRootSignature" | "LocalRootSignature" | "SubobjectToExportsAssociation"
             | "RaytracingShaderConfig" | "RaytracingPipelineConfig" | "RaytracingPipelineConfig1" | "TriangleHitGroup"
-            | "ProceduralPrimitiveHitGroup" => Opaque Read Refused("ray tracing"),
+            | "ProceduralPrimitiveHitGroup" => Opaque Read Refused("subobjects as values"),
     }
 }

@@ -12,7 +12,7 @@ use crate::Options;
 use crate::ast::{Mods, Register};
 use crate::error::{Pos, Res};
 use crate::hir::{BlockId, Program, Storage, VarId};
-use crate::options::STAGES;
+
 use crate::types::{Qualified, Role, Type};
 
 /// One declared resource, or one array of them.
@@ -29,7 +29,8 @@ struct Slot {
     sibling: u32,
     coherence: Coherence,
     claims: Claim,
-    is_push_constants: bool,
+    /// How it is bound, if it has no descriptor.
+    inline: Option<Binding>,
     /// The sampler of a combined image sampler, whose Vulkan binding is that of the slot before.
     is_combined: bool,
     /// An append or consume buffer.
@@ -43,9 +44,36 @@ pub(super) struct Slots<'a> {
     used: Vec<usize>,
     /// For each uniform with resources in it, where they are.
     pub trees: FxHashMap<VarId, &'a Tree<'a>>,
-    pub push_constants: FxHashMap<VarId, usize>,
+    /// The slots of push constants and shader records.
+    pub inline: FxHashMap<VarId, usize>,
+    /// That of the memory behind buffer addresses.
+    pub addresses: usize,
     /// The handles whose counters are used, with their resources where those are plain.
     pub counted: FxHashSet<(Option<ResourceId>, ir::Type)>,
+}
+
+/// The slots that any entry point of a file uses.
+#[derive(Default)]
+pub(super) struct Usage {
+    used: FxHashSet<usize>,
+    /// Those whose counters are used too.
+    counted: FxHashSet<usize>,
+}
+
+impl Usage {
+    pub fn of<'s, 'a: 's>(entries: impl Iterator<Item = &'s Slots<'a>>) -> Self {
+        let mut usage = Usage::default();
+        for slots in entries {
+            let is_counted = |&&at: &&usize| {
+                slots.slots[at]
+                    .used
+                    .is_some_and(|(id, ty)| [Some(id), None].iter().any(|&id| slots.counted.contains(&(id, ty))))
+            };
+            usage.used.extend(&slots.used);
+            usage.counted.extend(slots.used.iter().filter(is_counted));
+        }
+        usage
+    }
 }
 
 const LETTERS: [(RegisterClass, u8); 4] =
@@ -78,7 +106,9 @@ impl<'a> Slots<'a> {
             let class = if block.is_texture_buffer { RegisterClass::T } else { RegisterClass::B };
             let mut declaration =
                 Declaration { pos: block.pos, order, registers: block.registers, taken: [0; 4], siblings: 0 };
-            this.add(&mut declaration, block.name.into(), class, Some(1), options);
+            let slot = this.add(&mut declaration, block.name.into(), class, Some(1), options);
+            let is_record = program.vulkan.get(&block.pos).is_some_and(|vulkan| vulkan.is_shader_record);
+            this.slots[slot].inline = is_record.then_some(Binding::ShaderRecord);
         }
         for (id, variable) in program.variables.iter() {
             let mut declaration = Declaration {
@@ -89,10 +119,10 @@ impl<'a> Slots<'a> {
                 siblings: 0,
             };
             match variable.storage {
-                Storage::PushConstant => {
+                Storage::Inline(binding) => {
                     let slot = this.add(&mut declaration, variable.name.into(), RegisterClass::B, Some(1), options);
-                    this.slots[slot].is_push_constants = true;
-                    this.push_constants.insert(id, slot);
+                    this.slots[slot].inline = Some(binding);
+                    this.inline.insert(id, slot);
                 }
                 Storage::Uniform(_) if program.types.contents(variable.ty.ty).objects => {
                     let tree = this.tree(
@@ -107,6 +137,10 @@ impl<'a> Slots<'a> {
                 _ => {}
             }
         }
+        let mut nowhere =
+            Declaration { pos: Pos::START, order: usize::MAX, registers: &[], taken: [0; 4], siblings: 0 };
+        this.addresses = this.add(&mut nowhere, String::new(), RegisterClass::U, Some(1), options);
+        this.slots[this.addresses].inline = Some(Binding::Addresses);
         this
     }
 
@@ -122,10 +156,7 @@ impl<'a> Slots<'a> {
         count: Option<u32>,
         options: &Options,
     ) -> usize {
-        let prefix = STAGES
-            .iter()
-            .find(|row| Some(row.0) == options.profile.map(|profile| profile.stage))
-            .map_or("", |row| row.1);
+        let prefix = options.profile.map_or("", |profile| profile.stage.info().profile);
         let fits = |register: &&Register| {
             register.slot.is_none_or(|slot| slot.0 == letter(class))
                 && (register.profile.is_empty() || register.profile.starts_with(prefix))
@@ -148,7 +179,7 @@ impl<'a> Slots<'a> {
             sibling: declaration.siblings,
             coherence: Coherence::Group,
             claims: if given.is_some() { Claim::STATED_REGISTER } else { Claim::empty() },
-            is_push_constants: false,
+            inline: None,
             is_combined: false,
             is_queue: false,
             used: None,
@@ -233,28 +264,34 @@ impl<'a> Slots<'a> {
         used.0
     }
 
-    pub fn bind(mut self, program: &Program, options: &Options) -> Res<PrimaryMap<ResourceId, ir::Resource>> {
-        self.follow(&options.chosen_registers);
-        let (registers, bindings) = (self.registers(options)?, self.vulkan_bindings(program, options));
+    pub fn bind(
+        mut self,
+        program: &Program,
+        options: &Options,
+        usage: &Usage,
+        types: &mut ir::Types,
+    ) -> Res<PrimaryMap<ResourceId, ir::Resource>> {
+        self.follow(&options.chosen_registers, usage);
+        let registers = self.registers(options, usage)?;
+        let bindings = self.vulkan_bindings(program, options, usage);
         let resource = |&at: &usize| {
             let slot = &self.slots[at];
-            let binding = match slot.is_push_constants {
-                true => Binding::PushConstants,
-                false => Binding::Descriptor {
-                    register: registers[at],
-                    vulkan: bindings[at - usize::from(slot.is_combined)],
-                },
-            };
+            if at == self.addresses {
+                return Some(ir::Resource::addressed(types));
+            }
+            let vulkan = bindings[at - usize::from(slot.is_combined)];
+            let binding = slot.inline.unwrap_or(Binding::Descriptor { register: registers[at], vulkan });
+            let attributes = program.vulkan.get(&slot.pos).copied().unwrap_or_default();
             let mut claims = slot.claims;
-            let is_bound = program.vulkan.get(&slot.pos).is_some_and(|vulkan| vulkan.binding.is_some());
-            claims.set(Claim::STATED_FOR_VULKAN, is_bound && slot.sibling == 0);
+            claims.set(Claim::STATED_FOR_VULKAN, attributes.binding.is_some() && slot.sibling == 0);
+            let attachment = attributes.input_attachment.map(|index| format!("InputAttachmentIndex {index}"));
             Some(ir::Resource {
                 name: slot.name.clone(),
                 ty: slot.used?.1,
                 binding,
                 count: slot.count,
                 coherence: slot.coherence,
-                claims: claims.into(),
+                claims: ir::Claims { known: claims, verbatim: attachment.into_iter().collect() },
             })
         };
         Ok(self.used.iter().filter_map(resource).collect())

@@ -5,18 +5,18 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{self as ir, RegisterClass};
 
-use super::{Slot, Slots, number, unqualified};
+use super::{Slots, Usage, number, unqualified};
 use crate::Options;
 use crate::error::Res;
 
 impl Slots<'_> {
     /// Puts each resource in use that has no register where another compiler put the next one of its name.
-    pub(super) fn follow(&mut self, chosen: &[(String, ir::Register)]) {
+    pub(super) fn follow(&mut self, chosen: &[(String, ir::Register)], usage: &Usage) {
         let mut by_name = FxHashMap::<_, Vec<_>>::default();
         for (name, register) in chosen.iter().rev() {
             by_name.entry((unqualified(name).to_owned(), register.class)).or_default().push(register);
         }
-        for slot in self.slots.iter_mut().filter(|slot| slot.used.is_some()) {
+        for (_, slot) in self.slots.iter_mut().enumerate().filter(|(at, _)| usage.used.contains(at)) {
             let register = by_name.get_mut(&(slot.name.clone(), slot.class)).and_then(Vec::pop);
             if let (Some(register), None) = (register, slot.index) {
                 (slot.index, slot.space) = (Some(register.index), slot.space.or(Some(register.space)));
@@ -25,11 +25,14 @@ impl Slots<'_> {
     }
 
     /// As in DXC: only resources in use take registers, the bound ones first, then the rest in the first gap that fits.
-    pub(super) fn registers(&self, options: &Options) -> Res<Vec<Option<ir::Register>>> {
+    pub(super) fn registers(&self, options: &Options, usage: &Usage) -> Res<Vec<Option<ir::Register>>> {
         let default_space = number(options, "auto-binding-space", 0).unwrap_or(0);
         let reserves = options.has("flegacy-resource-reservation");
-        let wanted = |slot: &Slot| !slot.is_push_constants && (slot.used.is_some() || reserves && slot.index.is_some());
-        let mut order: Vec<usize> = (0..self.slots.len()).filter(|&at| wanted(&self.slots[at])).collect();
+        let wanted = |&at: &usize| {
+            let slot = &self.slots[at];
+            slot.inline.is_none() && (usage.used.contains(&at) || reserves && slot.index.is_some())
+        };
+        let mut order: Vec<usize> = (0..self.slots.len()).filter(wanted).collect();
         order.sort_by_key(|&at| (self.slots[at].index.is_none(), at > 0, self.slots[at].order));
         let mut taken = FxHashMap::<(RegisterClass, u32), Ranges>::default();
         let mut registers = vec![None; self.slots.len()];

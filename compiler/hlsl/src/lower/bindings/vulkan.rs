@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{RegisterClass, VulkanBinding};
 
-use super::{Slot, Slots, letter, number};
+use super::{Slot, Slots, Usage, letter, number};
 use crate::Options;
 use crate::hir::Program;
 
@@ -29,11 +29,16 @@ impl Slots<'_> {
     }
 
     /// As in DXC: every declared resource takes a binding, the given ones first, then the lowest free in order.
-    pub(super) fn vulkan_bindings(&self, program: &Program, options: &Options) -> Vec<Option<VulkanBinding>> {
+    pub(super) fn vulkan_bindings(
+        &self,
+        program: &Program,
+        options: &Options,
+        usage: &Usage,
+    ) -> Vec<Option<VulkanBinding>> {
         let default_set = number(options, "auto-binding-space", 0).unwrap_or(0);
         let mut order: Vec<usize> = (0..self.slots.len())
             .filter(|&at| {
-                self.slots[at].order != usize::MAX && !self.slots[at].is_push_constants && !self.slots[at].is_combined
+                self.slots[at].order != usize::MAX && self.slots[at].inline.is_none() && !self.slots[at].is_combined
             })
             .collect();
         order.sort_by_key(|&at| self.slots[at].order);
@@ -44,6 +49,9 @@ impl Slots<'_> {
             bindings[at] = given.map(|(set, binding)| VulkanBinding { set, binding, counter: None });
             let set = given.map_or(self.slots[at].space.unwrap_or(default_set), |given| given.0);
             taken.extend(given.into_iter().chain(counter_of(&self.slots[at]).map(|counter| (set, counter))));
+        }
+        for heap in ["fvk-bind-resource-heap", "fvk-bind-sampler-heap", "fvk-bind-counter-heap"] {
+            taken.extend(number(options, heap, 1).zip(number(options, heap, 0)));
         }
         let mut searched = FxHashMap::default();
         let mut lowest_free = |set: u32, from: u32| {
@@ -64,9 +72,7 @@ impl Slots<'_> {
                     binding: lowest_free(set, from),
                     counter: None,
                 });
-                let is_counted = slot.used.is_some_and(|(id, ty)| {
-                    self.counted.contains(&(Some(id), ty)) || self.counted.contains(&(None, ty))
-                });
+                let is_counted = usage.counted.contains(&at);
                 if if early { slot.is_queue } else { is_counted && !slot.is_queue } {
                     found.counter = Some(counter_of(slot).unwrap_or_else(|| lowest_free(found.set, from)));
                 }
