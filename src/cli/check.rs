@@ -77,12 +77,19 @@ pub(super) fn diff(args: &Diff, context: &Context) -> Result<Exit> {
     let case = batch.overrides.configure(&document, &Variant::default())?;
     context.console.progress(None, "comparing");
     let name = format!("{} against {}", args.after.display(), args.before.display());
-    let checked = batch.check_case(name, case, &batch.overrides.setup, None, &mut context.checkers(true));
-    context.console.done();
-    if checked.result.is_ok() {
-        tell(&checked, &context.console);
+    let mut cases = sources::library_cases(&case)?;
+    if cases.is_empty() {
+        cases.push((String::new(), case));
     }
-    conclude(&[checked], &args.comparison, &context.console)
+    let mut checkers = context.checkers(true);
+    let check =
+        |(label, case)| batch.check_case(format!("{name}{label}"), case, &batch.overrides.setup, None, &mut checkers);
+    let checks: Vec<Checked> = cases.into_iter().map(check).collect();
+    context.console.done();
+    for checked in checks.iter().filter(|checked| checks.len() > 1 || checked.result.is_ok()) {
+        tell(checked, &context.console);
+    }
+    conclude(&checks, &args.comparison, &context.console)
 }
 
 fn batch(args: &Comparison, setup: Setup, time: Option<Duration>, context: &Context) -> Result<Batch> {

@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 
 use serde_json::json;
 use wavecheck_ir::{Language, Module, ShaderFlags};
+use wavecheck_passes::flags::{Needs, analyse};
 
 use super::args::Compile;
 use super::{Context, Exit};
@@ -19,28 +20,36 @@ fn read(args: &Compile, context: &Context) -> Result<Case> {
     Ok(Case { passes: args.own.list().or(document.case.passes), ..document.case })
 }
 
-fn optimise(case: &Case, args: &Compile, context: &Context) -> Result<Module> {
-    Passes::new(&args.own.setup(), context.extra)?.optimise(&case.shader, case.passes.as_deref())
+/// A module for each entry point.
+fn optimise(case: &Case, args: &Compile, context: &Context) -> Result<Vec<Module>> {
+    let passes = Passes::new(&args.own.setup(), context.extra)?;
+    let mut shaders: Vec<_> = case.shader.library_entries()?.iter().map(|name| case.shader.with_entry(name)).collect();
+    shaders.extend(shaders.is_empty().then(|| case.shader.clone()));
+    shaders.iter().map(|shader| passes.optimise(shader, case.passes.as_deref())).collect()
 }
 
-fn deliver_ir(module: &Module, args: &Compile, context: &Context) -> Result<Exit> {
-    let (text, output) = (module.to_string(), args.output.as_ref().or(context.output.as_ref()));
-    match output {
+fn instructions(modules: &[Module]) -> usize {
+    modules.iter().map(Module::inst_count).sum()
+}
+
+fn deliver_ir(modules: &[Module], args: &Compile, context: &Context) -> Result<Exit> {
+    let text = modules.iter().map(Module::to_string).collect::<Vec<_>>().join("\n");
+    match args.output.as_ref().or(context.output.as_ref()) {
         Some(path) => files::write(path, &text)?,
         None if context.console.json => {}
         None => context.console.emit(&text),
     }
-    context.console.document(|| json!({ "instructions": module.inst_count(), "ir": text }));
+    context.console.document(|| json!({ "instructions": instructions(modules), "ir": text }));
     Ok(Exit::Clean)
 }
 
 pub(super) fn compile(args: &Compile, context: &Context) -> Result<Exit> {
     let case = Case { passes: args.own.list(), ..read(args, context)? };
-    let module = optimise(&case, args, context)?;
+    let modules = optimise(&case, args, context)?;
     if !case.shader.options()?.spirv {
-        return deliver_ir(&module, args, context);
+        return deliver_ir(&modules, args, context);
     }
-    let binary = case.shader.emit_spirv(&module)?;
+    let binary = case.shader.emit_library(&modules)?;
     match args.output.as_ref().or(context.output.as_ref()) {
         Some(path) => files::write(path, &binary)?,
         None if context.console.json || std::io::stdout().is_terminal() => {
@@ -48,7 +57,7 @@ pub(super) fn compile(args: &Compile, context: &Context) -> Result<Exit> {
         }
         None => context.console.emit(&binary),
     }
-    context.console.document(|| json!({ "instructions": module.inst_count(), "bytes": binary.len() }));
+    context.console.document(|| json!({ "instructions": instructions(&modules), "bytes": binary.len() }));
     Ok(Exit::Clean)
 }
 
@@ -68,8 +77,13 @@ pub(super) fn flags(args: &Compile, context: &Context) -> Result<Exit> {
     let case = Case { passes: args.own.list(), ..read(args, context)? };
     // DXC's flags are those of the code that its optimiser leaves, and compiled code is past that point.
     let is_source = case.shader.language() == Language::Hlsl || case.passes.is_some();
-    let module = if is_source { optimise(&case, args, context)? } else { case.shader.load()? };
-    let needs = wavecheck_passes::flags::analyse(&module);
+    let modules = match case.shader.language() {
+        _ if is_source => optimise(&case, args, context)?,
+        Language::Dxil => vec![case.shader.load_whole_dxil()?],
+        _ => optimise(&Case { passes: Some(Vec::new()), ..case.clone() }, args, context)?,
+    };
+    let module = &modules[0];
+    let needs = modules[1..].iter().map(analyse).fold(analyse(module), Needs::joined);
     let (raw, features, global, model) = (needs.raw(), needs.features(), needs.global(), needs.minimum_shader_model);
     let console = &context.console;
     console.say(format_args!(
@@ -78,7 +92,7 @@ pub(super) fn flags(args: &Compile, context: &Context) -> Result<Exit> {
     let mut causes = Vec::new();
     for cause in &needs.causes {
         let (bit, name, place) =
-            (cause.flag.bits().trailing_zeros(), flag_name(cause.flag), case.shader.place(&module, cause.loc));
+            (cause.flag.bits().trailing_zeros(), flag_name(cause.flag), case.shader.place(module, cause.loc));
         let at = place.as_ref().map_or(String::new(), |place| format!(" {DIM}at {}{DIM:#}", printable(place)));
         console.say(format_args!("  {bit:>2} {name:<28} {}{at}", printable(&cause.what)));
         causes.push(json!({ "bit": bit, "name": name, "cause": cause.what, "place": place }));

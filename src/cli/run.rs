@@ -16,15 +16,16 @@ fn load(mut shader: Shader, stage: Option<&pipeline::Shader>) -> Result<(Shader,
     let options = shader.options()?;
     let Some(stage) = stage else { return shader.load().map(|module| (shader, module)) };
     shader = shader.specialised(stage);
-    if options.entry.is_none() && shader.text().is_none_or(|text| text.contains(&stage.entry)) {
+    if (options.entry.is_none() || stage.stage.is_of_rays())
+        && shader.text().is_none_or(|text| text.contains(&stage.entry))
+    {
         shader.args.extend(["-E".into(), stage.entry.clone()]);
     }
     let module = shader.load().or_else(|error| {
         if options.profile.is_some() || shader.language() != Language::Hlsl {
             return Err(error);
         }
-        // A profile starts with its stage's initial.
-        let profile = format!("{:.1}s_6_9", <&str>::from(stage.stage).to_lowercase());
+        let profile = format!("{}_6_9", stage.stage.info().profile);
         Shader { args: [&shader.args[..], &["-T".into(), profile]].concat(), ..shader.clone() }.load()
     })?;
     Ok((shader, module))

@@ -152,8 +152,23 @@ impl Overrides {
     }
 }
 
+/// One case for each entry point of a library, on both its sides; none for any other shader.
+pub(crate) fn library_cases(case: &Case) -> Result<Vec<Labelled>> {
+    let names = case.shader.library_entries()?;
+    let with_entry = |name: &String| {
+        let label = if names.len() > 1 { format!(" -E {name}") } else { String::new() };
+        let after = case.after.as_ref().map(|after| after.with_entry(name));
+        (label, Case { shader: case.shader.with_entry(name), after, ..case.clone() })
+    };
+    Ok(names.iter().map(with_entry).collect())
+}
+
 /// One case for each entry point of an HLSL file, unless the options have picked one.
 fn entry_cases(case: Case, walked: bool) -> Result<Vec<(String, Case)>> {
+    let of_library = if case.after.is_none() { library_cases(&case)? } else { Vec::new() };
+    if !of_library.is_empty() {
+        return Ok(of_library);
+    }
     let options = case.shader.options()?;
     let is_picked = options.entry.is_some() || options.profile.is_some() && !walked || case.after.is_some();
     let Some(mut entries) = (if is_picked { None } else { case.shader.entry_points()? }) else {

@@ -8,7 +8,7 @@ use wavecheck_interp::inputs::Inputs;
 use wavecheck_interp::wasm;
 use wavecheck_ir::Module;
 use wavecheck_oracle::bind::debug_records;
-use wavecheck_oracle::execute::execute;
+use wavecheck_oracle::execute::{dispatch_rays, execute};
 use wavecheck_pipeline::{Pipeline, PipelineError};
 
 use super::vulkan;
@@ -124,6 +124,10 @@ trait Engine: Sized {
 
     fn launch(&self, inputs: &Inputs, wave_size: u32) -> Run;
 
+    /// Itself, if it can call one stage from another.
+    fn for_rays(&self) -> Option<&Program> {
+        None
+    }
     /// Its fuel, in words.
     fn limit() -> String;
 }
@@ -135,6 +139,10 @@ impl Engine for Program {
 
     fn launch(&self, inputs: &Inputs, wave_size: u32) -> Run {
         self.run(inputs, &Settings::new(wave_size))
+    }
+
+    fn for_rays(&self) -> Option<&Program> {
+        Some(self)
     }
 
     fn limit() -> String {
@@ -170,23 +178,32 @@ fn run_on<E: Engine>(
         E::prepare(module).map_err(|why| Stop::Unsupported(format!("{}: {why}", shader.path)))
     };
     let programs = shaders.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
-    execute(pipeline, &modules, &mut |module, inputs| {
-        let at = modules.iter().position(|given| std::ptr::eq(*given, module)).unwrap_or(0);
-        let (shader, run) = (&shaders[at].0, programs[at].launch(inputs, *wave_size));
+    let position = |module: &Module| modules.iter().position(|given| std::ptr::eq(*given, module)).unwrap_or(0);
+    let mut observe = |module: &Module, inputs: &Inputs, run: &Run| {
+        let shader = &shaders[position(module)].0;
         for Event { message, loc, .. } in &run.events {
             let warning = Warning { message: (*message).into(), place: shader.place(module, *loc), undefined: true };
             warnings.extend((!warnings.contains(&warning)).then_some(warning));
         }
-        records.extend(debug_records(inputs, &run).iter().map(ToString::to_string));
+        records.extend(debug_records(inputs, run).iter().map(ToString::to_string));
         match &run.ending {
-            Ending::Finished => Ok(run),
+            Ending::Finished => Ok(()),
             Ending::TooLarge(what) => Err(Stop::Unsupported(format!("{}: {what}", shader.path))),
             Ending::Unsupported(what) => Err(Stop::Unfinished(format!("{}: {what}", shader.path))),
             Ending::OutOfFuel | Ending::OutOfTime | Ending::Stopped => {
                 Err(Stop::Unfinished(format!("{} did not finish within the limit of {}", shader.path, E::limit())))
             }
         }
-    })?;
+    };
+    if pipeline.ray_tracing.is_some() {
+        let linked: Vec<_> = modules.iter().copied().zip(programs.iter().filter_map(E::for_rays)).collect();
+        dispatch_rays(pipeline, &linked, &Settings::new(*wave_size), &mut observe)?;
+    } else {
+        execute(pipeline, &modules, &mut |module, inputs| {
+            let run = programs[position(module)].launch(inputs, *wave_size);
+            observe(module, inputs, &run).map(|()| run)
+        })?;
+    }
     *seconds = start.elapsed().as_secs_f64();
     Ok(())
 }

@@ -62,6 +62,6 @@ pub use resource::{
 pub use scoping::close_scopes;
 pub use stage::{Domain, InputPrimitive, Partitioning, Primitives, Stage, StageInfo, Winding};
 pub use system::SystemValue;
-pub use text::{ParseError, Style, is_ir_text, parse};
+pub use text::{ParseError, Style, is_ir_text, parse, parse_all};
 pub use types::{Aggregate, Layout, LayoutData, Pointer, Scalar, Space, Type, Types};
 pub use verify::{MAX_GROUP_THREADS, MAX_LEAVES, MAX_NESTING, VerifyError, verify};

@@ -243,6 +243,11 @@ impl Module {
         }
     }
 
+    /// What the entry point is called.
+    pub fn entry_name(&self) -> &str {
+        &self.functions[self.entry.function].name
+    }
+
     /// A builder at the end of a function's body.
     pub fn builder(&mut self, function: FuncId) -> Builder<'_> {
         Builder::new(&mut self.functions[function], &mut self.types)

@@ -2,8 +2,10 @@
 
 mod container;
 mod includes;
+mod library;
 mod spirv;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -191,11 +193,10 @@ impl Shader {
                 wavecheck_hlsl::compile(text, &self.path, &hlsl_options()?, &mut finder)
                     .map_err(|error| finder.explain(error))?
             }
-            (Content::Text(text), Language::Ir) => wavecheck_ir::parse(text).about(&self.path)?,
+            (Content::Text(text), Language::Ir) => self.pick(wavecheck_ir::parse_all(text).about(&self.path)?)?,
             (Content::Text(text), Language::Spirv) => self.import_spirv(text.as_bytes())?,
             (Content::Binary(bytes), Language::Spirv) => self.import_spirv(bytes)?,
-            (Content::Text(text), Language::Dxil) => self.import_dxil(text)?,
-            (Content::Binary(bytes), _) => self.import_dxil(&container::disassemble(bytes).about(&self.path)?)?,
+            _ => self.naming_itself(self.pick(wavecheck_dxil::import_all(&self.dxil_text()?).about(&self.path)?)?),
         };
         if let Err(error) = wavecheck_ir::verify(&module) {
             return Err(match self.language() {
@@ -207,10 +208,17 @@ impl Shader {
         Ok(module)
     }
 
-    fn import_dxil(&self, text: &str) -> Result<Module> {
-        let mut module = wavecheck_dxil::import(text).about(&self.path)?;
+    fn dxil_text(&self) -> Result<Cow<'_, str>> {
+        match self.binary() {
+            Some(bytes) => container::disassemble(bytes).about(&self.path).map(Cow::Owned),
+            None => Ok(self.text().unwrap_or_default().into()),
+        }
+    }
+
+    /// The first file of imported DXIL is its own text.
+    fn naming_itself(&self, mut module: Module) -> Module {
         module.files.iter_mut().take(1).for_each(|own| own.clone_from(&self.path));
-        Ok(module)
+        module
     }
 
     fn hlsl(&self) -> Option<&str> {

@@ -53,6 +53,11 @@ impl Shader {
         self.emit_spirv_with(module, self.spirv_options()?)
     }
 
+    /// As [`Shader::emit_spirv`], for all the entry points of a library.
+    pub(crate) fn emit_library(&self, modules: &[Module]) -> Result<Vec<u8>> {
+        wavecheck_spirv::emit(&modules[0], &self.spirv_options()?).map(bytes_of).about(&self.path)
+    }
+
     pub(crate) fn emit_spirv_with(&self, module: &Module, options: wavecheck_spirv::Options) -> Result<Vec<u8>> {
         wavecheck_spirv::emit(module, &options).map(bytes_of).about(&self.path)
     }

@@ -124,6 +124,7 @@ impl Bound {
                 slot.image(element, if writable { Kind::STORAGE_IMAGE } else { Kind::SAMPLED_IMAGE }).image_view =
                     image.view;
             }
+            Descriptor::Scene(_) | Descriptor::Addressed { .. } => {}
             Descriptor::Sampler(desc) => {
                 slot.image(element, Kind::SAMPLER).sampler =
                     objects.sampler(&desc, desc.compare != CompareOp::Never)?;

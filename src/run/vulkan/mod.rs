@@ -85,7 +85,7 @@ fn renumber_bindings(module: &mut Module) {
         let vulkan = Some(VulkanBinding { set: 0, binding, counter: counted.then_some(binding + 1) });
         resource.binding = match resource.binding {
             Binding::Descriptor { register, .. } => Binding::Descriptor { register, vulkan },
-            Binding::PushConstants => Binding::PushConstants,
+            own @ (Binding::PushConstants | Binding::ShaderRecord | Binding::Addresses) => own,
             Binding::DescriptorState { .. } | Binding::DebugLog => Binding::Descriptor { register: None, vulkan },
         };
     }

@@ -38,6 +38,18 @@ pub struct Needs {
     pub minimum_shader_model: Version,
 }
 
+impl Needs {
+    /// What a library with both entry points needs.
+    pub fn joined(mut self, other: Self) -> Self {
+        self.causes.extend(other.causes.into_iter().filter(|cause| !self.flags.contains(cause.flag)));
+        self.causes.sort_by_key(|cause| cause.flag.bits());
+        self.flags |= other.flags;
+        self.function_flags |= other.function_flags;
+        self.minimum_shader_model = self.minimum_shader_model.max(other.minimum_shader_model);
+        self
+    }
+}
+
 /// Works out the flags of a module as it stands. DXC's are those of the code that its optimiser leaves.
 pub fn analyse(module: &Module) -> Needs {
     analyse_with(module, None)

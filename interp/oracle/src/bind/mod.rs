@@ -58,7 +58,7 @@ fn shader_for<'p>(pipeline: &'p Pipeline, module: &Module) -> Result<&'p Shader,
     if !stage.runs() {
         return Err(PipelineError::new(0, format!("{stage} shaders cannot be run")));
     }
-    let name = &module.functions[module.entry.function].name;
-    let named = pipeline.shaders.iter().find(|shader| shader.stage == stage && shader.entry == *name);
+
+    let named = pipeline.shaders.iter().find(|shader| shader.stage == stage && shader.entry == module.entry_name());
     named.or(pipeline.shader(stage)).ok_or_else(|| PipelineError::new(line, format!("`Shaders` has no {stage} stage")))
 }

@@ -113,7 +113,7 @@ pub fn dispatch_rays<E: From<PipelineError>>(
 }
 
 fn is_entry(module: &Module, stage: Stage, name: &str) -> bool {
-    module.entry.stage == stage && module.functions[module.entry.function].name == name
+    module.entry.stage == stage && module.entry_name() == name
 }
 
 fn bits(cells: &[(wavecheck_ir::Scalar, wavecheck_interp::engine::Cell)]) -> Vec<u64> {
