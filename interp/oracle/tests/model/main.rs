@@ -5,6 +5,7 @@ mod oracle;
 mod orders;
 mod roundings;
 mod search;
+mod stages;
 mod static_rules;
 mod targets;
 #[cfg(feature = "wasm")]
@@ -44,6 +45,6 @@ fn shader_of(threads: u32, body: &str) -> Module {
 }
 
 fn compiled(profile: &str, source: &str) -> Module {
-    let (options, _) = Options::parse(&["-T".into(), profile.into()]).unwrap();
+    let (options, _) = Options::parse(&Vec::from_iter(format!("-T {profile}").split(" ").map(String::from))).unwrap();
     compile(source, "test.hlsl", &options, &mut NoIncludes).unwrap_or_else(|error| panic!("{error}"))
 }
