@@ -14,7 +14,7 @@ mod whole;
 
 pub use assemble::assemble;
 pub use binary::is_spirv;
-pub use emit::{Options, Vulkan, emit};
+pub use emit::{Options, Vulkan, emit, emit_all};
 pub use error::{Error, Position};
-pub use import::{ImportOptions, import, import_with};
+pub use import::{ImportOptions, import, import_all, import_with};
 pub use whole::damage;

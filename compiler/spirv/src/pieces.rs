@@ -26,6 +26,20 @@ pub(crate) fn members(b: &mut Builder, value: Value) -> Args {
     (0..count.unwrap_or(1)).map(|index| b.extract(value, index)).collect()
 }
 
+/// An array of vectors, as an array of their first components, their second, and so on.
+pub(crate) fn transpose(b: &mut Builder, matrix: Value) -> Value {
+    let vectors = members(b, matrix);
+    let Type::Num(scalar, width) = b.ty(vectors[0]) else { return matrix };
+    let across = Type::Num(scalar, vectors.len() as u16);
+    let mut transposed = Args::new();
+    for component in 0..width.into() {
+        let parts: Args = vectors.iter().map(|&vector| b.extract(vector, component)).collect();
+        transposed.push(b.construct(across, &parts));
+    }
+    let ty = b.types.array(across, width.into());
+    b.construct(ty, &transposed)
+}
+
 pub(crate) fn fold(b: &mut Builder, op: Op, values: &[Value]) -> Value {
     values[1..].iter().fold(values[0], |total, &value| b.op(op, &[total, value]))
 }

@@ -1,7 +1,9 @@
 //! The entry point and its execution modes.
 
-use rspirv::spirv::{Capability, ExecutionMode as Mode, Op as S, StorageClass};
-use wavecheck_ir::{Denorm, EntryFlags, Marks, Props, Rate, ShaderFlags, Space, Stage, Topology};
+use rspirv::spirv::{BuiltIn, Capability, ExecutionMode as Mode, StorageClass};
+use wavecheck_ir::{
+    Denorm, EntryFlags, Marks, Partitioning, Props, Rate, ShaderFlags, Space, Stage, SystemValue, Topology,
+};
 
 use super::{Emitter, Vulkan};
 use crate::binary::{self, Id};
@@ -10,26 +12,28 @@ use crate::tables::{self, to_spirv};
 impl Emitter<'_> {
     pub(super) fn declare_entry(&mut self, main: Id) {
         let (module, stage) = (self.module, self.module.entry.stage);
-        let Some(model) = to_spirv(tables::STAGES, stage) else {
+        let Some(model) = stage.info().spirv_model else {
             self.w.refuse(format!("the {stage} stage"));
             return;
         };
-        if matches!(stage, Stage::Mesh | Stage::Amplification) {
-            self.w.need(Capability::MeshShadingEXT);
-            if self.options.target == Vulkan::V1_1 {
-                self.w.refuse("mesh and amplification shaders before Vulkan 1.2");
-            }
-        }
+        self.w.need(match stage {
+            Stage::Mesh | Stage::Amplification => Capability::MeshShadingEXT,
+            Stage::Hull | Stage::Domain => Capability::Tessellation,
+            Stage::Geometry => Capability::Geometry,
+            _ if stage.is_of_rays() => Capability::RayTracingKHR,
+            _ => Capability::Shader,
+        });
         let is_listed =
             |class| self.options.target > Vulkan::V1_1 || matches!(class, StorageClass::Input | StorageClass::Output);
         let mut rest = binary::string_words(&module.functions[module.entry.function].name);
         rest.extend(self.w.variables.iter().filter(|variable| is_listed(variable.1)).map(|variable| variable.0));
-        self.w.entry_instruction(S::EntryPoint, &[model as u32, main], &rest);
+        self.w.entry_point(model, main, &rest);
 
         let mut modes = self.stage_modes();
+        self.primitive_modes(&mut modes);
         self.code_modes(&mut modes);
         for (mode, parameters) in modes {
-            self.w.entry_instruction(S::ExecutionMode, &[main, mode as u32], &parameters);
+            self.w.mode(main, mode, &parameters);
         }
     }
 
@@ -43,27 +47,60 @@ impl Emitter<'_> {
             let lengths = outputs().filter(|(interface, _)| interface.rate == rate);
             vec![lengths.filter_map(|(_, ty)| module.types.member_count(ty)).max().unwrap_or(1)]
         };
-        let mut modes = Vec::from_iter(entry.stage.has_groups().then(|| (Mode::LocalSize, entry.threads.to_vec())));
+        let mut modes = Vec::from_iter(entry.stage.is_dispatched().then(|| (Mode::LocalSize, entry.threads.to_vec())));
         if entry.stage == Stage::Mesh {
             modes.extend([
                 (Mode::OutputVertices, most(Rate::Vertex)),
                 (Mode::OutputPrimitivesEXT, most(Rate::Primitive)),
             ]);
-            let topology = to_spirv(tables::TOPOLOGIES, entry.topology.unwrap_or(Topology::Triangle));
+            let topology = to_spirv(tables::MESH_TOPOLOGIES, entry.topology.unwrap_or(Topology::Triangle));
             modes.extend(topology.map(|mode| (mode, Vec::new())));
         }
         if entry.stage == Stage::Pixel {
-            let depth = outputs().map(|(interface, _)| &*interface.semantic).find(|name| name.starts_with("SV_DEPTH"));
+            let is_depth = |&value: &SystemValue| to_spirv(tables::SYSTEM_VALUES, value) == Some(BuiltIn::FragDepth);
+            let depth = outputs().filter_map(|(interface, _)| interface.system()).find(is_depth);
             let early = module.target.options.contains(ShaderFlags::EARLY_DEPTH_STENCIL);
             let chosen = [
                 Some(Mode::OriginUpperLeft),
                 early.then_some(Mode::EarlyFragmentTests),
                 depth.map(|_| Mode::DepthReplacing),
-                depth.and_then(|semantic| to_spirv(tables::DEPTH_MODES, semantic)),
+                depth.and_then(|value| to_spirv(tables::DEPTH_MODES, value)),
             ];
             modes.extend(chosen.into_iter().flatten().map(|mode| (mode, Vec::new())));
         }
         modes
+    }
+
+    fn primitive_modes(&mut self, modes: &mut Vec<(Mode, Vec<u32>)>) {
+        let entry = &self.module.entry;
+        let own = entry.primitives;
+        let stated = match entry.stage {
+            Stage::Geometry => {
+                modes.push((Mode::Invocations, vec![own.instances.unwrap_or(1)]));
+                modes.extend(own.max_vertices.map(|most| (Mode::OutputVertices, vec![most])));
+                if own.input.is_none() || own.max_vertices.is_none() || entry.topology.is_none() {
+                    self.w.refuse("a geometry shader that does not state its input, its output and its most vertices");
+                }
+                vec![
+                    own.input.and_then(|input| to_spirv(tables::INPUT_PRIMITIVES, input)),
+                    entry.topology.and_then(|topology| to_spirv(tables::STRIP_TOPOLOGIES, topology)),
+                ]
+            }
+            Stage::Hull | Stage::Domain => {
+                modes.extend((entry.stage == Stage::Hull).then(|| (Mode::OutputVertices, vec![entry.threads[0]])));
+                if own.partitioning == Some(Partitioning::Pow2) {
+                    self.w.refuse("the partitioning pow2");
+                }
+                vec![
+                    own.domain.and_then(|domain| to_spirv(tables::DOMAINS, domain)),
+                    own.partitioning.and_then(|partitioning| to_spirv(tables::PARTITIONINGS, partitioning)),
+                    own.winding.and_then(|winding| to_spirv(tables::WINDINGS, winding)),
+                    entry.topology.and_then(|topology| to_spirv(tables::PATCH_TOPOLOGIES, topology)),
+                ]
+            }
+            _ => return,
+        };
+        modes.extend(stated.into_iter().flatten().map(|mode| (mode, Vec::new())));
     }
 
     /// The modes that the instructions call for.
@@ -85,7 +122,7 @@ impl Emitter<'_> {
         let is_stated = entry.flags.intersects(EntryFlags::QUADS_IN_RUNS | EntryFlags::QUADS_IN_TILES);
         let in_runs =
             if is_stated { entry.flags.contains(EntryFlags::QUADS_IN_RUNS) } else { entry.threads[1..] == [1, 1] };
-        match (is_stated || derivatives && entry.stage.has_groups(), in_runs) {
+        match (is_stated || derivatives && entry.stage.is_dispatched(), in_runs) {
             (true, true) => add(Mode::DerivativeGroupLinearKHR, Capability::ComputeDerivativeGroupLinearKHR, &[]),
             (true, false) => add(Mode::DerivativeGroupQuadsKHR, Capability::ComputeDerivativeGroupQuadsKHR, &[]),
             (false, _) => {}

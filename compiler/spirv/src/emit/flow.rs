@@ -163,6 +163,7 @@ impl Body<'_, '_> {
 
     /// `tested` is a loop that these instructions begin: its first test is written as its condition.
     fn sequence(&mut self, insts: &[Inst], mut tested: Option<Inst>) {
+        let stage = self.e.module.entry.stage;
         for &inst in insts {
             let data = &self.func[inst];
             if self.flow.block.is_none() {
@@ -183,7 +184,9 @@ impl Body<'_, '_> {
                 (Op::Repeat, Some(label)) => self.jump_with(Target::Repeat(label), &data.args),
                 (Op::Return, _) => self.ret(&data.args),
                 (Op::Unreachable, _) => self.end(S::Unreachable, &[]),
-                (Op::Kill, _) if self.e.module.entry.stage == Stage::Pixel => self.end(S::Kill, &[]),
+                (Op::Kill, _) if stage == Stage::Pixel => self.end(S::Kill, &[]),
+                (Op::IgnoreHit, _) if stage == Stage::AnyHit => self.end(S::IgnoreIntersectionKHR, &[]),
+                (Op::AcceptHit, _) if stage == Stage::AnyHit => self.end(S::TerminateRayKHR, &[]),
                 _ => self.plain(data),
             }
         }

@@ -19,6 +19,7 @@ pub(super) struct Instance {
 
 pub(super) struct Body<'e, 'm> {
     pub e: &'e mut Emitter<'m>,
+    pub function: FuncId,
     pub func: &'m Function,
     pub flow: Flow,
     ids: SecondaryMap<Value, Id>,
@@ -40,7 +41,8 @@ impl<'e, 'm> Body<'e, 'm> {
     pub fn emit(e: &'e mut Emitter<'m>, id: Id, instance: &Instance) {
         let func = &e.module.functions[instance.function];
         let (ids, places, chosen, variables, line) = Default::default();
-        let mut body = Self { e, func, flow: Flow::new(func), ids, places, chosen, variables, line };
+        let mut body =
+            Self { e, function: instance.function, func, flow: Flow::new(func), ids, places, chosen, variables, line };
         let mut signature = Ids::from_slice(&[body.result_type(&func.result_types)]);
         body.parameters(&instance.arguments, &mut signature);
         let first = body.e.w.id();
@@ -197,7 +199,8 @@ impl<'e, 'm> Body<'e, 'm> {
         if matches!(data.op, Op::Modf | Op::Frexp) {
             return self.split_float(data);
         }
-        let id = [Self::value, Self::memory, Self::wave, Self::image].iter().find_map(|family| family(self, data));
+        let families = [Self::query, Self::ray, Self::value, Self::memory, Self::wave, Self::image];
+        let id = families.iter().find_map(|family| family(self, data));
         let id = id.unwrap_or_else(|| self.e.w.refuse(format!("`{}` on these types", data.op.info().name)));
         self.define(&data.results, &[id]);
         if !data.results.is_empty() && self.e.w.code.len() > start {

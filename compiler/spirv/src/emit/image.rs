@@ -23,7 +23,9 @@ fn given(data: &InstData) -> ImageOperands {
 }
 
 fn has_mips(image: HandleType) -> bool {
-    !image.is_writable() && !image.shape.is_multisampled() && image.shape != Shape::TypedBuffer
+    !image.is_writable()
+        && !image.shape.is_multisampled()
+        && !matches!(image.shape, Shape::TypedBuffer | Shape::Subpass)
 }
 
 impl Body<'_, '_> {
@@ -51,8 +53,8 @@ impl Body<'_, '_> {
         }))
     }
 
-    /// An image or a sampler, and its type.
-    fn load_descriptor(&mut self, handle: Handle, resource: ResourceId) -> (Id, Id) {
+    /// An image, a sampler or an acceleration structure, and its type.
+    pub fn load_descriptor(&mut self, handle: Handle, resource: ResourceId) -> (Id, Id) {
         let ty = self.e.resource(resource, View::Own).descriptor;
         let pointer = self.descriptor_chain(handle, resource, View::Own, &[], ty);
         let loaded = self.e.w.raw(S::Load, ty, &[pointer]);
@@ -88,11 +90,15 @@ impl Body<'_, '_> {
     fn unsampled(&mut self, data: &InstData, kind: HandleType, image: Id, result: Option<Type>) -> Id {
         let mut operands = vec![image];
         operands.extend(self.all_ids(&data.args[1..data.args.len() - given(data).count()]));
+        if kind.shape.is_subpass() && data.op == Op::ImageLoad {
+            // Vulkan counts from the pixel's own texel, which is the only one that the IR reads.
+            operands[1] = self.e.w.splat(self.func.ty(data.args[1]), 0);
+        }
         let mut allowed = ImageOperands::all();
         allowed.set(ImageOperands::LOD, has_mips(kind));
         self.append_optional(data, allowed, &mut operands);
         let (op, operands) = match data.op {
-            Op::ImageLoad if kind.is_writable() => (S::ImageRead, &*operands),
+            Op::ImageLoad if kind.is_writable() || kind.shape.is_subpass() => (S::ImageRead, &*operands),
             Op::ImageLoad => (S::ImageFetch, &*operands),
             Op::ImageSize if has_mips(kind) => (S::ImageQuerySizeLod, &*operands),
             Op::ImageSize => (S::ImageQuerySize, &operands[..1]),

@@ -1,74 +1,36 @@
 //! Globals: private and shared variables, and the stage's inputs and outputs.
 //!
-//! Where Vulkan wants another type than the shader's, the shader works on a private shadow, and a wrapper around the
-//! entry copies it in or out.
+//! Where Vulkan wants another type than the shader's, the shader works on a private shadow that `shadows` copies in or
+//! out, or else `spread` translates each access.
 
-use rspirv::spirv::{BuiltIn, Capability, Decoration, FunctionControl, Op as S, StorageClass};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Op as S, StorageClass};
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{
-    Aggregate, Claim, Constant, Global, GlobalId, Interface, Interpolation, Marks, Rate, Scalar, Space, Stage,
-    Topology, Type,
+    Aggregate, Claim, Constant, Global, GlobalId, Interface, Interpolation, Marks, Module, Rate, Scalar, Space, Stage,
+    SystemValue, Type,
 };
 
 use super::Emitter;
+use super::built_ins::{built_in, capability, wanted_type};
+use super::shadows::Shadowed;
+use super::spread::Spread;
 use crate::binary::Id;
-use crate::tables::{self, to_spirv};
 
 #[derive(Default)]
 pub(super) struct Variables {
     globals: FxHashMap<GlobalId, (Id, StorageClass)>,
     built_ins: FxHashMap<u32, Id>,
     payload: Option<(Id, Type)>,
-    shadowed: Vec<Shadowed>,
+    pub shadowed: Vec<Shadowed>,
+    pub spread: FxHashMap<GlobalId, Spread>,
+    /// What a ray stage hands to others.
+    pub records: FxHashMap<(StorageClass, Type), Id>,
 }
 
-/// An input or output whose scalars are those of some private variables, laid end to end.
-struct Shadowed {
-    variable: Id,
-    ty: Type,
-    space: Space,
-    shadows: Vec<(Id, Type)>,
-}
-
-fn built_in(stage: Stage, global: &Global, interface: &Interface, topology: Option<Topology>) -> Option<BuiltIn> {
-    use BuiltIn::*;
-    let is_input = global.space == Space::Input;
-    Some(match to_spirv(tables::SEMANTICS, &*interface.semantic)? {
-        known @ (VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex) => {
-            return (stage == Stage::Vertex && is_input).then_some(known);
-        }
-        known @ (ViewIndex | DeviceIndex) => known,
-        _ if stage == Stage::Vertex && is_input => return None,
-        PrimitiveId | FrontFacing | SampleId if stage == Stage::Vertex => return None,
-        PointSize if is_input => return None,
-        Position if is_input => FragCoord,
-        PrimitiveShadingRateKHR if is_input => ShadingRateKHR,
-        BaryCoordKHR if interface.interpolation == Interpolation::NoPerspective => BaryCoordNoPerspKHR,
-        PrimitiveTriangleIndicesEXT if topology == Some(Topology::Line) => PrimitiveLineIndicesEXT,
-        PrimitiveTriangleIndicesEXT if topology == Some(Topology::Point) => PrimitivePointIndicesEXT,
-        other => other,
-    })
-}
-
-fn capability(built_in: BuiltIn, stage: Stage) -> Capability {
-    use BuiltIn::*;
-    match (built_in, stage) {
-        (ClipDistance, _) => Capability::ClipDistance,
-        (CullDistance, _) => Capability::CullDistance,
-        (BaseVertex | BaseInstance | DrawIndex, _) => Capability::DrawParameters,
-        (DeviceIndex, _) => Capability::DeviceGroup,
-        (PrimitiveId | Layer, Stage::Pixel) => Capability::Geometry,
-        (ViewportIndex, Stage::Pixel) => Capability::MultiViewport,
-        (Layer | ViewportIndex, Stage::Vertex) => Capability::ShaderViewportIndexLayerEXT,
-        (SampleId, _) => Capability::SampleRateShading,
-        (FullyCoveredEXT, _) => Capability::FragmentFullyCoveredEXT,
-        (FragStencilRefEXT, _) => Capability::StencilExportEXT,
-        (ViewIndex, _) => Capability::MultiView,
-        (BaryCoordKHR | BaryCoordNoPerspKHR, _) => Capability::FragmentBarycentricKHR,
-        (PrimitiveShadingRateKHR | ShadingRateKHR, _) => Capability::FragmentShadingRateKHR,
-        (SubgroupId | SubgroupSize | SubgroupLocalInvocationId, _) => Capability::GroupNonUniform,
-        _ => Capability::Shader,
-    }
+/// The globals that are one variable. All semantic indices of a built-in array are.
+struct Element<'m> {
+    built_in: Option<BuiltIn>,
+    members: Vec<(GlobalId, &'m Interface)>,
 }
 
 fn class(space: Space) -> StorageClass {
@@ -80,71 +42,83 @@ fn class(space: Space) -> StorageClass {
     }
 }
 
+/// In the order in which to declare them: those that still need a location last.
+fn elements(module: &Module, space: Space) -> Vec<Element<'_>> {
+    use BuiltIn::{ClipDistance, CullDistance, TessLevelInner, TessLevelOuter};
+    let globals = module.globals.iter().filter(|(_, global)| global.space == space);
+    let mut all: Vec<_> = globals.filter_map(|(id, global)| Some((id, global.interface.as_ref()?))).collect();
+    all.sort_by_key(|(_, interface)| interface.stream);
+    let mut elements: Vec<Element> = Vec::new();
+    for (id, interface) in all {
+        let built_in = built_in(&module.entry, space, interface);
+        let is_array = matches!(built_in, Some(ClipDistance | CullDistance | TessLevelOuter | TessLevelInner));
+        let members = vec![(id, interface)];
+        match elements.iter_mut().find(|element| built_in.is_some() && element.built_in == built_in) {
+            // Only the first stream can have a built-in.
+            Some(same) if same.members[0].1.stream != interface.stream => {
+                elements.push(Element { built_in: None, members });
+            }
+            Some(same) if is_array => same.members.extend(members),
+            _ => elements.push(Element { built_in, members }),
+        }
+    }
+    for element in &mut elements {
+        element.members.sort_by_key(|(_, interface)| interface.index);
+    }
+    elements.sort_by_key(|element| element.built_in.is_none() && element.members[0].1.location.is_none());
+    elements
+}
+
 impl Emitter<'_> {
     pub(super) fn declare_interface(&mut self) {
-        let (module, entry) = (self.module, &self.module.entry);
+        if self.module.entry.stage.is_of_rays() {
+            return self.declare_ray_interface();
+        }
         for space in [Space::Input, Space::Output] {
-            // The distances of all semantic indices are one built-in array.
-            let mut groups: Vec<(Option<BuiltIn>, Vec<_>)> = Vec::new();
-            for (id, global) in module.globals.iter().filter(|(_, global)| global.space == space) {
-                let Some(interface) = &global.interface else { continue };
-                let built_in = built_in(entry.stage, global, interface, entry.topology);
-                let is_distance = matches!(built_in, Some(BuiltIn::ClipDistance | BuiltIn::CullDistance));
-                match groups.iter_mut().filter(|_| is_distance).find(|group| group.0 == built_in) {
-                    Some(group) => group.1.push((id, interface)),
-                    None => groups.push((built_in, vec![(id, interface)])),
-                }
-            }
             let mut next_location = 0;
-            for (built_in, mut members) in groups {
-                members.sort_by_key(|(_, interface)| interface.index);
-                self.declare_element(built_in, &members, &mut next_location);
+            for element in elements(self.module, space) {
+                self.declare_element(&element, &mut next_location);
             }
         }
     }
 
-    /// The type that Vulkan wants for one vertex, primitive or thread of an element with `scalars` scalars.
-    fn wanted_type(&mut self, built_in: Option<BuiltIn>, ty: Type, scalars: u64) -> Type {
-        use BuiltIn::*;
-        match (built_in, self.w.types.as_aggregate(ty).cloned()) {
-            (None, Some(Aggregate::Array(element, len))) => {
-                let element = self.wanted_type(None, element, 0);
-                self.w.types.array(element, len)
-            }
-            (None, _) if ty.scalar() == Some(Scalar::Bool) => ty.with_scalar(Scalar::I32),
-            (None, _) => ty,
-            (Some(Position | FragCoord), _) => Type::Num(Scalar::F32, 4),
-            (Some(BaryCoordKHR | BaryCoordNoPerspKHR), _) => Type::Num(Scalar::F32, 3),
-            (Some(ClipDistance | CullDistance), _) => self.w.types.array(Type::F32, scalars as u32),
-            (Some(SampleMask), _) => self.w.types.array(Type::I32, 1),
-            (Some(FrontFacing | FullyCoveredEXT | CullPrimitiveEXT), _) => Type::BOOL,
-            (Some(FragDepth | PointSize), _) => Type::F32,
-            (Some(_), _) => ty.with_scalar(Scalar::I32),
-        }
-    }
-
-    fn declare_element(&mut self, built_in: Option<BuiltIn>, members: &[(GlobalId, &Interface)], next: &mut u32) {
-        let (module, (first, interface)) = (self.module, members[0]);
-        let (global, is_single) = (&module.globals[first], interface.rate == Rate::Thread);
+    fn declare_element(&mut self, &Element { built_in, ref members }: &Element, next: &mut u32) {
+        let module = self.module;
+        let (first, interface) = members[0];
+        let global = &module.globals[first];
+        let class = class(global.space);
+        let is_arrayed = interface.rate.is_arrayed();
         let each = |id: GlobalId| {
             let ty = module.globals[id].ty;
-            if is_single { ty } else { module.types.member(ty, 0).unwrap_or(ty) }
+            if is_arrayed { module.types.member(ty, 0).unwrap_or(ty) } else { ty }
         };
         let scalars = members.iter().map(|&(id, _)| module.types.leaf_count(each(id))).sum();
-        let one = self.wanted_type(built_in, each(first), scalars);
-        let ty =
-            if is_single { one } else { self.w.types.array(one, module.types.member_count(global.ty).unwrap_or(1)) };
+        let one = wanted_type(&mut self.w.types, built_in, each(first), scalars);
+        let copies = module.types.member_count(global.ty).filter(|_| is_arrayed);
+        let ty = copies.map_or(one, |copies| self.w.types.array(one, copies));
         let is_direct = ty == global.ty && members.len() == 1;
-        let initial = self.initial(global).filter(|_| is_direct);
+        let initial = self.initial(global);
         let pointee = self.w.ty(ty);
-        let variable = self.w.variable(class(global.space), pointee, initial);
+        let variable = self.w.variable(class, pointee, initial.filter(|_| is_direct));
+        let is_emitted = module.entry.stage == Stage::Geometry && global.space == Space::Output;
         if is_direct {
-            self.variables.globals.insert(first, (variable, class(global.space)));
-        } else if module.entry.stage == Stage::Mesh && global.space == Space::Output {
-            self.w.refuse(format!("a mesh output of this type for {}", interface.semantic));
-        } else {
+            self.variables.globals.insert(first, (variable, class));
+        } else if interface.rate == Rate::Thread && !is_emitted {
             let shadows = members.iter().map(|&(id, _)| (self.global(id).0, module.globals[id].ty)).collect();
-            self.variables.shadowed.push(Shadowed { variable, ty, space: global.space, shadows });
+            self.variables.shadowed.push(Shadowed { variable, ty, space: global.space, shadows, is_transposed: false });
+        } else {
+            let mut first = 0;
+            for &(id, interface) in members {
+                if matches!(built_in, Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner)) {
+                    first = interface.index;
+                }
+                let own = each(id);
+                self.variables.spread.insert(id, Spread { variable, class, own, wanted: one, is_arrayed, first });
+                first = first.saturating_add(module.types.leaf_count(own) as u32);
+            }
+            if initial.is_some() || u64::from(first) > self.w.types.leaf_count(one) {
+                self.w.refuse(format!("this type or initial value for {}", interface.semantic));
+            }
         }
         let mut leaf = Type::F32;
         self.w.types.for_each_leaf(one, &mut |ty| leaf = ty);
@@ -153,10 +127,21 @@ impl Emitter<'_> {
             None => self.decorate_location(variable, global, interface, one, next),
         }
         self.decorate_rate(variable, global, interface, built_in, leaf);
+        if interface.stream != 0 {
+            self.w.need(Capability::GeometryStreams);
+            self.w.decorate(variable, Decoration::Stream, &[interface.stream]);
+        }
     }
 
-    fn decorate_built_in(&mut self, variable: Id, built_in: BuiltIn) {
-        self.w.need(capability(built_in, self.module.entry.stage));
+    pub(super) fn decorate_built_in(&mut self, variable: Id, built_in: BuiltIn) {
+        let stage = self.module.entry.stage;
+        let needed = capability(built_in, stage);
+        self.w.need(needed);
+        // A ray may move to another wave, and a reported hit shortens it.
+        let is_of_wave = stage.is_of_rays() && needed == Capability::GroupNonUniform;
+        if is_of_wave || (stage, built_in) == (Stage::Intersection, BuiltIn::RayTmaxKHR) {
+            self.w.decorate(variable, Decoration::Volatile, &[]);
+        }
         if built_in == BuiltIn::ViewportIndex {
             self.w.need(Capability::MultiViewport);
         }
@@ -165,7 +150,7 @@ impl Emitter<'_> {
 
     fn decorate_location(&mut self, variable: Id, global: &Global, interface: &Interface, ty: Type, next: &mut u32) {
         let target =
-            (interface.semantic == "SV_TARGET" && self.module.entry.stage == Stage::Pixel).then_some(interface.index);
+            (interface.is(SystemValue::Target) && self.module.entry.stage == Stage::Pixel).then_some(interface.index);
         let location = interface.location.or(target).unwrap_or(*next);
         let (row, rows) = match self.w.types.as_aggregate(ty) {
             Some(&Aggregate::Array(row, rows)) => (row, rows),
@@ -200,9 +185,8 @@ impl Emitter<'_> {
             self.w.decorate(variable, Decoration::Centroid, &[]);
         }
         let decoration = match (interface.rate, interface.interpolation) {
-            (Rate::Primitive, _) if interface.semantic != wavecheck_ir::SystemValue::Indices.semantic() => {
-                Decoration::PerPrimitiveEXT
-            }
+            (Rate::Primitive, _) if !interface.is(SystemValue::Indices) => Decoration::PerPrimitiveEXT,
+            (Rate::Patch, _) => Decoration::Patch,
             _ if !is_pixel_input => return,
             (Rate::Vertex, _) => {
                 self.w.need(Capability::FragmentBarycentricKHR);
@@ -271,45 +255,6 @@ impl Emitter<'_> {
                 let variable = self.w.variable(StorageClass::TaskPayloadWorkgroupEXT, pointee, None);
                 self.variables.payload.insert((variable, ty)).0
             }
-        }
-    }
-
-    /// The function that Vulkan should call: `main` itself, unless there are shadows to copy.
-    pub(super) fn wrap_entry(&mut self, main: Id) -> Id {
-        let shadowed = std::mem::take(&mut self.variables.shadowed);
-        if shadowed.is_empty() {
-            return main;
-        }
-        let void = self.w.declare(S::TypeVoid, &[]);
-        let (signature, label) = (self.w.declare(S::TypeFunction, &[void]), self.w.id());
-        let wrapper = self.w.raw(S::Function, void, &[FunctionControl::NONE.bits(), signature]);
-        self.w.effect(S::Label, &[label]);
-        for input in shadowed.iter().filter(|element| element.space == Space::Input) {
-            self.copy_scalars(&[(input.variable, input.ty)], &input.shadows);
-        }
-        self.w.raw(S::FunctionCall, void, &[main]);
-        for output in shadowed.iter().filter(|element| element.space == Space::Output) {
-            self.copy_scalars(&output.shadows, &[(output.variable, output.ty)]);
-        }
-        self.w.effect(S::Return, &[]);
-        self.w.effect(S::FunctionEnd, &[]);
-        self.w.functions.append(&mut self.w.code);
-        wrapper
-    }
-
-    fn copy_scalars(&mut self, from: &[(Id, Type)], to: &[(Id, Type)]) {
-        let mut leaves = Vec::new();
-        for &(variable, ty) in from {
-            let value = self.w.op(S::Load, ty, &[variable]);
-            self.w.flatten(value, ty, &mut leaves);
-        }
-        let mut leaves = leaves.into_iter();
-        for &(variable, ty) in to {
-            let value = self.w.gather(ty, &mut |w, wanted| match leaves.next() {
-                Some((leaf, ty)) => w.convert(leaf, ty, wanted),
-                None => w.splat(wanted, 0),
-            });
-            self.w.effect(S::Store, &[variable, value]);
         }
     }
 }

@@ -1,8 +1,8 @@
-//! Addresses, loads, stores and atomics.
+//! Pointers, loads and stores.
 
 use rspirv::spirv::{Capability, Decoration, MemoryAccess, MemorySemantics, Op as S, Scope, StorageClass};
 use wavecheck_ir::{
-    Aggregate, Imm, InstData, Layout, LayoutData, Marks, Op, Pointer, ResourceId, Scalar, Shape, Space, Type,
+    Aggregate, InstData, Layout, LayoutData, Marks, Op, Pointer, ResourceId, Scalar, Shape, Space, Type,
 };
 
 use super::Vulkan;
@@ -12,7 +12,6 @@ use super::place::{Handle, Index, Place, Root};
 use super::resources::{self, View};
 use super::writer::{Ids, MAX_WIDTH};
 use crate::binary::Id;
-use crate::tables::{self, to_spirv};
 
 const WORD_PAIR: Type = Type::Num(Scalar::I32, 2);
 
@@ -21,8 +20,8 @@ fn volatile(marks: Marks) -> Option<u32> {
 }
 
 /// A place that is neither chosen at run time nor in a resource that is.
-struct Known {
-    place: Place,
+pub(super) struct Known {
+    pub place: Place,
     resource: Option<ResourceId>,
     marks: Marks,
 }
@@ -64,7 +63,10 @@ impl Body<'_, '_> {
     fn buffer_place(&mut self, data: &InstData, layout: Option<Layout>) -> Option<Place> {
         let (handle, element) = (self.handle(data.args[0]), self.index(data.args[1]));
         let (kind, mut place) = (self.e.w.types.as_handle(handle.ty)?, Place::from(Root::Buffer(handle)));
-        if self.e.resources.is_typed(handle.ty) {
+        if kind.shape == Shape::Addressed {
+            place.root = Root::Address([self.index(data.args[2]), element]);
+            place.offset = Some((Index::Const(0), None));
+        } else if self.e.resources.is_typed(handle.ty) {
             let path = resources::path(&self.e.w.types, handle.ty, self.func.as_bits(data.args[2]), layout)?;
             place.steps.extend([Index::Const(0), element].into_iter().filter(|_| kind.shape == Shape::Structured));
             place.steps.extend(path.into_iter().map(Index::Const));
@@ -140,6 +142,8 @@ impl Body<'_, '_> {
         let Some(kind) = self.e.w.types.as_handle(handle.ty).filter(|_| handle.non_uniform && is_array) else { return };
         self.e.w.need(ShaderNonUniform);
         self.e.w.need(match (kind.shape, kind.is_writable()) {
+            (Shape::Scene, _) => ShaderNonUniform,
+            (Shape::Subpass | Shape::SubpassMs, _) => InputAttachmentArrayNonUniformIndexing,
             (Shape::Constant, _) => UniformBufferArrayNonUniformIndexing,
             (Shape::Structured | Shape::Raw, _) => StorageBufferArrayNonUniformIndexing,
             (Shape::TypedBuffer, false) => UniformTexelBufferArrayNonUniformIndexing,
@@ -150,7 +154,7 @@ impl Body<'_, '_> {
         self.e.w.decorate(id, Decoration::NonUniform, &[]);
     }
 
-    fn chain(&mut self, (base, class): (Id, StorageClass), steps: &[Index], pointee: Id) -> Id {
+    pub fn chain(&mut self, (base, class): (Id, StorageClass), steps: &[Index], pointee: Id) -> Id {
         if steps.is_empty() {
             return base;
         }
@@ -177,10 +181,13 @@ impl Body<'_, '_> {
     }
 
     /// A pointer to where the steps of a place lead, and then `further`.
-    fn pointer(&mut self, known: &Known, view: View, further: &[Index], pointee: Id) -> Id {
+    pub fn pointer(&mut self, known: &Known, view: View, further: &[Index], pointee: Id) -> Id {
         let steps = [&known.place.steps, further].concat();
         let base = match (known.place.root, known.resource) {
             (Root::Local(id, _), _) => (id, StorageClass::Function),
+            (Root::Global(global), _) if self.e.variables.spread.contains_key(&global) => {
+                return self.e.w.refuse("a cast of a pointer to this input or output");
+            }
             (Root::Global(global), _) => self.e.global(global),
             (Root::Payload(ty), _) => (self.e.payload(ty), StorageClass::TaskPayloadWorkgroupEXT),
             (Root::Buffer(handle), Some(resource)) => {
@@ -227,6 +234,9 @@ impl Body<'_, '_> {
             }
             (None, Some(layout)) => this.load_laid_out(&known, &mut Vec::new(), layout),
             (None, None) => {
+                if let Some(spread) = this.spread(&known.place) {
+                    return this.load_spread(spread, &known.place.steps, pointer.pointee);
+                }
                 let ty = this.e.w.ty(pointer.pointee);
                 this.read(&known, View::Own, &[], ty)
             }
@@ -245,10 +255,13 @@ impl Body<'_, '_> {
                     }
                 }
                 (None, Some(layout)) => this.store_laid_out(&known, &mut Vec::new(), layout, value),
-                (None, None) => {
-                    let ty = this.e.w.ty(pointer.pointee);
-                    this.write(&known, View::Own, &[], ty, value);
-                }
+                (None, None) => match this.spread(&known.place) {
+                    Some(spread) => this.store_spread(spread, &known.place.steps, pointer.pointee, value),
+                    None => {
+                        let ty = this.e.w.ty(pointer.pointee);
+                        this.write(&known, View::Own, &[], ty, value);
+                    }
+                },
             }
             0
         });
@@ -323,7 +336,7 @@ impl Body<'_, '_> {
 
     /// For memory seen as bytes: the unit that holds the byte `at` further in, the steps to it, and that byte's offset.
     /// A storage buffer has units of any size.
-    fn unit(&mut self, known: &Known, at: u32, wanted: Scalar) -> (Scalar, Vec<Index>, Index) {
+    pub fn unit(&mut self, known: &Known, at: u32, wanted: Scalar) -> (Scalar, Vec<Index>, Index) {
         let (offset, base) = known.place.offset.unwrap_or((Index::Const(0), None));
         let offset = self.add(offset, Index::Const(at));
         let Some(mut ty) = base else {
@@ -350,7 +363,7 @@ impl Body<'_, '_> {
         (ty.scalar().unwrap_or(Scalar::I32), steps, offset)
     }
 
-    fn reinterpret(&mut self, value: Id, from: Type, to: Type) -> Id {
+    pub fn reinterpret(&mut self, value: Id, from: Type, to: Type) -> Id {
         let w = &mut self.e.w;
         let value = w.convert(value, from, stored(from));
         let value = if stored(from) == stored(to) { value } else { w.op(S::Bitcast, stored(to), &[value]) };
@@ -358,6 +371,9 @@ impl Body<'_, '_> {
     }
 
     fn load_scalar(&mut self, known: &Known, at: u32, scalar: Scalar) -> Id {
+        if let Some(value) = self.load_physical(&known.place, at, scalar, known.marks) {
+            return value;
+        }
         let bits = Scalar::int(8 * scalar.bytes()).unwrap_or(Scalar::I32);
         let (unit, steps, offset) = self.unit(known, at, bits.min(Scalar::I32));
         if unit.bytes() < scalar.bytes() {
@@ -380,6 +396,9 @@ impl Body<'_, '_> {
     }
 
     fn store_scalar(&mut self, known: &Known, at: u32, scalar: Scalar, value: Id) {
+        if self.store_physical(&known.place, at, (scalar, value), known.marks).is_some() {
+            return;
+        }
         let bits = Scalar::int(8 * scalar.bytes()).unwrap_or(Scalar::I32);
         let (unit, steps, _) = self.unit(known, at, bits.min(Scalar::I32));
         if unit.bytes() == scalar.bytes() {
@@ -427,31 +446,6 @@ impl Body<'_, '_> {
             }
             _ => return None,
         })
-    }
-
-    fn atomic(&mut self, data: &InstData, known: &Known, values: &[Id], ty: Type) -> Id {
-        let (held, view, steps) = match (known.place.offset, ty) {
-            (None, _) => (ty, View::Own, Vec::new()),
-            (Some(_), _) => {
-                let (unit, steps, _) = self.unit(known, 0, if ty == Type::I64 { Scalar::I64 } else { Scalar::I32 });
-                (unit.into(), View::Units(unit), steps)
-            }
-        };
-        let exchanges = data.imm == Imm::Atomic(wavecheck_ir::AtomicOp::Exchange);
-        if held.is_float() && !exchanges {
-            return self.e.w.refuse("this atomic on a float in an image or in groupshared memory");
-        }
-        if held == Type::I64 {
-            self.e.w.need(Capability::Int64Atomics);
-        }
-        let scope = if matches!(known.place.root, Root::Global(_)) { Scope::Workgroup } else { Scope::Device };
-        let (pointee, relaxed) = (self.e.w.ty(held), self.e.w.uint(MemorySemantics::RELAXED.bits()));
-        let mut operands = vec![self.pointer(known, view, &steps, pointee), self.e.w.uint(scope as u32), relaxed];
-        let op = if let Imm::Atomic(op) = data.imm { to_spirv(tables::ATOMICS, op) } else { None };
-        operands.extend(op.is_none().then_some(relaxed));
-        operands.extend(values.iter().rev().map(|&value| self.reinterpret(value, ty, held)));
-        let old = self.e.w.op(op.unwrap_or(S::AtomicCompareExchange), held, &operands);
-        self.reinterpret(old, held, ty)
     }
 
     fn buffer_size(&mut self, handle: Handle, resource: ResourceId) -> Id {

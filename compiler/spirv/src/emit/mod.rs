@@ -4,7 +4,11 @@
 //! for most pointers and handles, so `place` keeps them symbolic until they are used, and a function is written once for
 //! each shape of the pointers that it is given.
 
+mod address;
+mod atomic;
+mod bindings;
 mod buffer;
+mod built_ins;
 mod entry;
 mod flow;
 mod function;
@@ -13,20 +17,26 @@ mod interface;
 mod lower;
 mod memory;
 mod place;
+mod query;
+mod rays;
 mod resources;
+mod shadows;
+mod spread;
 mod value;
 mod wave;
 mod writer;
 
 use std::str::FromStr;
 
-use rustc_hash::FxHashMap;
-use wavecheck_ir::{Constant, Module, Type, VulkanBinding};
+use rustc_hash::{FxHashMap, FxHashSet};
+use wavecheck_ir::{Module, Stage, VulkanBinding};
 
 use crate::binary::Id;
 use crate::error::Error;
+use bindings::Bindings;
 use function::{Body, Instance};
 use interface::Variables;
+use query::Queries;
 use resources::Resources;
 use writer::Writer;
 
@@ -37,6 +47,8 @@ const MAX_WORDS: usize = 1 << 26;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Vulkan {
     V1_1,
+    /// With the extension that mesh shaders and ray tracing pipelines need.
+    V1_1Spirv1_4,
     V1_2,
     #[default]
     V1_3,
@@ -48,7 +60,8 @@ impl FromStr for Vulkan {
     /// Reads the value of DXC's `-fspv-target-env`.
     fn from_str(name: &str) -> Result<Self, Error> {
         match name {
-            "vulkan1.1" | "vulkan1.1spirv1.4" => Ok(Self::V1_1),
+            "vulkan1.1" => Ok(Self::V1_1),
+            "vulkan1.1spirv1.4" => Ok(Self::V1_1Spirv1_4),
             "vulkan1.2" => Ok(Self::V1_2),
             "vulkan1.3" | "vulkan1.4" => Ok(Self::V1_3),
             _ => Err(Error::unsupported(format!("the target `{name}`; choose vulkan1.1 to vulkan1.4"))),
@@ -90,44 +103,78 @@ impl Default for Options {
 ///
 /// If `precise` has not been propagated yet and something is marked, all float arithmetic is written as precise.
 pub fn emit(module: &Module, options: &Options) -> Result<Vec<u32>, Error> {
-    let module = &lower::lower(module, options.heaps);
-    let mut emitter = Emitter {
-        module,
-        options: *options,
-        w: Writer::new(module.types.clone(), options),
-        resources: Resources::new(module),
-        variables: Variables::default(),
-        instances: FxHashMap::default(),
-        pending: Vec::new(),
-        spec_constants: FxHashMap::default(),
-        files: FxHashMap::default(),
-    };
-    emitter.declare_interface();
-    let main = emitter.instance(Instance { function: module.entry.function, arguments: Vec::new() });
-    while let Some((id, instance)) = emitter.pending.pop().filter(|_| emitter.w.error.is_none()) {
-        Body::emit(&mut emitter, id, &instance);
-        if emitter.w.functions.len() > MAX_WORDS {
-            return Err(Error::limit("words in a module", MAX_WORDS));
-        }
-    }
-    let main = emitter.wrap_entry(main);
-    emitter.declare_entry(main);
-    emitter.w.finish()
+    emit_all(&[module], options)
 }
 
+/// As [`emit`], with an entry point for each module.
+pub fn emit_all(modules: &[&Module], options: &Options) -> Result<Vec<u32>, Error> {
+    let mut options = *options;
+    let mut entries = FxHashSet::default();
+    for module in modules {
+        let stage = module.entry.stage;
+        let name = &module.functions[module.entry.function].name;
+        if !entries.insert((stage, name)) {
+            return Err(Error::invalid(format!("two entry points of one stage are named `{name}`")));
+        }
+        if stage.is_of_rays() || matches!(stage, Stage::Mesh | Stage::Amplification) {
+            options.target = options.target.max(Vulkan::V1_1Spirv1_4);
+        }
+    }
+    if modules.is_empty() {
+        return Err(Error::invalid("there is no entry point to write"));
+    }
+    let mut w = Writer::new(&options);
+    let mut bindings = Bindings::new(modules, options.heaps);
+    for module in modules {
+        let module = &lower::lower(module, &mut bindings);
+        let kept_too_long = || Error::unsupported("ray queries that one place makes and that are in use at once");
+        w.begin_entry(module.types.clone());
+        let emitter = Emitter {
+            module,
+            options,
+            w,
+            bindings: &mut bindings,
+            resources: Resources::new(module),
+            variables: Variables::default(),
+            queries: Queries::new(module).ok_or_else(kept_too_long)?,
+            instances: FxHashMap::default(),
+            pending: Vec::new(),
+            files: FxHashMap::default(),
+        };
+        w = emitter.run()?;
+    }
+    w.finish()
+}
+
+/// Writes one entry point.
 struct Emitter<'m> {
     module: &'m Module,
     options: Options,
     w: Writer,
+    bindings: &'m mut Bindings,
     resources: Resources,
     variables: Variables,
+    queries: Queries,
     instances: FxHashMap<Instance, Id>,
     pending: Vec<(Id, Instance)>,
-    spec_constants: FxHashMap<(u32, Type, Constant), Id>,
     files: FxHashMap<u16, Id>,
 }
 
 impl Emitter<'_> {
+    fn run(mut self) -> Result<Writer, Error> {
+        self.declare_interface();
+        let main = self.instance(Instance { function: self.module.entry.function, arguments: Vec::new() });
+        while let Some((id, instance)) = self.pending.pop().filter(|_| self.w.error.is_none()) {
+            Body::emit(&mut self, id, &instance);
+            if self.w.functions.len() > MAX_WORDS {
+                return Err(Error::limit("words in a module", MAX_WORDS));
+            }
+        }
+        let main = self.wrap_entry(main);
+        self.declare_entry(main);
+        Ok(self.w)
+    }
+
     fn instance(&mut self, instance: Instance) -> Id {
         *self.instances.entry(instance).or_insert_with_key(|instance| {
             let id = self.w.id();

@@ -33,6 +33,8 @@ pub(super) enum Root {
     Payload(Type),
     /// A buffer's block, or with `offset` its bytes.
     Buffer(Handle),
+    /// The low and the high half of an address. Its memory is seen as bytes.
+    Address([Index; 2]),
     /// The steps are the texel's coordinates.
     Texel(Handle),
     /// Integers that choose among the function's places of this pointer type.
@@ -62,6 +64,7 @@ impl Place {
             Root::Buffer(handle) | Root::Texel(handle) | Root::Handle(handle) => {
                 Some([&mut handle.resource, &mut handle.index])
             }
+            Root::Address(halves) => Some(halves.each_mut()),
             _ => None,
         };
         let indices = handle

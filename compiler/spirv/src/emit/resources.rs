@@ -48,9 +48,10 @@ pub(super) struct Resources {
     atomic: FxHashSet<Type>,
     declared: FxHashMap<(ResourceId, View), Declared>,
     blocks: FxHashMap<(Type, View), Id>,
-    bindings: FxHashMap<ResourceId, VulkanBinding>,
-    taken: FxHashSet<(u32, u32)>,
-    next_free: FxHashMap<u32, u32>,
+}
+
+fn has_descriptor(class: StorageClass) -> bool {
+    !matches!(class, StorageClass::PushConstant | StorageClass::ShaderRecordBufferKHR)
 }
 
 fn has_own_type(types: &Types, handle: HandleType) -> bool {
@@ -83,7 +84,7 @@ impl Resources {
                     (_, &Imm::Resource(id)) => _ = used.insert(id),
                     (Op::TexelPtr, _) => _ = this.atomic.insert(function.ty(data.args[0])),
                     // A buffer of floats must be seen as words to compare them.
-                    (Op::CompareExchange, _) => casts |= function.ty(data.results[0]) == Type::F32,
+                    (Op::CompareExchange, _) => casts |= function.ty(data.results[0]).is_float(),
                     (Op::PointerCast, _) => {
                         casts |= types.as_pointer(function.ty(data.args[0])).is_some_and(|from| from.layout.is_some());
                     }
@@ -104,9 +105,6 @@ impl Resources {
             if casts || !types.as_handle(resource.ty).is_some_and(|handle| has_own_type(types, handle)) {
                 this.untyped.insert(resource.ty);
             }
-            if let Binding::Descriptor { vulkan: Some(vulkan), .. } = resource.binding {
-                this.taken.extend([vulkan.binding].into_iter().chain(vulkan.counter).map(|at| (vulkan.set, at)));
-            }
         }
         this
     }
@@ -118,18 +116,6 @@ impl Resources {
     pub fn is_typed(&self, handle: Type) -> bool {
         !self.untyped.contains(&handle)
     }
-
-    /// Takes `wanted` in `set` if it is free, or else the lowest free binding there.
-    fn take(&mut self, set: u32, wanted: Option<u32>) -> u32 {
-        if let Some(wanted) = wanted.filter(|&wanted| self.taken.insert((set, wanted))) {
-            return wanted;
-        }
-        let next = self.next_free.entry(set).or_default();
-        while !self.taken.insert((set, *next)) {
-            *next += 1;
-        }
-        *next
-    }
 }
 
 /// The indices that lead from a buffer's declared element to what a `buffer_ptr` points at.
@@ -138,22 +124,11 @@ pub(super) fn path(types: &Types, handle: Type, offset: Option<u64>, wanted: Opt
 }
 
 impl Emitter<'_> {
-    /// A resource with no Vulkan binding takes its register's number where that is free.
-    fn binding(&mut self, id: ResourceId) -> VulkanBinding {
-        let (set, wanted) = match (self.module.resources[id].binding, self.resources.bindings.get(&id)) {
-            (Binding::Descriptor { vulkan: Some(vulkan), .. }, _) | (_, Some(&vulkan)) => return vulkan,
-            (Binding::Descriptor { register: Some(register), .. }, _) => (register.space, Some(register.index)),
-            _ => (0, None),
-        };
-        let binding = VulkanBinding { set, binding: self.resources.take(set, wanted), counter: None };
-        self.resources.bindings.insert(id, binding);
-        binding
-    }
-
     pub(super) fn class(&self, id: ResourceId) -> StorageClass {
         let resource = &self.module.resources[id];
         match (resource.binding, self.w.types.as_handle(resource.ty).map(|handle| handle.shape)) {
             (Binding::PushConstants, _) => StorageClass::PushConstant,
+            (Binding::ShaderRecord, _) => StorageClass::ShaderRecordBufferKHR,
             (_, Some(Shape::Constant)) => StorageClass::Uniform,
             (_, Some(Shape::Structured | Shape::Raw)) => StorageClass::StorageBuffer,
             _ => StorageClass::UniformConstant,
@@ -166,9 +141,12 @@ impl Emitter<'_> {
         }
         let (resource, class) = (&self.module.resources[id], self.class(id));
         let descriptor = match self.w.types.as_handle(resource.ty) {
-            Some(handle) if handle.shape.is_buffer() => self.block(resource.ty, handle, view, class),
+            Some(handle) if handle.shape.is_buffer() && handle.shape != Shape::Addressed => {
+                self.block(resource.ty, handle, view, class)
+            }
             Some(handle) if handle.shape.is_image() => self.image_type(resource.ty, handle),
             Some(handle) if handle.shape.is_sampler() => self.w.declare(S::TypeSampler, &[]),
+            Some(handle) if handle.shape == Shape::Scene => self.w.declare(S::TypeAccelerationStructureKHR, &[]),
             _ => self.w.refuse(format!("the kind of resource that `{}` is", resource.name)),
         };
         let pointee = match resource.count {
@@ -185,7 +163,7 @@ impl Emitter<'_> {
         let variable = self.w.variable(class, pointee, None);
         let prefix = if view == View::Counter { tables::COUNTER_PREFIX } else { "" };
         self.w.name(variable, &format!("{prefix}{}", resource.name));
-        if class != StorageClass::PushConstant {
+        if has_descriptor(class) {
             self.decorate_descriptor(variable, id, view);
         }
         let declared = Declared { variable, class, descriptor, is_array: resource.count != Some(1) };
@@ -194,18 +172,25 @@ impl Emitter<'_> {
     }
 
     fn decorate_descriptor(&mut self, variable: Id, id: ResourceId, view: View) {
-        let VulkanBinding { set, binding, counter } = self.binding(id);
-        let binding =
-            if view == View::Counter { counter.unwrap_or_else(|| self.resources.take(set, None)) } else { binding };
+        let resource = &self.module.resources[id];
+        let VulkanBinding { set, binding, .. } = self.bindings.of(resource);
+        let binding = if view == View::Counter { self.bindings.counter_of(resource) } else { binding };
+        if self.w.types.as_handle(resource.ty).is_some_and(|handle| handle.shape.is_subpass()) {
+            let mut claims = resource.claims.verbatim.iter();
+            match claims.find_map(|claim| claim.strip_prefix("InputAttachmentIndex ")?.parse().ok()) {
+                Some(index) => self.w.decorate(variable, Decoration::InputAttachmentIndex, &[index]),
+                None => _ = self.w.refuse(format!("the subpass input `{}` without an attachment index", resource.name)),
+            }
+        }
         self.w.decorate(variable, Decoration::DescriptorSet, &[set]);
         self.w.decorate(variable, Decoration::Binding, &[binding]);
-        match self.module.resources[id].coherence {
+        match resource.coherence {
             Coherence::Group => {}
             // Making every access available and visible keeps any promise that some of them made.
             Coherence::Coherent | Coherence::PerAccess => self.w.decorate(variable, Decoration::Coherent, &[]),
             Coherence::Volatile => self.w.decorate(variable, Decoration::Volatile, &[]),
         }
-        for unit in [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64] {
+        for unit in [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64, Scalar::F32, Scalar::F64] {
             if let (View::Units(_), Some(other)) = (view, self.resources.declared.get(&(id, View::Units(unit)))) {
                 [other.variable, variable].into_iter().for_each(|each| self.w.decorate(each, Decoration::Aliased, &[]));
             }
@@ -234,7 +219,7 @@ impl Emitter<'_> {
             _ => (vec![(0, types.packed(Scalar::I32, 1))], "ACSBuffer.counter"),
         };
         members.iter().for_each(|member| self.need_storage(member.1, class));
-        if let Some(&block) = self.resources.blocks.get(&(ty, view)).filter(|_| class != StorageClass::PushConstant) {
+        if let Some(&block) = self.resources.blocks.get(&(ty, view)).filter(|_| has_descriptor(class)) {
             return block;
         }
         let block = self.resources.laid_out.structure(&mut self.w, &members);
@@ -243,7 +228,7 @@ impl Emitter<'_> {
         if class == StorageClass::StorageBuffer && !handle.is_writable() {
             self.w.decorate_member(block, 0, Decoration::NonWritable, &[]);
         }
-        if class != StorageClass::PushConstant {
+        if has_descriptor(class) {
             self.resources.blocks.insert((ty, view), block);
         }
         block
@@ -254,10 +239,10 @@ impl Emitter<'_> {
         use Capability::*;
         match self.w.types.layout_data(layout).clone() {
             LayoutData::Num { scalar, .. } => self.w.need(match (scalar.bytes(), class) {
-                (1, StorageClass::StorageBuffer) => StorageBuffer8BitAccess,
+                (1, StorageClass::StorageBuffer | StorageClass::ShaderRecordBufferKHR) => StorageBuffer8BitAccess,
                 (1, StorageClass::Uniform) => UniformAndStorageBuffer8BitAccess,
                 (1, _) => StoragePushConstant8,
-                (2, StorageClass::StorageBuffer) => StorageBuffer16BitAccess,
+                (2, StorageClass::StorageBuffer | StorageClass::ShaderRecordBufferKHR) => StorageBuffer16BitAccess,
                 (2, StorageClass::Uniform) => UniformAndStorageBuffer16BitAccess,
                 (2, _) => StoragePushConstant16,
                 _ => Shader,
@@ -277,6 +262,7 @@ impl Emitter<'_> {
                 dim == Dim::DimCube && arrayed,
                 if storage { Capability::ImageCubeArray } else { Capability::SampledCubeArray },
             ),
+            (image.shape.is_subpass(), Capability::InputAttachment),
             (storage && multisampled, Capability::StorageImageMultisample),
             (storage && multisampled && arrayed, Capability::ImageMSArray),
             (scalar == Scalar::I64, Capability::Int64ImageEXT),
@@ -295,7 +281,8 @@ impl Emitter<'_> {
             self.w.need(Capability::StorageImageWriteWithoutFormat);
         }
         let (sampled_type, depth_unknown) = (self.w.ty(scalar.into()), 2);
-        let kind = [arrayed.into(), multisampled.into(), 1 + u32::from(storage), format as u32];
+        let kind =
+            [arrayed.into(), multisampled.into(), 1 + u32::from(storage || image.shape.is_subpass()), format as u32];
         self.w.declare(S::TypeImage, &[[sampled_type, dim as u32, depth_unknown].as_slice(), &kind].concat())
     }
 }

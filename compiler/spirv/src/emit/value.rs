@@ -1,7 +1,7 @@
 //! The instructions on values.
 
 use rspirv::spirv::{Decoration, GlslStd450Op as G, Op as S};
-use wavecheck_ir::{Constant, Imm, InstData, Op, Scalar, Type};
+use wavecheck_ir::{Imm, InstData, Op, Scalar, Type};
 
 use super::Vulkan;
 use super::function::Body;
@@ -138,16 +138,18 @@ impl Body<'_, '_> {
     fn spec_constant(&mut self, data: &InstData, ty: Type) -> Option<Id> {
         let (spec_id, bits, w) = (data.index()?, self.func.as_bits(data.args[0])?, &mut self.e.w);
         let Type::Num(scalar, 1) = ty else { return None };
-        Some(*self.e.spec_constants.entry((spec_id, ty, Constant::Splat(bits))).or_insert_with(|| {
-            let (op, literal) = match (scalar, bits) {
-                (Scalar::Bool, 0) => (S::SpecConstantFalse, Ids::new()),
-                (Scalar::Bool, _) => (S::SpecConstantTrue, Ids::new()),
-                _ => (S::SpecConstant, w.literal(scalar, bits)),
-            };
-            let operands: Ids = [w.ty(ty)].into_iter().chain(literal).collect();
-            let id = w.distinct(op, &operands);
-            w.decorate(id, Decoration::SpecId, &[spec_id]);
-            id
-        }))
+        if let Some(&known) = w.spec_constants.get(&(spec_id, scalar, bits)) {
+            return Some(known);
+        }
+        let (op, literal) = match (scalar, bits) {
+            (Scalar::Bool, 0) => (S::SpecConstantFalse, Ids::new()),
+            (Scalar::Bool, _) => (S::SpecConstantTrue, Ids::new()),
+            _ => (S::SpecConstant, w.literal(scalar, bits)),
+        };
+        let operands: Ids = [w.ty(ty)].into_iter().chain(literal).collect();
+        let id = w.distinct(op, &operands);
+        w.decorate(id, Decoration::SpecId, &[spec_id]);
+        w.spec_constants.insert((spec_id, scalar, bits), id);
+        Some(id)
     }
 }

@@ -29,6 +29,16 @@ const GROUPS: &[((Group, bool), Op)] = &[
     ((Group::InclusiveScan, true), Op::AmdInclusivePrefix),
 ];
 
+/// The input that an op reads, if the stage has it.
+fn built_in(stage: Stage, op: Op) -> Option<BuiltIn> {
+    match op {
+        Op::LaneIndex | Op::LaneCount => to_spirv(tables::BUILT_IN_OPS, op),
+        Op::GroupIndex if stage == Stage::Hull => Some(BuiltIn::InvocationId),
+        _ if stage.is_of_rays() => to_spirv(tables::LAUNCH_OPS, op),
+        _ => to_spirv(tables::BUILT_IN_OPS, op).filter(|_| stage.is_dispatched()),
+    }
+}
+
 impl Body<'_, '_> {
     pub fn wave(&mut self, data: &InstData) -> Option<Id> {
         let (stage, ty) = (self.e.module.entry.stage, data.results.first().map(|&result| self.func.ty(result)));
@@ -41,6 +51,9 @@ impl Body<'_, '_> {
             (Op::SetMeshOutputCounts, ..) => {
                 let counts = [0, 1].map(|arg| self.unsigned_arg(data, arg));
                 self.e.w.effect(S::SetMeshOutputsEXT, &counts);
+            }
+            (Op::EmitVertex | Op::EndPrimitive, &Imm::Index(stream), _) if stage == Stage::Geometry => {
+                self.stream_op(data.op, stream);
             }
             (Op::DispatchMesh, ..) => self.dispatch_mesh(data),
             (Op::IsHelper, ..) if stage != Stage::Pixel => return Some(self.e.w.splat(Type::BOOL, 0)),
@@ -57,7 +70,7 @@ impl Body<'_, '_> {
             }
             (_, &Imm::Reduction(reduction), Some(ty)) => return self.reduce(data, reduction, ty),
             (op, _, Some(ty)) => {
-                let built_in = to_spirv(tables::BUILT_IN_OPS, op).map(|built_in| self.e.load_built_in(built_in, ty));
+                let built_in = built_in(stage, op).map(|built_in| self.e.load_built_in(built_in, ty));
                 return built_in.or_else(|| self.exchange(data, ty));
             }
             _ => return None,
@@ -65,7 +78,22 @@ impl Body<'_, '_> {
         Some(0)
     }
 
-    fn unsigned_arg(&mut self, data: &InstData, arg: usize) -> Id {
+    /// Vulkan has the forms without a stream only for a shader that has one stream.
+    fn stream_op(&mut self, op: Op, stream: u32) {
+        let [plain, named] = match op {
+            Op::EmitVertex => [S::EmitVertex, S::EmitStreamVertex],
+            _ => [S::EndPrimitive, S::EndStreamPrimitive],
+        };
+        let mut interfaces = self.e.module.globals.values().filter_map(|global| global.interface.as_ref());
+        if stream == 0 && interfaces.all(|interface| interface.stream == 0) {
+            return self.e.w.effect(plain, &[]);
+        }
+        let stream = self.e.w.uint(stream);
+        self.e.w.need(Capability::GeometryStreams);
+        self.e.w.effect(named, &[stream]);
+    }
+
+    pub fn unsigned_arg(&mut self, data: &InstData, arg: usize) -> Id {
         match self.func.as_bits(data.args[arg]) {
             Some(bits) => self.e.w.uint(bits as u32),
             None => {
@@ -110,7 +138,8 @@ impl Body<'_, '_> {
     }
 
     fn barrier(&mut self, mode: BarrierMode) {
-        let has_groups = self.e.module.entry.stage.has_groups();
+        let stage = self.e.module.entry.stage;
+        let has_groups = stage.is_dispatched();
         let mut semantics = MemorySemantics::empty();
         semantics.set(MemorySemantics::WORKGROUP_MEMORY, mode.contains(BarrierMode::SHARED_FENCE) && has_groups);
         let fences_resources = mode.intersects(BarrierMode::DEVICE_FENCE | BarrierMode::GROUP_FENCE);
@@ -125,6 +154,12 @@ impl Body<'_, '_> {
             self.e.w.effect(S::ControlBarrier, &operands);
         } else if !semantics.is_empty() {
             self.e.w.effect(S::MemoryBarrier, &operands[1..]);
+        }
+        // It orders a patch's outputs without naming them.
+        if stage == Stage::Hull && mode.contains(BarrierMode::SYNC) {
+            let words = [Scope::Workgroup as u32, Scope::Invocation as u32, MemorySemantics::RELAXED.bits()];
+            let operands = words.map(|word| self.e.w.uint(word));
+            self.e.w.effect(S::ControlBarrier, &operands);
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use rspirv::spirv::{self, AddressingModel, Capability, Decoration, MemoryModel, Op as S, StorageClass};
+use rspirv::spirv::{self, AddressingModel, Capability, Decoration, ExecutionMode, MemoryModel, Op as S, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use wavecheck_ir::{Aggregate, Constant, Scalar, Type, Types};
@@ -25,6 +25,10 @@ pub(super) const POINTER_WORDS: u16 = 10;
 
 /// The extension that brings each capability, and the first Vulkan version that needs none.
 const EXTENSIONS: &[(Capability, &str, Option<Vulkan>)] = &[
+    (Capability::AtomicFloat32AddEXT, "SPV_EXT_shader_atomic_float_add", None),
+    (Capability::AtomicFloat32MinMaxEXT, "SPV_EXT_shader_atomic_float_min_max", None),
+    (Capability::AtomicFloat64AddEXT, "SPV_EXT_shader_atomic_float_add", None),
+    (Capability::AtomicFloat64MinMaxEXT, "SPV_EXT_shader_atomic_float_min_max", None),
     (Capability::ComputeDerivativeGroupLinearKHR, "SPV_KHR_compute_shader_derivatives", None),
     (Capability::ComputeDerivativeGroupQuadsKHR, "SPV_KHR_compute_shader_derivatives", None),
     (Capability::DemoteToHelperInvocation, "SPV_EXT_demote_to_helper_invocation", Some(Vulkan::V1_3)),
@@ -36,6 +40,9 @@ const EXTENSIONS: &[(Capability, &str, Option<Vulkan>)] = &[
     (Capability::Groups, "SPV_AMD_shader_ballot", None),
     (Capability::Int64ImageEXT, "SPV_EXT_shader_image_int64", None),
     (Capability::MeshShadingEXT, "SPV_EXT_mesh_shader", None),
+    (Capability::PhysicalStorageBufferAddresses, "SPV_KHR_physical_storage_buffer", Some(Vulkan::V1_2)),
+    (Capability::RayQueryKHR, "SPV_KHR_ray_query", None),
+    (Capability::RayTracingKHR, "SPV_KHR_ray_tracing", None),
     (Capability::RuntimeDescriptorArray, "SPV_EXT_descriptor_indexing", Some(Vulkan::V1_2)),
     (Capability::ShaderNonUniform, "SPV_EXT_descriptor_indexing", Some(Vulkan::V1_2)),
     (Capability::ShaderViewportIndexLayerEXT, "SPV_EXT_shader_viewport_index_layer", None),
@@ -57,8 +64,8 @@ pub(super) struct Writer {
     capabilities: BTreeSet<u32>,
     pub extensions: BTreeSet<&'static str>,
     sets: Vec<(&'static str, Id)>,
-    /// The entry point and its modes.
-    pub entry: Vec<u32>,
+    entry_points: Vec<u32>,
+    modes: Vec<u32>,
     strings: Vec<u32>,
     names: Vec<u32>,
     annotations: Vec<u32>,
@@ -66,7 +73,9 @@ pub(super) struct Writer {
     pub functions: Vec<u32>,
     /// The instructions of the function in hand.
     pub code: Vec<u32>,
-    /// Every module-level variable.
+    /// By id, type and default.
+    pub spec_constants: FxHashMap<(u32, Scalar, u64), Id>,
+    /// The module-level variables of the entry point in hand.
     pub variables: Vec<(Id, StorageClass)>,
     unique: FxHashMap<(S, Ids), Id>,
     by_type: FxHashMap<Type, Id>,
@@ -81,10 +90,17 @@ macro_rules! put {
 }
 
 impl Writer {
-    pub fn new(types: Types, options: &Options) -> Self {
-        let mut writer = Self { types, target: options.target, signed: options.signed_integers, ..Self::default() };
+    pub fn new(options: &Options) -> Self {
+        let mut writer = Self { target: options.target, signed: options.signed_integers, ..Self::default() };
         writer.need(Capability::Shader);
         writer
+    }
+
+    /// From now on, types are those of another entry point.
+    pub fn begin_entry(&mut self, types: Types) {
+        self.types = types;
+        self.by_type.clear();
+        self.variables.clear();
     }
 
     pub fn id(&mut self) -> Id {
@@ -127,8 +143,12 @@ impl Writer {
         put!(self.annotations, S::MemberDecorate, &[id, member, decoration as u32], parameters);
     }
 
-    pub fn entry_instruction(&mut self, op: S, first: &[u32], rest: &[u32]) {
-        put!(self.entry, op, first, rest);
+    pub fn entry_point(&mut self, model: u32, main: Id, rest: &[u32]) {
+        put!(self.entry_points, S::EntryPoint, &[model, main], rest);
+    }
+
+    pub fn mode(&mut self, main: Id, mode: ExecutionMode, parameters: &[u32]) {
+        put!(self.modes, S::ExecutionMode, &[main, mode as u32], parameters);
     }
 
     /// A type, or with a type as its first operand a constant or variable, that is distinct from any other.
@@ -352,6 +372,7 @@ impl Writer {
         }
         let minor = match self.target {
             Vulkan::V1_1 => 3,
+            Vulkan::V1_1Spirv1_4 => 4,
             Vulkan::V1_2 => 5,
             Vulkan::V1_3 => 6,
         };
@@ -365,10 +386,13 @@ impl Writer {
         for &(set, id) in &self.sets {
             binary::push(&mut words, S::ExtInstImport, &[&[id], &binary::string_words(set)])?;
         }
-        binary::push(&mut words, S::MemoryModel, &[&[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]])?;
-        words.extend(
-            [self.entry, self.strings, self.names, self.annotations, self.declarations, self.functions].concat(),
-        );
+        let has_addresses = self.capabilities.contains(&(Capability::PhysicalStorageBufferAddresses as u32));
+        let addressing =
+            if has_addresses { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };
+        binary::push(&mut words, S::MemoryModel, &[&[addressing as u32, MemoryModel::GLSL450 as u32]])?;
+        let preamble = [self.entry_points, self.modes, self.strings, self.names, self.annotations, self.declarations];
+        words.extend(preamble.concat());
+        words.extend(self.functions);
         Ok(words)
     }
 }

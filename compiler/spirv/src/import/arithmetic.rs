@@ -6,7 +6,7 @@ use wavecheck_ir::{Args, Builder, Imm, Op, Scalar, Signature, Type, Value};
 use super::body::Body;
 use crate::binary::Instruction;
 use crate::error::{Error, Result};
-use crate::pieces::{fold, members, resize, with_bits};
+use crate::pieces::{fold, members, resize, transpose, with_bits};
 use crate::tables::{self, to_ir};
 
 /// Unordered comparisons, as the ordered ones that they negate and whether those take their operands swapped.
@@ -315,15 +315,7 @@ fn matrix(b: &mut Builder, op: S, args: &[Value], ty: Type) -> Option<Value> {
             map_members(b, right, ty, |b, column| matrix_times_vector(b, left, column))
         }
         (S::OuterProduct, &[column, row]) => map_members(b, row, ty, |b, factor| times_scalar(b, column, factor)),
-        (S::Transpose, &[matrix]) => {
-            let (columns, row_type) = (members(b, matrix), b.types.member(ty, 0)?);
-            let rows = (0..b.types.member_count(ty).filter(|&rows| rows <= 4)?).map(|row| {
-                let parts: Args = columns.iter().map(|&column| b.extract(column, row)).collect();
-                b.construct(row_type, &parts)
-            });
-            let rows: Args = rows.collect();
-            b.construct(ty, &rows)
-        }
+        (S::Transpose, &[matrix]) if b.types.leaf_count(b.ty(matrix)) <= 16 => transpose(b, matrix),
         _ => return None,
     })
 }

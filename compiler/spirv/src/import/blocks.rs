@@ -45,6 +45,8 @@ fn is_terminator(op: S) -> bool {
             | TerminateInvocation
             | Unreachable
             | EmitMeshTasksEXT
+            | IgnoreIntersectionKHR
+            | TerminateRayKHR
     )
 }
 

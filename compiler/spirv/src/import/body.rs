@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rspirv::spirv::{BuiltIn, Decoration, FunctionControl, NonsemanticShaderDebuginfo100Op as Debug, Op as S};
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{
-    Args, Builder, Constant, FuncId, Function, Global, Imm, Layout, Loc, Marks, Op, Opaque, Origin, Props, Region,
-    Scalar, ShaderFlags, Space, Type, Value, close_scopes,
+    Args, Builder, Constant, FuncId, Function, Global, Imm, Layout, Loc, Marks, Op, Opaque, Origin, Ports, Props,
+    Region, Scalar, ShaderFlags, Space, Stage, Type, Value, close_scopes,
 };
 
 use super::blocks::Blocks;
+use super::parts::Path;
 use super::structure::Structurer;
 use super::{Argument, Importer, Instance, MAX_INSTRUCTIONS, glsl, types};
 use crate::binary::{self, Id, Instruction};
@@ -39,8 +40,13 @@ pub(super) enum Item {
     Counter(Value),
     /// To a built-in that an op computes, or to a component of it.
     Computed(BuiltIn, Option<Value>),
-    /// To an interface block, or to an element of an array of them.
-    Block(Id, Option<Value>),
+    /// Into an input or output that is several globals, by one of [`Body::paths`].
+    Parts(usize),
+    /// A physical pointer that access chains have made from the address `base`.
+    Addressed {
+        pointer: Value,
+        base: Value,
+    },
 }
 
 pub(super) struct Body<'i, 'a> {
@@ -51,6 +57,8 @@ pub(super) struct Body<'i, 'a> {
     /// Whether lanes that reach here by different switch cases need not have rejoined.
     pub loose: bool,
     pub payload: Option<Value>,
+    pub paths: Vec<Path>,
+    is_entry: bool,
     /// Takes what module-level ids compute, and ends up at the start of the function.
     prologue: Region,
     constant_depth: usize,
@@ -71,11 +79,23 @@ impl<'i, 'a> Body<'i, 'a> {
         let mut func = Function::new(&name, &[], importer.result_type(header)?.as_slice());
         func.marks.set(Marks::NOINLINE, header.word(0)? & FunctionControl::DONT_INLINE.bits() != 0);
         let (region, prologue) = (func.body, func.new_region());
-        let (items, loose, payload, constant_depth, debug_line, loc, origin) = Default::default();
-        let mut body =
-            Self { importer, func, region, items, loose, payload, prologue, constant_depth, debug_line, loc, origin };
+        let mut body = Self {
+            importer,
+            func,
+            region,
+            items: FxHashMap::default(),
+            loose: false,
+            payload: None,
+            paths: Vec::new(),
+            is_entry,
+            prologue,
+            constant_depth: 0,
+            debug_line: None,
+            loc: Loc::default(),
+            origin: Origin::default(),
+        };
         body.locate(header);
-        body.bind(&blocks.params, arguments, is_entry).map_err(|error| error.at(header.position))?;
+        body.bind(&blocks.params, arguments).map_err(|error| error.at(header.position))?;
         if let Some(unknown) = body.importer.unknown.take() {
             body.opaque(unknown, &Instruction { ty: 0, ..*header })?;
         }
@@ -88,7 +108,7 @@ impl<'i, 'a> Body<'i, 'a> {
         Ok(func)
     }
 
-    fn bind(&mut self, params: &[Id], arguments: &[Argument], is_entry: bool) -> Result<()> {
+    fn bind(&mut self, params: &[Id], arguments: &[Argument]) -> Result<()> {
         for (&param, argument) in params.iter().zip(arguments) {
             let item = match *argument {
                 Argument::Value(ty) => Item::Value(self.func.add_param(self.func.body, ty)),
@@ -99,10 +119,17 @@ impl<'i, 'a> Body<'i, 'a> {
         if let Some(variable) = self.importer.payload {
             let pointee = self.importer.ty(self.importer.source.pointer(variable)?.1)?;
             let ty = self.importer.module.types.pointer(Space::Payload, pointee);
-            self.payload = Some(match is_entry {
+            self.payload = Some(match self.is_entry {
                 true => self.b().typed(Op::GetMeshPayload, Imm::None, &[], ty),
                 false => self.func.add_param(self.func.body, ty),
             });
+        }
+        if self.is_entry {
+            for variable in self.importer.private_queries.clone() {
+                let pointer = self.value(variable)?;
+                self.make_queries(pointer, self.importer.source.pointer(variable)?.1)?;
+            }
+            self.receive_records()?;
         }
         Ok(())
     }
@@ -110,6 +137,21 @@ impl<'i, 'a> Body<'i, 'a> {
     pub fn b(&mut self) -> Builder<'_> {
         let (func, types) = (&mut self.func, &mut self.importer.module.types);
         Builder { func, types, region: self.region, loc: self.loc, origin: self.origin, marks: Marks::empty() }
+    }
+
+    /// Builds with the system values that a module does not declare.
+    pub fn ports<T>(&mut self, build: impl FnOnce(&mut Ports) -> T) -> T {
+        let module = &mut self.importer.module;
+        let mut b = Builder::new(&mut self.func, &mut module.types);
+        b.region = self.region;
+        b.loc = self.loc;
+        b.origin = self.origin;
+        build(&mut Ports { b: &mut b, globals: &mut module.globals })
+    }
+
+    pub fn require_stage(&self, inst: &Instruction, allows: impl Fn(Stage) -> bool) -> Result<()> {
+        let stage = self.importer.module.entry.stage;
+        if allows(stage) { Ok(()) } else { Err(inst.invalid(&format!("cannot be used in the {stage} stage"))) }
     }
 
     /// From now on, builds the translation of `inst`.
@@ -165,7 +207,10 @@ impl<'i, 'a> Body<'i, 'a> {
     pub fn value(&mut self, id: Id) -> Result<Value> {
         match self.item(id)? {
             Item::Value(value) => Ok(value),
-            _ => Err(Error::unsupported("a variable pointer to descriptors, a counter or a built-in")),
+            Item::Addressed { pointer, base } => self.address_of(pointer, base),
+            _ => Err(Error::unsupported(
+                "a variable pointer to descriptors, a counter, a built-in or an interface block",
+            )),
         }
     }
 
@@ -201,14 +246,25 @@ impl<'i, 'a> Body<'i, 'a> {
             S::NoLine => self.debug_line.take().and(None),
             S::Undef => Some(Item::Value(self.func.undef(self.importer.ty(inst.ty)?))),
             S::CopyObject | S::CopyLogical => Some(self.item(inst.word(0)?)?),
+            S::AccessChain | S::InBoundsAccessChain | S::PtrAccessChain | S::InBoundsPtrAccessChain
+                if self.is_physical(inst.word(0)?) =>
+            {
+                Some(self.physical_chain(inst)?)
+            }
             S::AccessChain | S::InBoundsAccessChain => Some(self.access_chain(inst)?),
+            S::EmitVertex | S::EmitStreamVertex | S::EndPrimitive | S::EndStreamPrimitive => {
+                return self.geometry(inst);
+            }
+            S::TraceRayKHR | S::TraceNV | S::ExecuteCallableKHR | S::ExecuteCallableNV => return self.call_stage(inst),
+            S::IgnoreIntersectionNV | S::TerminateRayNV => return self.decide_hit_early(inst),
+            S::ReportIntersectionKHR => Some(Item::Value(self.report_hit(inst)?)),
             S::FunctionCall => self.call(inst)?.map(Item::Value),
             S::ExtInst | S::ExtInstWithForwardRefsKHR => self.extended(inst)?.map(Item::Value),
             S::DemoteToHelperInvocation => return self.effect(Op::Discard, &[]),
             S::SetMeshOutputsEXT => {
                 return self.values(inst.operands).and_then(|counts| self.effect(Op::SetMeshOutputCounts, &counts));
             }
-            _ => match self.memory(inst)? {
+            _ => match self.memory(inst).transpose().or_else(|| self.query(inst).transpose()).transpose()? {
                 Some(result) => result.map(Item::Value),
                 None => match self.compute(inst)? {
                     Some(value) => Some(Item::Value(value)),
@@ -237,7 +293,7 @@ impl<'i, 'a> Body<'i, 'a> {
             return Ok(None);
         }
         let ty = self.importer.ty(inst.ty)?;
-        for family in [Self::composite, Self::arithmetic, Self::wave, Self::image] {
+        for family in [Self::composite, Self::arithmetic, Self::wave, Self::image, Self::pointer_conversion] {
             if let Some(value) = family(self, inst, ty)? {
                 return Ok(Some(value));
             }
@@ -335,6 +391,8 @@ impl<'i, 'a> Body<'i, 'a> {
         match inst.op {
             S::Kill | S::TerminateInvocation => self.effect(Op::Kill, &[]),
             S::Unreachable => self.effect(Op::Unreachable, &[]),
+            S::IgnoreIntersectionKHR | S::TerminateRayKHR => self.decide_hit(inst),
+            S::Return if self.is_entry => self.return_payload().and_then(|()| self.effect(Op::Return, &[])),
             S::EmitMeshTasksEXT => {
                 let mut args = self.values(inst.operands)?;
                 if args.len() == 3 {

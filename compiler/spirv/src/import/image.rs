@@ -1,7 +1,7 @@
 //! Image instructions. A sampled image is a struct of an image and a sampler.
 
 use rspirv::spirv::{ImageOperands as Mask, Op as S};
-use wavecheck_ir::{Args, Builder, ImageOperands, Imm, Marks, Op, Scalar, Shape, Type, Value};
+use wavecheck_ir::{Args, Builder, Constant, ImageOperands, Imm, Marks, Op, Scalar, Shape, Type, Value};
 
 use super::body::Body;
 use crate::binary::{Id, Instruction};
@@ -138,6 +138,13 @@ impl Body<'_, '_> {
 
     pub fn texel_coordinate(&mut self, image: Value, id: Id) -> Result<Value> {
         let (shape, at) = (self.image_shape(image)?, self.value(id)?);
+        if shape.is_subpass() {
+            // Vulkan wants the coordinate, which is relative to the pixel, to be zero.
+            if self.func.as_constant(at) != Some(&Constant::Splat(0)) {
+                return Err(Error::unsupported("reading a subpass input at another pixel"));
+            }
+            return Ok(self.ports(|ports| ports.own_texel()));
+        }
         let at = leading(&mut self.b(), at, shape.coordinates());
         Ok(resize(&mut self.b(), at, Scalar::I32, Op::SExt))
     }

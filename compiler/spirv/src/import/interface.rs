@@ -1,159 +1,213 @@
 //! Module-level variables other than resources: private, shared, and the stage's inputs and outputs.
+//!
+//! An input or output that is no signature element, because it holds structs or arrays of arrays, is a global for each
+//! part that is one. The array of a stage's vertices or primitives goes around each part.
 
 use rspirv::spirv::{BuiltIn, Decoration, Op as S, StorageClass};
-use wavecheck_ir::{
-    Aggregate, Claim, Claims, Constant, Global, GlobalId, Interface, Interpolation, Loc, Marks, Rate, Space, Stage,
-    Type,
-};
+use wavecheck_ir::{Aggregate, Constant, Global, GlobalId, Loc, Marks, Rate, Space, Stage, SystemValue, Type, Types};
 
 use super::source::Subject;
-use super::{Importer, types, wave};
-use crate::binary::{self, Id, Instruction};
+use super::{Importer, rays, types, wave};
+use crate::binary::{Id, Instruction};
 use crate::error::{Error, Result};
 use crate::tables::{self, to_ir};
 
-/// Splits `TEXCOORD3` into its name and index.
-fn split_semantic(text: &str) -> (String, u32) {
-    let name = text.trim_end_matches(|c: char| c.is_ascii_digit());
-    (name.to_ascii_uppercase(), text[name.len()..].parse().unwrap_or(0))
+/// Where a part lies in its variable.
+pub(super) struct Site {
+    /// The variable, and each struct member on the way to the part.
+    pub owners: Vec<Subject>,
+    pub location: Option<u32>,
+    /// The rows of the signature, and the scalars, that come before it.
+    pub rows: u32,
+    scalars: u64,
+    ty: Id,
 }
 
-impl<'a> Importer<'a> {
-    /// Declares the inputs and outputs that the entry point lists, used or not. Members of blocks come as they are used.
+/// Whether a signature element can have this type.
+pub(super) fn is_element(types: &Types, ty: Type) -> bool {
+    matches!((ty, types.as_aggregate(ty)), (Type::Num(..), _) | (_, Some(Aggregate::Array(Type::Num(..), _))))
+}
+
+/// The sum of `each` over the vectors and scalars of a type.
+fn total(types: &Types, ty: Type, each: fn(Type) -> u32) -> u32 {
+    match types.as_aggregate(ty) {
+        Some(&Aggregate::Array(element, len)) => total(types, element, each).saturating_mul(len),
+        Some(Aggregate::Struct(members)) => {
+            members.iter().fold(0, |sum, &member| sum.saturating_add(total(types, member, each)))
+        }
+        None => each(ty),
+    }
+}
+
+fn locations(row: Type) -> u32 {
+    row.scalar().map_or(1, |scalar| (scalar.bytes() * u32::from(row.width())).div_ceil(16))
+}
+
+impl Site {
+    /// Moves past `count` values of a type.
+    fn skip(&mut self, types: &Types, ty: Type, count: u32) {
+        let taken = total(types, ty, locations).saturating_mul(count);
+        self.location = self.location.map(|location| location.saturating_add(taken));
+        self.rows = self.rows.saturating_add(total(types, ty, |_| 1).saturating_mul(count));
+        self.scalars += types.leaf_count(ty) * u64::from(count);
+    }
+}
+
+impl Importer<'_> {
+    /// Declares the inputs and outputs that the entry point lists, used or not. Parts come as they are used, unless they
+    /// have a value from the start.
     pub(super) fn declare_interface(&mut self, variables: &[Id]) -> Result<()> {
         for &variable in variables {
             let (class, _) = self.source.pointer(variable)?;
             let is_own = matches!(class, StorageClass::Input | StorageClass::Output);
-            if is_own && self.computed(variable).is_none() && self.interface_block(variable)?.is_none() {
-                self.global(variable.into())?;
+            if !is_own || self.computed(variable).is_some() || self.module.entry.stage.is_of_rays() {
+                continue;
+            }
+            if !self.has_parts(variable)? || self.source.def(variable)?.operands.len() > 1 {
+                let ty = self.ty(self.element_type(variable)?.0)?;
+                self.declare_parts(variable, &mut Vec::new(), ty)?;
             }
         }
         Ok(())
     }
 
-    fn built_in(&self, subject: Subject) -> Option<BuiltIn> {
+    fn declare_parts(&mut self, variable: Id, path: &mut Vec<u32>, ty: Type) -> Result<()> {
+        if is_element(&self.module.types, ty) {
+            return self.global(variable, path).map(drop);
+        }
+        for index in 0..self.module.types.member_count(ty).unwrap_or(0) {
+            path.push(index);
+            self.declare_parts(variable, path, self.module.types.member(ty, index).unwrap_or(ty))?;
+            path.pop();
+        }
+        Ok(())
+    }
+
+    pub(super) fn built_in(&self, subject: Subject) -> Option<BuiltIn> {
         BuiltIn::from_u32(self.source.number(subject, Decoration::BuiltIn)?)
     }
 
     /// The built-in that a variable is, if instructions compute it.
     pub(super) fn computed(&self, variable: Id) -> Option<BuiltIn> {
-        self.built_in(variable.into()).filter(|&built_in| wave::is_computed(built_in))
-    }
-
-    /// The struct that an input or output is, and the length of the array around it, if any.
-    pub(super) fn interface_block(&self, variable: Id) -> Result<Option<(&'a Instruction<'a>, Option<u32>)>> {
-        let (class, pointee) = self.source.pointer(variable)?;
-        if !matches!(class, StorageClass::Input | StorageClass::Output) {
-            return Ok(None);
+        let stage = self.module.entry.stage;
+        match self.built_in(variable.into())? {
+            BuiltIn::InvocationId if stage == Stage::Hull => Some(BuiltIn::LocalInvocationIndex),
+            built_in if stage.is_of_rays() && rays::is_computed(built_in) => Some(built_in),
+            built_in => wave::is_computed(built_in).then_some(built_in),
         }
-        let outer = self.source.def(pointee)?;
-        let (block, len) = match outer.op {
-            S::TypeArray => (self.source.def(outer.word(0)?)?, Some(self.integer(outer.word(1)?)?)),
-            _ => (outer, None),
-        };
-        Ok((block.op == S::TypeStruct).then_some((block, len)))
     }
 
-    /// The global for a variable, or for one member of an interface block.
-    pub(super) fn global(&mut self, subject: Subject) -> Result<GlobalId> {
-        if let Some(&global) = self.globals.get(&subject) {
+    pub(super) fn rate(&self, variable: Id) -> Result<Rate> {
+        use StorageClass::{Input, Output};
+        let source = self.source;
+        let (class, pointee) = source.pointer(variable)?;
+        let outer = source.def(pointee)?;
+        let is_array = outer.op == S::TypeArray;
+        let inner = if is_array { source.def(outer.word(0)?)? } else { outer };
+        let says = |decoration| source.has(variable, decoration) || source.members_have(inner, decoration);
+        let built_in = self.built_in(variable.into());
+        let system = built_in.and_then(|built_in| to_ir(tables::SYSTEM_VALUES, built_in));
+        let is_factor = matches!(system, Some(SystemValue::TessFactor | SystemValue::InsideTessFactor));
+        let is_of_vertices = is_array && built_in.is_none_or(|built_in| tables::PER_VERTEX.contains(&built_in));
+        Ok(match (self.module.entry.stage, class) {
+            (Stage::Mesh, Output) if says(Decoration::PerPrimitiveEXT) => Rate::Primitive,
+            (Stage::Mesh, Output) if system == Some(SystemValue::Indices) => Rate::Primitive,
+            (Stage::Mesh, Output) => Rate::Vertex,
+            (Stage::Hull, Output) | (Stage::Domain, Input) if is_factor || says(Decoration::Patch) => Rate::Patch,
+            (Stage::Hull, Output) => Rate::Vertex,
+            (Stage::Hull | Stage::Domain | Stage::Geometry, Input) if is_of_vertices => Rate::Vertex,
+            (Stage::Pixel, Input) if says(Decoration::PerVertexKHR) => Rate::Vertex,
+            _ => Rate::Thread,
+        })
+    }
+
+    /// What a variable holds for each vertex or primitive, and how many of those it has, if it has an array of them.
+    pub(super) fn element_type(&self, variable: Id) -> Result<(Id, Option<u32>)> {
+        let outer = self.source.def(self.source.pointer(variable)?.1)?;
+        if outer.op == S::TypeArray && self.rate(variable)?.is_arrayed() {
+            return Ok((outer.word(0)?, Some(self.integer(outer.word(1)?)?)));
+        }
+        Ok((outer.id, None))
+    }
+
+    /// Whether a variable is an input or output that takes several globals.
+    pub(super) fn has_parts(&self, variable: Id) -> Result<bool> {
+        if !matches!(self.source.pointer(variable)?.0, StorageClass::Input | StorageClass::Output) {
+            return Ok(false);
+        }
+        let ty = self.ty(self.element_type(variable)?.0)?;
+        if is_element(&self.module.types, ty) {
+            return Ok(false);
+        }
+        self.check_members(ty, "members of an input or output").map(|()| true)
+    }
+
+    /// The global for a variable, or for the part of one that `path` leads to.
+    pub(super) fn global(&mut self, variable: Id, path: &[u32]) -> Result<GlobalId> {
+        let key = (variable, path.to_vec());
+        if let Some(&global) = self.globals.get(&key) {
             return Ok(global);
         }
-        let Subject(variable, member) = subject;
         let inst = self.source.def(variable)?;
-        let global = self.describe(inst, member).map_err(|error| error.at(inst.position))?;
+        let global = self.describe(inst, path).map_err(|error| error.at(inst.position))?;
         let global = self.module.globals.push(global);
-        self.globals.insert(subject, global);
+        self.globals.insert(key, global);
         Ok(global)
     }
 
-    fn describe(&mut self, variable: &Instruction, member: Option<u32>) -> Result<Global> {
+    fn site(&self, variable: Id, path: &[u32]) -> Result<Site> {
         let source = self.source;
-        let (class, pointee) = source.pointer(variable.id)?;
-        let (space, mut ty, mut own) = (types::space(class)?, self.ty(pointee)?, Subject::from(variable.id));
-        let mut location = source.number(own, Decoration::Location);
-        if let (Some(member), Some((block, len))) = (member, self.interface_block(variable.id)?) {
-            for index in 0..=member {
-                let taken = if index == 0 { 0 } else { self.locations(ty) };
-                (ty, own) = (self.ty(block.word(index as usize)?)?, Subject(block.id, Some(index)));
-                location = source.number(own, Decoration::Location).or(location.map(|at| at.saturating_add(taken)));
+        let location = source.number(variable, Decoration::Location);
+        let ty = self.element_type(variable)?.0;
+        let mut site = Site { owners: vec![variable.into()], location, rows: 0, scalars: 0, ty };
+        for &index in path {
+            let whole = source.def(site.ty)?;
+            if whole.op != S::TypeStruct {
+                site.ty = whole.word(0)?;
+                site.skip(&self.module.types, self.ty(site.ty)?, index);
+                continue;
             }
-            ty = len.map_or(ty, |len| self.module.types.array(ty, len));
+            for member in 0..=index {
+                if member > 0 {
+                    site.skip(&self.module.types, self.ty(site.ty)?, 1);
+                }
+                site.ty = whole.word(member as usize)?;
+                site.location = source.number(Subject(whole.id, Some(member)), Decoration::Location).or(site.location);
+            }
+            site.owners.push(Subject(whole.id, Some(index)));
         }
-        let initial = match variable.operands.get(1).filter(|_| member.is_none()) {
-            Some(&initial) if source.def(initial)?.op != S::Undef => (self.constants.get(&initial).cloned())
-                .ok_or_else(|| Error::unsupported("a global initialiser that is specialised or partly undefined"))?,
-            _ => Constant::Undef,
-        };
+        Ok(site)
+    }
+
+    fn describe(&mut self, variable: &Instruction, path: &[u32]) -> Result<Global> {
+        let source = self.source;
+        let space = types::space(source.pointer(variable.id)?.0)?;
+        let site = self.site(variable.id, path)?;
+        let one = self.ty(site.ty)?;
+        let ty = self.element_type(variable.id)?.1.map_or(one, |copies| self.module.types.array(one, copies));
         let interface = match space {
-            Space::Input | Space::Output => Some(self.interface(variable.id, own, space, location)?),
+            Space::Input | Space::Output => Some(self.signature_element(variable.id, &site, space)?),
             _ => None,
         };
         let mut marks = Marks::empty();
-        marks.set(Marks::RELAXED, source.has(own, Decoration::RelaxedPrecision));
-        Ok(Global { name: source.name(own), space, ty, initial, marks, interface, loc: Loc::default() })
+        marks.set(Marks::RELAXED, site.owners.iter().any(|&owner| source.has(owner, Decoration::RelaxedPrecision)));
+        let name = site.owners.iter().rev().map(|&owner| source.name(owner)).find(|name| !name.is_empty());
+        let initial = self.initial(variable, &site)?;
+        Ok(Global { name: name.unwrap_or_default(), space, ty, initial, marks, interface, loc: Loc::default() })
     }
 
-    fn locations(&self, ty: Type) -> u32 {
-        match (ty, self.module.types.as_aggregate(ty)) {
-            (_, Some(&Aggregate::Array(element, len))) => self.locations(element).saturating_mul(len),
-            (Type::Num(scalar, width), _) => (scalar.bytes() * u32::from(width)).div_ceil(16),
-            _ => 1,
-        }
-    }
-
-    fn interface(&self, variable: Id, own: Subject, space: Space, mut location: Option<u32>) -> Result<Interface> {
-        let (source, stage) = (self.source, self.module.entry.stage);
-        let says = |decoration| source.has(variable, decoration) || source.has(own, decoration);
-        let built_in = self.built_in(own);
-        let component = source.number(own, Decoration::Component).unwrap_or(0);
-        let (semantic, index) = match built_in {
-            Some(built_in) => (self.built_in_semantic(built_in), 0),
-            // The IR has one element to a location, so one that shares its location is matched by name.
-            None if component != 0 => (format!("LOCATION{}_COMPONENT", location.take().unwrap_or(0)), component),
-            None if stage == Stage::Pixel && space == Space::Output => {
-                let blend_source = source.number(own, Decoration::Index).unwrap_or(0);
-                location = location.map(|location| location.saturating_add(blend_source));
-                ("SV_TARGET".into(), location.unwrap_or(0))
-            }
-            None => match source.decoration(own, Decoration::UserSemantic) {
-                Some(words) => split_semantic(&binary::string(words)),
-                None => {
-                    let name = source.name(own);
-                    split_semantic(name.strip_prefix("in.var.").or_else(|| name.strip_prefix("out.var.")).unwrap_or(""))
-                }
-            },
+    fn initial(&self, variable: &Instruction, site: &Site) -> Result<Constant> {
+        let whole = match variable.operands.get(1) {
+            Some(&initial) if self.source.def(initial)?.op != S::Undef => (self.constants.get(&initial))
+                .ok_or_else(|| Error::unsupported("a global initialiser that is specialised or partly undefined"))?,
+            _ => return Ok(Constant::Undef),
         };
-        let rate = match (stage, space) {
-            (Stage::Mesh, Space::Output) if says(Decoration::PerPrimitiveEXT) => Rate::Primitive,
-            (Stage::Mesh, Space::Output) if semantic == wavecheck_ir::SystemValue::Indices.semantic() => {
-                Rate::Primitive
-            }
-            (Stage::Mesh, Space::Output) => Rate::Vertex,
-            _ if says(Decoration::PerVertexKHR) => Rate::Vertex,
-            _ => Rate::Thread,
-        };
-        let interpolation = if says(Decoration::Flat) || says(Decoration::PerPrimitiveEXT) {
-            Interpolation::Flat
-        } else if says(Decoration::NoPerspective) || built_in == Some(BuiltIn::BaryCoordNoPerspKHR) {
-            Interpolation::NoPerspective
-        } else {
-            Interpolation::Perspective
-        };
-        let mut claims =
-            Claims { verbatim: source.kept(variable).chain(source.kept(own)).collect(), ..Claims::default() };
-        claims.verbatim.sort();
-        claims.verbatim.dedup();
-        claims.known.set(Claim::SAMPLE, says(Decoration::Sample));
-        claims.known.set(Claim::CENTROID, says(Decoration::Centroid) && !says(Decoration::Sample));
-        Ok(Interface { stream: 0, semantic, index, location, rate, interpolation, claims })
-    }
-
-    /// A built-in that HLSL has no semantic for goes by its own name.
-    fn built_in_semantic(&self, built_in: BuiltIn) -> String {
-        let mut depth_modes = tables::DEPTH_MODES.iter().filter(|_| built_in == BuiltIn::FragDepth);
-        let depth = depth_modes.find(|(mode, _)| self.modes.contains(&(*mode as u32))).map(|row| row.1);
-        let known = depth.or_else(|| to_ir(tables::SEMANTICS, built_in));
-        known.map_or_else(|| format!("{built_in:?}").to_ascii_uppercase(), String::from)
+        let Constant::Leaves(leaves) = whole else { return Ok(whole.clone()) };
+        let scalars = |ty| self.ty(ty).map(|ty| self.module.types.leaf_count(ty) as usize);
+        let own = scalars(site.ty)?;
+        let copies = leaves.chunks(scalars(self.element_type(variable.id)?.0)?.max(1));
+        let part: Vec<u64> =
+            copies.flat_map(|copy| copy.iter().skip(site.scalars as usize).take(own)).copied().collect();
+        Ok(Constant::from_leaves(&part))
     }
 }

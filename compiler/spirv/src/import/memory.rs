@@ -7,8 +7,7 @@ use wavecheck_ir::{
 
 use super::body::{Body, Item};
 use super::resources::Descriptors;
-use super::source::Subject;
-use super::{arithmetic, wave};
+use super::{arithmetic, types, wave};
 use crate::binary::{Id, Instruction};
 use crate::error::{Error, Result};
 
@@ -34,25 +33,29 @@ fn access_marks(operands: &[u32], carried: Marks) -> (Marks, &[u32]) {
 impl<'a> Body<'_, 'a> {
     /// What a module-level variable points at.
     pub fn variable(&mut self, inst: &Instruction) -> Result<Item> {
-        use StorageClass::{PushConstant, StorageBuffer, Uniform, UniformConstant};
         let (class, pointee) = self.importer.source.pointer(inst.id)?;
-        if matches!(class, UniformConstant | Uniform | StorageBuffer | PushConstant) {
+        if types::is_of_resources(class) {
             return self.descriptors(inst.id, pointee, None);
         }
         if let Some(payload) = self.payload.filter(|_| self.importer.payload == Some(inst.id)) {
             return Ok(Item::Value(payload));
         }
+        if class == StorageClass::Input && self.importer.module.entry.stage.is_of_rays() {
+            return self.ray_variable(inst.id);
+        }
         if let Some(built_in) = self.importer.computed(inst.id) {
             return Ok(Item::Computed(built_in, None));
         }
-        match self.importer.interface_block(inst.id)? {
-            Some(_) => Ok(Item::Block(inst.id, None)),
-            None => self.address(inst.id.into()).map(Item::Value),
+        if self.importer.has_parts(inst.id)? {
+            self.parts_of(inst.id)
+        } else {
+            self.address(inst.id, &[]).map(Item::Value)
         }
     }
 
-    fn address(&mut self, subject: Subject) -> Result<Value> {
-        let id = self.importer.global(subject)?;
+    /// The global for a variable, or for the part of one that `path` leads to.
+    pub fn address(&mut self, variable: Id, path: &[u32]) -> Result<Value> {
+        let id = self.importer.global(variable, path)?;
         let (space, ty) = (self.importer.module.globals[id].space, self.importer.module.globals[id].ty);
         Ok(self.b().global(id, space, ty))
     }
@@ -73,6 +76,7 @@ impl<'a> Body<'_, 'a> {
                 let handle = self.b().typed(Op::HeapHandle, Imm::None, &[index], ty);
                 Item::Value(self.b().mark(handle, marks))
             }
+            Descriptors::HeapCounter(ty) => Item::Counter(self.b().typed(Op::HeapHandle, Imm::None, &[index], ty)),
             Descriptors::Combined { image, sampler } => {
                 let (pair, ty) = ([self.handle(image, index), self.handle(sampler, index)], self.importer.ty(pointee)?);
                 Item::Value(self.b().construct(ty, &pair))
@@ -80,7 +84,7 @@ impl<'a> Body<'_, 'a> {
         })
     }
 
-    fn handle(&mut self, resource: ResourceId, index: Value) -> Value {
+    pub fn handle(&mut self, resource: ResourceId, index: Value) -> Value {
         let ty = self.importer.module.resources[resource].ty;
         self.b().typed(Op::Handle, Imm::Resource(resource), &[index], ty)
     }
@@ -122,6 +126,17 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
+    /// Vulkan's memory model has no operand with which to share an output, so a barrier alone orders them.
+    fn shared_output_marks(&self, pointer: Value) -> Marks {
+        let module = &self.importer.module;
+        let is_output = module.types.as_pointer(self.func.ty(pointer)).is_some_and(|it| it.space == Space::Output);
+        let is_shared = is_output && module.entry.stage.shares_outputs();
+        match is_shared && module.entry.flags.contains(EntryFlags::VULKAN_MEMORY_MODEL) {
+            true => Marks::AVAILABLE | Marks::VISIBLE,
+            false => Marks::empty(),
+        }
+    }
+
     pub fn access_chain(&mut self, inst: &Instruction) -> Result<Item> {
         let base = inst.word(0)?;
         let (mut item, (_, mut block)) = (self.item(base)?, self.importer.source.pointer(base)?);
@@ -150,7 +165,9 @@ impl<'a> Body<'_, 'a> {
                     }
                 }
             }
-            Item::Value(pointer) => Item::Value(self.b().op(Op::Access, &[pointer, index])),
+            Item::Value(pointer) | Item::Addressed { pointer, .. } => {
+                Item::Value(self.b().op(Op::Access, &[pointer, index]))
+            }
             Item::Elements { handle, layout, stride } => {
                 let (structured, b) = (self.shape(handle) == Some(Shape::Structured), &mut self.b());
                 let (element, offset) =
@@ -166,15 +183,7 @@ impl<'a> Body<'_, 'a> {
             }
             Item::Counter(_) => item,
             Item::Computed(built_in, _) => Item::Computed(built_in, Some(index)),
-            Item::Block(variable, None) if matches!(self.importer.interface_block(variable)?, Some((_, Some(_)))) => {
-                Item::Block(variable, Some(index))
-            }
-            Item::Block(variable, element) => {
-                let member =
-                    self.func.as_bits(index).ok_or_else(|| Error::invalid("a member's index is not constant"))?;
-                let global = self.address(Subject(variable, Some(member as u32)))?;
-                Item::Value(element.map_or(global, |element| self.b().op(Op::Access, &[global, element])))
-            }
+            Item::Parts(path) => self.step_into_parts(path, index)?,
         })
     }
 
@@ -187,8 +196,11 @@ impl<'a> Body<'_, 'a> {
         Ok(self.b().buffer_ptr(handle, zero, zero, layout))
     }
 
-    /// What a pointer operand stands for, a whole buffer being made into a pointer.
-    fn place(&mut self, id: Id) -> Result<Item> {
+    /// What a pointer operand stands for, a whole buffer or an address being made into a pointer.
+    pub fn place(&mut self, id: Id) -> Result<Item> {
+        if self.is_physical(id) {
+            return Ok(Item::Value(self.dereference(id)?.0));
+        }
         match self.item(id)? {
             Item::Value(handle) if self.shape(handle).is_some_and(Shape::is_buffer) => {
                 self.whole_buffer(handle, self.importer.source.pointer(id)?.1).map(Item::Value)
@@ -211,24 +223,33 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn load(&mut self, item: Item, ty: Type, marks: Marks) -> Result<Value> {
+        if let Item::Parts(path) = item
+            && let Some(chosen) =
+                self.each_choice(path, &[ty], &mut |this, part| this.load(part, ty, marks).map(Some))?
+        {
+            return Ok(chosen[0]);
+        }
         match item {
             Item::Value(pointer) if matches!(self.func.ty(pointer), Type::Pointer(_)) => {
                 let value = self.b().load(pointer);
+                let marks = marks | self.shared_output_marks(pointer) & Marks::VISIBLE;
                 self.func.def_inst(value).into_iter().for_each(|load| self.mark_access(load, marks));
                 Ok(value)
             }
             Item::Value(descriptor) => Ok(descriptor),
+            Item::Addressed { pointer, .. } => self.load(Item::Value(pointer), ty, marks),
             Item::Computed(built_in, component) => {
                 let threads = self.importer.module.entry.threads;
+                let of_ray = self.ray_built_in(built_in);
                 let b = &mut self.b();
-                let whole = wave::computed(b, built_in, threads);
+                let whole = of_ray.unwrap_or_else(|| wave::computed(b, built_in, threads));
                 Ok(match component {
                     Some(component) => arithmetic::component(b, whole, component),
                     None if ty == Type::I64 => wave::low_64(b, whole),
                     None => whole,
                 })
             }
-            Item::Descriptors { .. } | Item::Block(..) => {
+            Item::Descriptors { .. } | Item::Parts(_) => {
                 let members = self.members(item, ty)?.into_iter();
                 let members = members.map(|(member, ty)| self.load(member, ty, marks)).collect::<Result<Args>>()?;
                 Ok(self.b().typed(Op::Construct, Imm::None, &members, ty))
@@ -238,13 +259,18 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn store(&mut self, item: Item, value: Value, marks: Marks) -> Result<()> {
+        if let Item::Parts(path) = item
+            && self.each_choice(path, &[], &mut |this, part| this.store(part, value, marks).map(|()| None))?.is_some()
+        {
+            return Ok(());
+        }
         match item {
             Item::Value(pointer) => {
                 let store = self.b().store(pointer, value);
-                self.mark_access(store, marks);
+                self.mark_access(store, marks | self.shared_output_marks(pointer) & Marks::AVAILABLE);
                 Ok(())
             }
-            Item::Block(..) => {
+            Item::Parts(_) => {
                 (self.members(item, self.func.ty(value))?.into_iter().zip(0..)).try_for_each(|((member, _), index)| {
                     let part = self.b().extract(value, index);
                     self.store(member, part, marks)
@@ -275,8 +301,10 @@ impl<'a> Body<'_, 'a> {
     pub fn memory(&mut self, inst: &Instruction<'a>) -> Result<Option<Option<Value>>> {
         Ok(Some(match inst.op {
             S::Variable => {
-                let pointee = self.importer.ty(self.importer.source.pointer(inst.id)?.1)?;
-                let variable = self.b().var(pointee);
+                let pointee = self.importer.source.pointer(inst.id)?.1;
+                let ty = self.importer.ty(pointee)?;
+                let variable = self.b().var(ty);
+                self.make_queries(variable, pointee)?;
                 for initial in self.values(inst.from(1))? {
                     self.b().store(variable, initial);
                 }
@@ -313,7 +341,10 @@ impl<'a> Body<'_, 'a> {
             S::MemoryBarrier => self.barrier(None, inst.word(0)?, inst.word(1)?).map(|()| None)?,
             S::AtomicCompareExchange => {
                 self.release(inst)?;
-                let args = self.values(&[inst.word(0)?, inst.word(5)?, inst.word(4)?])?;
+                let Item::Value(pointer) = self.place(inst.word(0)?)? else {
+                    return Err(Error::unsupported("a compare-exchange on a counter"));
+                };
+                let args = [pointer, self.operand(inst, 5)?, self.operand(inst, 4)?];
                 let (old, scope) = (self.b().op(Op::CompareExchange, &args), self.importer.scope_marks(inst.word(1)?));
                 Some(self.b().mark(old, scope))
             }

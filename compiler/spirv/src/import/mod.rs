@@ -4,6 +4,7 @@
 //! list of argument types, since an IR pointer's type carries a layout that SPIR-V's does not. The verifier then has the
 //! last word, so the translation itself checks only what it must to keep going.
 
+mod address;
 mod arithmetic;
 mod blocks;
 mod body;
@@ -13,7 +14,12 @@ mod glsl;
 mod image;
 mod interface;
 mod memory;
+mod parts;
+mod primitives;
+mod query;
+mod rays;
 mod resources;
+mod signature;
 mod source;
 mod structure;
 mod sync;
@@ -24,19 +30,21 @@ mod world;
 use rspirv::spirv::{FPFastMathMode, MemoryModel, Op as S};
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{
-    Constant, EntryFlags, FuncId, Function, GlobalId, Layout, Marks, Module, Origin, Scalar, Stage, Type,
+    Constant, EntryFlags, FuncId, Function, GlobalId, Layout, Marks, Module, Origin, ResourceId, Scalar, Stage, Type,
 };
 
 use crate::assemble::assemble_with_lines;
-use crate::binary::{self, Id};
+use crate::binary::{self, Id, Instruction};
 use crate::error::{Error, Position, Result};
 use body::Body;
+use rays::Records;
 use resources::Descriptors;
-use source::{Source, Subject};
+use source::Source;
 use types::{Declared, MatrixLayout};
 
 /// The most instructions that a module may turn into.
 const MAX_INSTRUCTIONS: usize = 1 << 22;
+const MAX_ENTRY_POINTS: usize = 4096;
 
 /// What to import, and what to call it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,6 +64,28 @@ pub fn import(bytes: &[u8]) -> std::result::Result<Module, Error> {
 
 /// As [`import`], with options.
 pub fn import_with(bytes: &[u8], options: ImportOptions) -> std::result::Result<Module, Error> {
+    read(bytes, |source| Importer::new(source, options).run(entry::choose(source, options.entry)?))
+}
+
+/// Reads every entry point, in order, whichever [`ImportOptions::entry`] names.
+pub fn import_all(bytes: &[u8], options: ImportOptions) -> std::result::Result<Vec<Module>, Error> {
+    read(bytes, |source| {
+        entry::choose(source, None)?;
+        let mut modules = Vec::new();
+        let mut instruction_count = 0;
+        for entry in source.all(S::EntryPoint) {
+            if modules.len() == MAX_ENTRY_POINTS {
+                return Err(Error::limit("entry points", MAX_ENTRY_POINTS));
+            }
+            let module = Importer { instruction_count, ..Importer::new(source, options) }.run(entry)?;
+            instruction_count += module.inst_count();
+            modules.push(module);
+        }
+        Ok(modules)
+    })
+}
+
+fn read<T>(bytes: &[u8], translate: impl FnOnce(&Source) -> Result<T>) -> Result<T> {
     let (words, lines) = match binary::words(bytes) {
         Some(words) => (words?, Vec::new()),
         None => assemble_with_lines(&String::from_utf8_lossy(bytes))?,
@@ -63,7 +93,7 @@ pub fn import_with(bytes: &[u8], options: ImportOptions) -> std::result::Result<
     let instructions = binary::instructions(&words, &lines)?;
     let end = lines.last().map_or(Position::Byte(bytes.len()), |&line| Position::Line(line));
     let source = Source::new(&instructions)?;
-    Importer::new(&source, options).run(options.entry).map_err(|error| error.at(end))
+    translate(&source).map_err(|error| error.at(end))
 }
 
 /// How an argument reaches a function.
@@ -89,7 +119,8 @@ struct Importer<'a> {
     integers: FxHashMap<Id, u64>,
     specialization: &'a [(u32, u64)],
     constant_leaves: u64,
-    globals: FxHashMap<Subject, GlobalId>,
+    /// By variable, and the indices that lead to a part of it.
+    globals: FxHashMap<(Id, Vec<u32>), GlobalId>,
     descriptors: FxHashMap<Id, Descriptors>,
     files: FxHashMap<Id, u16>,
     instances: FxHashMap<Instance, FuncId>,
@@ -105,6 +136,11 @@ struct Importer<'a> {
     carried_by_barriers: Marks,
     /// A mesh shader's payload variable. Every function but the entry takes its address last.
     payload: Option<Id>,
+    records: Records,
+    /// The entry point's private variables that hold ray queries.
+    private_queries: Vec<Id>,
+    /// What physical pointers point into.
+    memory: Option<ResourceId>,
     /// The position that each [`Origin`] stands for until the import is over.
     positions: Vec<Position>,
     instruction_count: usize,
@@ -114,7 +150,7 @@ impl<'a> Importer<'a> {
     fn new(source: &'a Source<'a>, options: ImportOptions<'a>) -> Self {
         let mut module = Module::new(Stage::Compute, "");
         module.files.push(options.path.into());
-        let is_vulkan = |model: &binary::Instruction| model.operands.get(1) == Some(&(MemoryModel::Vulkan as u32));
+        let is_vulkan = |model: &Instruction| model.operands.get(1) == Some(&(MemoryModel::Vulkan as u32));
         module.entry.flags.set(EntryFlags::VULKAN_MEMORY_MODEL, source.all(S::MemoryModel).any(is_vulkan));
         Self {
             source,
@@ -136,12 +172,15 @@ impl<'a> Importer<'a> {
             unknown: source.unknown_decoration().map(|decoration| format!("the decoration {decoration:?}")),
             carried_by_barriers: Marks::empty(),
             payload: None,
+            records: Records::default(),
+            private_queries: Vec::new(),
+            memory: None,
             positions: Vec::new(),
             instruction_count: 0,
         }
     }
 
-    fn run(mut self, entry: Option<&str>) -> Result<Module> {
+    fn run(mut self, entry: &Instruction) -> Result<Module> {
         self.declare_types_and_constants()?;
         self.declare_entry(entry)?;
         self.declare_resources()?;

@@ -11,14 +11,16 @@ use wavecheck_ir::{
     Shape, Type, VulkanBinding,
 };
 
-use super::Importer;
 use super::source::Subject;
+use super::{Importer, types};
 use crate::binary::{Id, Instruction};
 use crate::error::{Error, Result};
 use crate::tables;
 
 /// The binding of a buffer that an optimiser removed while keeping its counter. Such a buffer is matched by name.
 const UNKNOWN_BINDING: u32 = u32::MAX;
+/// What such a buffer is taken to be.
+const COUNTED: HandleType = HandleType { stride: 4, ..HandleType::new(Shape::Structured, Access::ReadWrite) };
 
 /// What each descriptor of a variable is.
 #[derive(Clone, Copy)]
@@ -31,6 +33,8 @@ pub(super) enum Descriptors {
     CounterOf(ResourceId),
     /// An element of a heap, as a handle of this type.
     Heap(Type, Marks),
+    /// The counter of an element of the heap.
+    HeapCounter(Type),
 }
 
 /// Variables that declare one binding in one way are one resource.
@@ -75,11 +79,9 @@ impl Importer<'_> {
     }
 
     pub(super) fn declare_resources(&mut self) -> Result<()> {
-        use StorageClass::{PushConstant, StorageBuffer, Uniform, UniformConstant};
         let source = self.source;
-        let is_resource = |inst: &&Instruction| {
-            matches!(source.pointer(inst.id), Ok((UniformConstant | Uniform | StorageBuffer | PushConstant, _)))
-        };
+        let is_resource =
+            |inst: &&Instruction| source.pointer(inst.id).is_ok_and(|(class, _)| types::is_of_resources(class));
         let variables: Vec<_> = source.all(S::Variable).filter(is_resource).collect();
         let owners: FxHashMap<Id, Id> = (variables.iter())
             .filter_map(|owner| Some((source.number(owner.id, Decoration::CounterBuffer)?, owner.id)))
@@ -100,6 +102,11 @@ impl Importer<'_> {
         let mut by_name: FxHashMap<String, ResourceId> = FxHashMap::default();
         by_name.extend(self.module.resources.iter().map(|(id, resource)| (resource.name.clone(), id)));
         for (inst, name) in counters {
+            if name == tables::RESOURCE_HEAP {
+                let ty = self.counted_heap_type(inst.id, owners.get(&inst.id).copied());
+                self.descriptors.insert(inst.id, Descriptors::HeapCounter(ty));
+                continue;
+            }
             let owner = match owners.get(&inst.id).and_then(|owner| self.descriptors.get(owner)) {
                 Some(&Descriptors::Plain(owner)) => Some(owner),
                 _ => by_name.get(&name).copied(),
@@ -107,6 +114,20 @@ impl Importer<'_> {
             self.declare_counter(inst.id, name, owner).map_err(|error| error.at(inst.position))?;
         }
         Ok(())
+    }
+
+    /// The type of the heap's buffers that a counter variable goes with. DXC declares it right after theirs.
+    fn counted_heap_type(&mut self, counter: Id, owner: Option<Id>) -> Type {
+        let earlier = self.source.all(S::Variable).map(|inst| inst.id).take_while(|&id| id != counter);
+        let counted = |variable| match self.descriptors.get(&variable) {
+            Some(&Descriptors::Heap(ty, _)) => {
+                let handle = self.module.types.as_handle(ty)?;
+                (handle.shape == Shape::Structured && handle.is_writable()).then_some(ty)
+            }
+            _ => None,
+        };
+        let found = earlier.chain(owner).filter_map(counted).last();
+        found.unwrap_or_else(|| self.module.types.handle(COUNTED))
     }
 
     /// Why a variable has no descriptors.
@@ -137,6 +158,7 @@ impl Importer<'_> {
         }
         let binding = match class {
             StorageClass::PushConstant => Binding::PushConstants,
+            StorageClass::ShaderRecordBufferKHR => Binding::ShaderRecord,
             _ => Binding::Descriptor { register: None, vulkan: self.vulkan_binding(variable) },
         };
         let members = source.def(one)?.operands.len() as u32;
@@ -194,9 +216,8 @@ impl Importer<'_> {
         let own = self.vulkan_binding(variable);
         let (_, count) = self.descriptor_count(self.source.pointer(variable)?.1)?;
         let owner = owner.unwrap_or_else(|| {
-            let handle = HandleType { stride: 4, ..HandleType::new(Shape::Structured, Access::ReadWrite) };
             let vulkan = own.map(|own| VulkanBinding { binding: UNKNOWN_BINDING, ..own });
-            let (ty, binding) = (self.module.types.handle(handle), Binding::Descriptor { register: None, vulkan });
+            let (ty, binding) = (self.module.types.handle(COUNTED), Binding::Descriptor { register: None, vulkan });
             self.module.resources.push(Resource {
                 name,
                 ty,

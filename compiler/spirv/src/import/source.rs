@@ -1,7 +1,7 @@
 //! A module's instructions, indexed by id, with their names and decorations.
 
 use rspirv::spirv::{Decoration, Op as S, StorageClass};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::world::{self, Treatment};
 use crate::binary::{self, Id, Instruction};
@@ -88,6 +88,34 @@ impl<'a> Source<'a> {
 
     pub fn all(&self, op: S) -> impl Iterator<Item = &'a Instruction<'a>> + use<'a> {
         self.preamble.iter().filter(move |inst| inst.op == op)
+    }
+
+    /// The module-level variables of a storage class.
+    pub fn variables(&self, class: StorageClass) -> impl Iterator<Item = Id> + use<'a> {
+        self.all(S::Variable).filter(move |inst| inst.operands.first() == Some(&(class as u32))).map(|inst| inst.id)
+    }
+
+    /// The ids that a function, or one that it calls, may use as pointers. Before SPIR-V 1.4 an entry point lists only
+    /// its inputs and outputs.
+    pub fn pointers_used(&self, function: Id) -> FxHashSet<Id> {
+        let mut used = FxHashSet::from_iter([function]);
+        let mut pending = vec![function];
+        while let Some(function) = pending.pop() {
+            for inst in self.onward(function).unwrap_or_default().iter().take_while(|inst| inst.op != S::FunctionEnd) {
+                let count = match inst.op {
+                    S::FunctionCall => {
+                        pending.extend(inst.operands.first().filter(|callee| !used.contains(callee)));
+                        inst.operands.len()
+                    }
+                    S::CopyMemory => 2,
+                    S::Load | S::Store | S::AccessChain | S::InBoundsAccessChain | S::CopyObject => 1,
+                    S::RayQueryInitializeKHR => 1,
+                    _ => 0,
+                };
+                used.extend(inst.operands.iter().take(count));
+            }
+        }
+        used
     }
 
     pub fn name(&self, subject: impl Into<Subject>) -> String {

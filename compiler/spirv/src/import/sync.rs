@@ -1,7 +1,7 @@
 //! Barriers and atomics, with their scopes.
 
 use rspirv::spirv::{MemorySemantics, Op as S, Scope};
-use wavecheck_ir::{AtomicOp, BarrierMode, Imm, Marks, Op, Value};
+use wavecheck_ir::{AtomicOp, BarrierMode, Imm, Marks, Op, Stage, Type, Value};
 
 use super::Importer;
 use super::body::{Body, Item};
@@ -51,11 +51,19 @@ impl Body<'_, '_> {
             mode.set(BarrierMode::NO_BUFFERS, !semantics.contains(MemorySemantics::UNIFORM_MEMORY));
             mode.set(BarrierMode::NO_IMAGES, !semantics.contains(MemorySemantics::IMAGE_MEMORY));
         }
+        let stage = self.importer.module.entry.stage;
+        if stage.shares_outputs() && semantics.contains(MemorySemantics::OUTPUT_MEMORY) {
+            mode |= BarrierMode::SHARED_FENCE;
+        }
         let is_of_wave = execution == Some(Scope::Subgroup as u32);
         match memory {
             Some(Scope::Invocation) => mode &= BarrierMode::SYNC,
             _ if mode.is_empty() => {}
             _ => mode.set(BarrierMode::WITHIN_WAVE, is_of_wave || memory == Some(Scope::Subgroup)),
+        }
+        // Here every control barrier orders the outputs, whatever it names.
+        if stage == Stage::Hull && mode.contains(BarrierMode::SYNC) {
+            mode |= BarrierMode::SHARED_FENCE;
         }
         if !mode.is_empty() {
             self.b().effect(Op::Barrier, Imm::Barrier(mode), &[]);
@@ -89,8 +97,11 @@ impl Body<'_, '_> {
             (_, Some(op)) => (Some(op), self.operand(inst, 3)?),
             _ => return Ok(None),
         };
+        if !matches!(self.func.ty(value), Type::I32 | Type::I64 | Type::F32 | Type::F64) {
+            return self.opaque(format!("Op{:?} on halves, shorts or bytes", inst.op), inst).map(Some);
+        }
         self.release(inst)?;
-        let (item, b) = (self.item(inst.word(0)?)?, &mut self.b());
+        let (item, b) = (self.place(inst.word(0)?)?, &mut self.b());
         let old = match (item, op, b.func.as_bits(value)) {
             (Item::Value(pointer), Some(op), _) => b.op_with(Op::Atomic, Imm::Atomic(op), &[pointer, value]),
             (Item::Value(pointer), None, _) => b.op(Op::CompareExchange, &[pointer, value, value]),

@@ -1,7 +1,7 @@
 //! Types, their explicit layouts, and constants.
 
 use rspirv::spirv::{Decoration, Dim, ImageFormat, Op as S, StorageClass};
-use wavecheck_ir::{Access, Constant, HandleType, Layout, LayoutData, Scalar, Shape, Space, Type};
+use wavecheck_ir::{Access, Aggregate, Constant, HandleType, Layout, LayoutData, Scalar, Shape, Space, Type};
 
 use super::Importer;
 use super::source::Subject;
@@ -12,11 +12,14 @@ use crate::tables::{self, to_ir};
 const MAX_TYPE_DEPTH: u32 = 64;
 /// The most scalars in one type, and in all composite constants together.
 const MAX_SCALARS: u64 = 1 << 24;
+/// The most members, at any depth, of a type that is taken apart.
+const MAX_MEMBERS: usize = 1 << 13;
 
 #[derive(Clone, Copy)]
 pub(super) struct Declared {
     ty: Type,
     depth: u32,
+    holds_queries: bool,
 }
 
 /// What a struct member says about the matrices inside it.
@@ -29,14 +32,22 @@ pub(super) struct MatrixLayout {
 pub(super) fn space(class: StorageClass) -> Result<Space> {
     Ok(match class {
         StorageClass::Function => Space::Local,
-        StorageClass::Private => Space::Private,
+        StorageClass::Private | StorageClass::HitAttributeKHR => Space::Private,
+        StorageClass::RayPayloadKHR | StorageClass::IncomingRayPayloadKHR => Space::Private,
+        StorageClass::CallableDataKHR | StorageClass::IncomingCallableDataKHR => Space::Private,
         StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT => Space::Shared,
         StorageClass::Input => Space::Input,
         StorageClass::Output => Space::Output,
         StorageClass::Image => Space::Texel,
         StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant => Space::Buffer,
+        StorageClass::ShaderRecordBufferKHR => Space::Buffer,
         _ => return Err(Error::unsupported(format!("the storage class {class:?}"))),
     })
+}
+
+/// Whether its variables are resources.
+pub(super) fn is_of_resources(class: StorageClass) -> bool {
+    class == StorageClass::UniformConstant || space(class) == Ok(Space::Buffer)
 }
 
 /// The number of channels, which an image format's name spells out.
@@ -48,7 +59,15 @@ fn channels(format: ImageFormat) -> u16 {
 impl Importer<'_> {
     pub(super) fn declare_types_and_constants(&mut self) -> Result<()> {
         for inst in self.source.preamble {
-            if inst.op.is_type() && inst.id != 0 {
+            if inst.op == S::TypeForwardPointer {
+                let declared = match inst.enumerant(1, StorageClass::from_u32)? {
+                    StorageClass::PhysicalStorageBuffer => {
+                        Ok(Declared { ty: Type::I64, depth: 1, holds_queries: false })
+                    }
+                    class => Err(Error::unsupported(format!("a forward pointer into {class:?}")).at(inst.position)),
+                };
+                self.types.entry(inst.word(0)?).or_insert(declared);
+            } else if inst.op.is_type() && inst.id != 0 {
                 let declared = self.declare_type(inst).map_err(|error| error.at(inst.position));
                 self.types.insert(inst.id, declared);
             } else if inst.op.is_constant() && self.ty(inst.ty).is_ok() {
@@ -66,6 +85,26 @@ impl Importer<'_> {
         Ok(self.declared(id)?.ty)
     }
 
+    pub(super) fn holds_queries(&self, ty: Id) -> bool {
+        self.declared(ty).is_ok_and(|declared| declared.holds_queries)
+    }
+
+    /// Refuses a type that has too many members to go through one by one.
+    pub(super) fn check_members(&self, ty: Type, what: &str) -> Result<()> {
+        let types = &self.module.types;
+        let mut pending = vec![ty];
+        let mut seen = 0usize;
+        while let Some(ty) = pending.pop() {
+            let count = types.member_count(ty).unwrap_or(0);
+            seen = seen.saturating_add(count as usize);
+            if seen > MAX_MEMBERS {
+                return Err(Error::limit(what, MAX_MEMBERS));
+            }
+            pending.extend((0..count).filter_map(|index| types.member(ty, index)));
+        }
+        Ok(())
+    }
+
     /// An integer constant, or the default of a specialisation constant.
     pub(super) fn integer(&self, id: Id) -> Result<u32> {
         let bits = self.integers.get(&id).ok_or_else(|| Error::invalid("expected an integer constant"))?;
@@ -80,6 +119,7 @@ impl Importer<'_> {
         };
         let parts = parts.iter().map(|&part| self.declared(part)).collect::<Result<Vec<_>>>()?;
         let depth = 1 + parts.iter().map(|part| part.depth).max().unwrap_or(0);
+        let holds_queries = inst.op == S::TypeRayQueryKHR || parts.iter().any(|part| part.holds_queries);
         let parts: Vec<Type> = parts.iter().map(|part| part.ty).collect();
         let sampler = self.module.types.handle(HandleType::new(Shape::Sampler, Access::Read));
         let ty = match inst.op {
@@ -106,6 +146,8 @@ impl Importer<'_> {
             S::TypeStruct => self.module.types.structure(&parts),
             S::TypeImage => self.image_type(inst)?,
             S::TypeSampler => sampler,
+            S::TypeAccelerationStructureKHR => self.module.types.handle(HandleType::new(Shape::Scene, Access::Read)),
+            S::TypeRayQueryKHR => Type::I32,
             S::TypeSampledImage => self.module.types.structure(&[parts[0], sampler]),
             S::TypePointer => self.pointer_type(inst.enumerant(0, StorageClass::from_u32)?, inst.word(1)?)?,
             S::TypeVoid | S::TypeFunction => return Err(inst.invalid("is not the type of a value")),
@@ -117,7 +159,7 @@ impl Importer<'_> {
         if self.module.types.leaf_count(ty) > MAX_SCALARS {
             return Err(Error::limit("scalars in a type", MAX_SCALARS));
         }
-        Ok(Declared { ty, depth })
+        Ok(Declared { ty, depth, holds_queries })
     }
 
     fn image_type(&mut self, inst: &Instruction) -> Result<Type> {
@@ -126,12 +168,15 @@ impl Importer<'_> {
         let shape = shape.ok_or_else(|| Error::unsupported(format!("this kind of {dim:?} image")))?;
         let scalar = self.ty(inst.word(0)?)?.scalar().ok_or_else(|| inst.invalid("needs a scalar type"))?;
         let texel = self.module.types.packed(scalar, channels(inst.enumerant(6, ImageFormat::from_u32)?));
-        let access = if inst.word(5)? == 2 { Access::ReadWrite } else { Access::Read };
+        let access = if inst.word(5)? == 2 && !shape.is_subpass() { Access::ReadWrite } else { Access::Read };
         Ok(self.module.types.handle(HandleType { element: Some(texel), ..HandleType::new(shape, access) }))
     }
 
-    /// A pointer to a descriptor is the handle that it would load.
+    /// A pointer to a descriptor is the handle that it would load, and a physical pointer is its address.
     fn pointer_type(&mut self, class: StorageClass, pointee: Id) -> Result<Type> {
+        if class == StorageClass::PhysicalStorageBuffer {
+            return Ok(Type::I64);
+        }
         let ty = self.ty(pointee)?;
         if class == StorageClass::UniformConstant {
             return Ok(ty);
@@ -148,6 +193,16 @@ impl Importer<'_> {
 
     pub(super) fn is_block(&self, ty: Id) -> bool {
         self.source.has(ty, Decoration::Block) || self.source.has(ty, Decoration::BufferBlock)
+    }
+
+    /// The layout of what a physical pointer points at. A matrix outside any struct has no gaps.
+    pub(super) fn pointee_layout(&mut self, id: Id) -> Result<Layout> {
+        let mut innermost = self.ty(id)?;
+        while let Some(&Aggregate::Array(element, _)) = self.module.types.as_aggregate(innermost) {
+            innermost = element;
+        }
+        let stride = innermost.scalar().map(|scalar| scalar.bytes() * u32::from(innermost.width()));
+        self.layout(id, stride.map(|stride| MatrixLayout { stride, row_major: false }))
     }
 
     /// The layout that decorations give a type.

@@ -23,7 +23,7 @@ const DECORATIONS: &[(Treatment, &[Decoration])] = {
             RelaxedPrecision, SpecId, Block, BufferBlock, RowMajor, ColMajor, ArrayStride, MatrixStride, BuiltIn, NoPerspective,
             Flat, Centroid, Sample, Volatile, Coherent, NonWritable, NonReadable, Location, Component, Index, Binding,
             DescriptorSet, Offset, FPRoundingMode, FPFastMathMode, NoContraction, NoSignedWrap, NoUnsignedWrap, PerPrimitiveEXT,
-            PerVertexKHR, NonUniform, CounterBuffer, UserSemantic,
+            PerVertexKHR, NonUniform, CounterBuffer, UserSemantic, Patch, Stream,
         ]),
         (Treatment::Harmless, &[
             GLSLShared, GLSLPacked, Restrict, Aliased, RestrictPointer, AliasedPointer, Uniform, UniformId, Alignment, AlignmentId,
@@ -31,7 +31,7 @@ const DECORATIONS: &[(Treatment, &[Decoration])] = {
             CacheControlLoadINTEL, CacheControlStoreINTEL,
         ]),
         (Treatment::Kept, &[
-            Invariant, Patch, Stream, XfbBuffer, XfbStride, InputAttachmentIndex, OverrideCoverageNV, PassthroughNV,
+            Invariant, XfbBuffer, XfbStride, InputAttachmentIndex, OverrideCoverageNV, PassthroughNV,
             ViewportRelativeNV, SecondaryViewportRelativeNV,
         ]),
     ]
@@ -45,7 +45,9 @@ const MODES: &[(Treatment, &[Mode])] = {
             LocalSize, LocalSizeId, OriginUpperLeft, EarlyFragmentTests, DepthGreater, DepthLess, OutputVertices,
             OutputPrimitivesEXT, OutputPoints, OutputLinesEXT, OutputTrianglesEXT, DenormPreserve, DenormFlushToZero,
             SignedZeroInfNanPreserve, FPFastMathDefault, MaximallyReconvergesKHR, DerivativeGroupLinearKHR,
-            DerivativeGroupQuadsKHR,
+            DerivativeGroupQuadsKHR, Invocations, InputPoints, InputLines, InputLinesAdjacency, Triangles,
+            InputTrianglesAdjacency, OutputLineStrip, OutputTriangleStrip, Quads, Isolines, SpacingEqual,
+            SpacingFractionalEven, SpacingFractionalOdd, VertexOrderCw, VertexOrderCcw, PointMode,
         ]),
         // The model rounds to nearest, and the other two go with outputs that are compared.
         (Treatment::Harmless, &[RoundingModeRTE, DepthReplacing, StencilRefReplacingEXT, LocalSizeHint, LocalSizeHintId]),

@@ -4,12 +4,13 @@ mod lanes;
 mod scalar;
 mod vector;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use wavecheck_ir::{
     Args, Binding, Builder, Coherence, Imm, Inst, InstData, Marks, Module, Op, Precision, Props, Region, Resource,
-    Value, VulkanBinding,
+    Value,
 };
 
+use super::bindings::Bindings;
 use crate::tables;
 
 /// Builds what stands for an instruction and gives its results, or builds nothing and gives `None`.
@@ -17,11 +18,11 @@ type Rule = fn(&mut Builder, &InstData) -> Option<Args>;
 
 const RULES: &[Rule] = &[vector::rewrite, scalar::rewrite, scalar::image, lanes::rewrite];
 
-pub(super) fn lower(module: &Module, heaps: [Option<VulkanBinding>; 2]) -> Module {
+pub(super) fn lower(module: &Module, bindings: &mut Bindings) -> Module {
     let mut module = module.clone();
     module.remove_unreachable_functions();
     settle_precision(&mut module);
-    bind_heaps(&mut module, heaps);
+    bind_heaps(&mut module, bindings);
     for id in module.functions.keys() {
         let b = &mut module.builder(id);
         region(b, b.region, &mut FxHashMap::default());
@@ -41,16 +42,8 @@ fn settle_precision(module: &mut Module) {
 }
 
 /// As with DXC, a heap is an unbounded array for each type that is taken from it, and they all share a binding.
-fn bind_heaps(module: &mut Module, mut heaps: [Option<VulkanBinding>; 2]) {
+fn bind_heaps(module: &mut Module, bindings: &mut Bindings) {
     let mut arrays = FxHashMap::default();
-    let taken = module.resources.values().filter_map(|resource| match resource.binding {
-        Binding::Descriptor { vulkan: Some(vulkan), .. } if vulkan.set == 0 => {
-            Some([Some(vulkan.binding), vulkan.counter])
-        }
-        _ => None,
-    });
-    let taken: FxHashSet<u32> = taken.flatten().flatten().collect();
-    let mut free = (0..).filter(|binding| !taken.contains(binding));
     for function in module.functions.values_mut() {
         for inst in function.all_insts() {
             if function[inst].op != Op::HeapHandle {
@@ -59,8 +52,7 @@ fn bind_heaps(module: &mut Module, mut heaps: [Option<VulkanBinding>; 2]) {
             let ty = function.ty(function.result(inst));
             let is_sampler = module.types.as_handle(ty).is_some_and(|handle| handle.shape.is_sampler());
             let name = if is_sampler { tables::SAMPLER_HEAP } else { tables::RESOURCE_HEAP };
-            let lowest = || VulkanBinding { set: 0, binding: free.next().unwrap_or(0), counter: None };
-            let vulkan = Some(*heaps[usize::from(is_sampler)].get_or_insert_with(lowest));
+            let vulkan = Some(bindings.heap(is_sampler));
             let (binding, coherence) = (Binding::Descriptor { register: None, vulkan }, Coherence::default());
             let resource =
                 Resource { name: name.into(), ty, binding, count: None, coherence, claims: Default::default() };

@@ -1,8 +1,14 @@
 //! What corresponds one to one between SPIR-V and the IR. Import reads each table from left to right, and emission
 //! from right to left, taking the first row that fits.
 
-use rspirv::spirv::{BuiltIn, Dim, ExecutionMode, ExecutionModel, GlslStd450Op as G, Op as S};
-use wavecheck_ir::{AtomicOp, Interface, Op, Reduction, Scalar, Shape, Stage, Topology};
+mod rays;
+mod stages;
+
+use rspirv::spirv::{BuiltIn, Dim, GlslStd450Op as G, Op as S};
+use wavecheck_ir::{AtomicOp, Op, Reduction, Scalar, Shape};
+
+pub(crate) use rays::*;
+pub(crate) use stages::*;
 
 pub(crate) const GLSL_SET: &str = "GLSL.std.450";
 pub(crate) const AMD_BALLOT_SET: &str = "SPV_AMD_shader_ballot";
@@ -186,6 +192,9 @@ pub(crate) const ATOMICS: &[(S, AtomicOp)] = &[
     (S::AtomicUMin, AtomicOp::UMin),
     (S::AtomicUMax, AtomicOp::UMax),
     (S::AtomicExchange, AtomicOp::Exchange),
+    (S::AtomicFAddEXT, AtomicOp::FAdd),
+    (S::AtomicFMinEXT, AtomicOp::FMin),
+    (S::AtomicFMaxEXT, AtomicOp::FMax),
 ];
 
 /// The built-in inputs that are ops in the IR.
@@ -201,58 +210,6 @@ pub(crate) const BUILT_IN_OPS: &[(BuiltIn, Op)] = &[
     (BuiltIn::HelperInvocation, Op::IsHelper),
 ];
 
-/// The built-ins that are interface variables in the IR.
-pub(crate) const SEMANTICS: &[(BuiltIn, &str)] = &[
-    (BuiltIn::Position, "SV_POSITION"),
-    (BuiltIn::FragCoord, "SV_POSITION"),
-    (BuiltIn::PointSize, "POINTSIZE"),
-    (BuiltIn::ClipDistance, "SV_CLIPDISTANCE"),
-    (BuiltIn::CullDistance, "SV_CULLDISTANCE"),
-    (BuiltIn::VertexIndex, "SV_VERTEXID"),
-    (BuiltIn::InstanceIndex, "SV_INSTANCEID"),
-    (BuiltIn::BaseVertex, "SV_STARTVERTEXLOCATION"),
-    (BuiltIn::BaseInstance, "SV_STARTINSTANCELOCATION"),
-    (BuiltIn::DrawIndex, "SV_DRAWINDEX"),
-    (BuiltIn::DeviceIndex, "SV_DEVICEINDEX"),
-    (BuiltIn::PrimitiveId, "SV_PRIMITIVEID"),
-    (BuiltIn::Layer, "SV_RENDERTARGETARRAYINDEX"),
-    (BuiltIn::ViewportIndex, "SV_VIEWPORTARRAYINDEX"),
-    (BuiltIn::FrontFacing, "SV_ISFRONTFACE"),
-    (BuiltIn::SampleId, "SV_SAMPLEINDEX"),
-    (BuiltIn::SampleMask, "SV_COVERAGE"),
-    (BuiltIn::FullyCoveredEXT, "SV_INNERCOVERAGE"),
-    (BuiltIn::FragDepth, "SV_DEPTH"),
-    (BuiltIn::FragDepth, "SV_DEPTHGREATEREQUAL"),
-    (BuiltIn::FragDepth, "SV_DEPTHLESSEQUAL"),
-    (BuiltIn::FragStencilRefEXT, "SV_STENCILREF"),
-    (BuiltIn::ViewIndex, "SV_VIEWID"),
-    (BuiltIn::BaryCoordKHR, "SV_BARYCENTRICS"),
-    (BuiltIn::BaryCoordNoPerspKHR, "SV_BARYCENTRICS"),
-    (BuiltIn::PrimitiveShadingRateKHR, "SV_SHADINGRATE"),
-    (BuiltIn::ShadingRateKHR, "SV_SHADINGRATE"),
-    (BuiltIn::CullPrimitiveEXT, "SV_CULLPRIMITIVE"),
-    (BuiltIn::PrimitiveTriangleIndicesEXT, wavecheck_ir::SystemValue::Indices.semantic()),
-    (BuiltIn::PrimitiveLineIndicesEXT, wavecheck_ir::SystemValue::Indices.semantic()),
-    (BuiltIn::PrimitivePointIndicesEXT, wavecheck_ir::SystemValue::Indices.semantic()),
-];
-
-pub(crate) const DEPTH_MODES: &[(ExecutionMode, &str)] =
-    &[(ExecutionMode::DepthGreater, "SV_DEPTHGREATEREQUAL"), (ExecutionMode::DepthLess, "SV_DEPTHLESSEQUAL")];
-
-pub(crate) const STAGES: &[(ExecutionModel, Stage)] = &[
-    (ExecutionModel::GLCompute, Stage::Compute),
-    (ExecutionModel::Vertex, Stage::Vertex),
-    (ExecutionModel::Fragment, Stage::Pixel),
-    (ExecutionModel::MeshEXT, Stage::Mesh),
-    (ExecutionModel::TaskEXT, Stage::Amplification),
-];
-
-pub(crate) const TOPOLOGIES: &[(ExecutionMode, Topology)] = &[
-    (ExecutionMode::OutputPoints, Topology::Point),
-    (ExecutionMode::OutputLinesEXT, Topology::Line),
-    (ExecutionMode::OutputTrianglesEXT, Topology::Triangle),
-];
-
 /// By dimensionality, whether arrayed, and whether multisampled.
 pub(crate) const SHAPES: &[((Dim, bool, bool), Shape)] = &[
     ((Dim::DimBuffer, false, false), Shape::TypedBuffer),
@@ -265,4 +222,6 @@ pub(crate) const SHAPES: &[((Dim, bool, bool), Shape)] = &[
     ((Dim::Dim3D, false, false), Shape::Texture3D),
     ((Dim::DimCube, false, false), Shape::TextureCube),
     ((Dim::DimCube, true, false), Shape::TextureCubeArray),
+    ((Dim::DimSubpassData, false, false), Shape::Subpass),
+    ((Dim::DimSubpassData, false, true), Shape::SubpassMs),
 ];
