@@ -100,7 +100,7 @@ pub struct WaveSizes {
     pub preferred: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Topology {
     Point,
@@ -241,6 +241,11 @@ impl Module {
             globals: PrimaryMap::new(),
             functions,
         }
+    }
+
+    /// What the entry point is called.
+    pub fn entry_name(&self) -> &str {
+        &self.functions[self.entry.function].name
     }
 
     /// A builder at the end of a function's body.
