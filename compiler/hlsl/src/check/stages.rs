@@ -36,22 +36,25 @@ impl Checker<'_> {
         let id = entry.function;
         match entry.stage {
             Stage::Mesh if self.entry_attribute(id, "outputtopology").is_some() => {
-                entry.topology = Some(self.choice(id, "outputtopology", &MESH_TOPOLOGIES)?);
+                entry.topology = self.choice(id, "outputtopology", &MESH_TOPOLOGIES)?;
             }
             Stage::Geometry => self.geometry(entry)?,
             Stage::Hull => self.hull(entry)?,
-            Stage::Domain => entry.primitives.domain = Some(self.choice(id, "domain", &DOMAINS)?),
+            Stage::Domain => entry.primitives.domain = self.choice(id, "domain", &DOMAINS)?,
             stage if stage.is_of_rays() => self.ray_parameters(entry)?,
             _ => {}
         }
         Ok(())
     }
 
-    /// What a required attribute picks from a table.
-    fn choice<T: Copy>(&self, id: FunctionId, name: &str, table: &[(&str, T)]) -> Res<T> {
+    /// What an attribute picks from a table. In Vulkan, one of the two tessellation stages may leave it to the other.
+    fn choice<T: Copy>(&self, id: FunctionId, name: &str, table: &[(&str, T)]) -> Res<Option<T>> {
         let attribute = self.entry_attribute(id, name);
+        if attribute.is_none() && self.options.spirv {
+            return Ok(None);
+        }
         let found = attribute.and_then(|found| table.iter().find(|row| row.0.eq_ignore_ascii_case(text(found))));
-        found.map(|row| row.1).ok_or_else(|| {
+        found.map(|row| Some(row.1)).ok_or_else(|| {
             let pos = attribute.map_or(self.program.functions[id].pos, |found| found.pos);
             let choices: Vec<&str> = table.iter().map(|row| row.0).collect();
             pos.invalid(format_args!("this entry point needs [{name}(\"…\")] with one of {}", choices.join(", ")))
@@ -76,13 +79,13 @@ impl Checker<'_> {
         entry.primitives.instances = Some(self.count(id, "instance", limits::GEOMETRY_INSTANCES)?.unwrap_or(1).max(1));
         let types = &self.program.types;
         let mut streams = 0;
+        let mut takes_patch = false;
         for param in self.program.functions[id].params.iter().map(|&param| &self.program.variables[param]) {
             let array = types.as_array(param.ty.ty);
-            if array.is_some_and(|array| array.patch.is_some()) {
-                return Err(param.pos.unsupported("a patch as the input of a geometry shader"));
-            }
+            takes_patch |= array.is_some_and(|array| array.patch.is_some());
             if let Some(primitive) = param.ty.mods.primitive() {
-                if array.is_none_or(|array| array.len != primitive.vertices()) {
+                if array.is_none_or(|array| array.len != primitive.vertices() && types.contents(array.element).numbers)
+                {
                     bail!(param.pos, "this primitive is an array of {} vertices", primitive.vertices());
                 }
                 if *entry.primitives.input.get_or_insert(primitive) != primitive {
@@ -97,7 +100,9 @@ impl Checker<'_> {
                 }
             }
         }
-        entry.primitives.input.get_or_insert(InputPrimitive::Point);
+        if !takes_patch {
+            entry.primitives.input.get_or_insert(InputPrimitive::Point);
+        }
         entry.topology.get_or_insert(Topology::Point);
         Ok(())
     }
@@ -108,9 +113,10 @@ impl Checker<'_> {
 
     fn hull(&mut self, entry: &mut Entry) -> Res<()> {
         let id = entry.function;
-        entry.primitives.domain = Some(self.choice(id, "domain", &DOMAINS)?);
-        entry.primitives.partitioning = Some(self.choice(id, "partitioning", &PARTITIONINGS)?);
-        (entry.topology, entry.primitives.winding) = self.choice(id, "outputtopology", &TESSELLATED)?;
+        entry.primitives.domain = self.choice(id, "domain", &DOMAINS)?;
+        entry.primitives.partitioning = self.choice(id, "partitioning", &PARTITIONINGS)?;
+        (entry.topology, entry.primitives.winding) =
+            self.choice(id, "outputtopology", &TESSELLATED)?.unwrap_or_default();
         entry.threads[0] = self.required_count(id, "outputcontrolpoints", limits::CONTROL_POINTS)?.max(1);
         let Some(attribute) = self.entry_attribute(id, "patchconstantfunc") else {
             bail!(self.program.functions[id].pos, "this entry point needs [patchconstantfunc(\"…\")]");

@@ -94,7 +94,7 @@ pub(crate) fn factors(m: &mut Math, inputs: &[Value], inside: Inside, how: Blend
     let edges = round_up(m, edges, partitioning);
     let scale = clamp(m, inputs[1], 0.0, 1.0);
     let blended = from_edges(m, inputs[0], inside, how);
-    let scaled = m.mul(blended, scale);
+    let scaled = m.op(Op::FMul, &[blended, scale]);
     let mut factor = within_range(m, scaled, partitioning);
     if partitioning == Partitioning::FractionalOdd {
         let unscaled = from_edges(m, inputs[0], inside, if how == Blend::Greatest { how } else { Blend::Mean });

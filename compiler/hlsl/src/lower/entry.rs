@@ -162,7 +162,7 @@ impl<'a> Lowerer<'_, 'a> {
         };
         let signature = match (array.patch, stage) {
             (Some(Patch::Output), Stage::Hull) if array.len == self.unit.entry.threads[0] => &mut signatures.outputs,
-            (Some(Patch::Output), Stage::Domain) | (Some(Patch::Input), Stage::Hull) | (None, _) => {
+            (Some(Patch::Output), Stage::Domain) | (Some(Patch::Input), Stage::Hull | Stage::Geometry) | (None, _) => {
                 &mut signatures.inputs
             }
             _ => {

@@ -211,7 +211,13 @@ impl<'a> Parser<'a, '_> {
         if self.is_name(0) {
             let path = self.path()?;
             if !matches!(self.peek(), "{" | ":" | ";" | "final") {
-                return Ok(BaseType::Named(path));
+                // The first mention of a struct declares it.
+                if path.plain().is_none_or(|name| self.meaning(name) != Name::Value || self.names.contains_key(name)) {
+                    return Ok(BaseType::Named(path));
+                }
+                self.declare(path.last.name, Name::Type);
+                let def = StructDef { pos, name: path.last, bases: &[], is_interface, members: None };
+                return Ok(BaseType::Struct(self.alloc(def)));
             }
             name = path.last;
             if self.meaning(name.name) != Name::TypeTemplate || builtin_name(name.name).is_some() {
