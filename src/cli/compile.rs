@@ -23,9 +23,7 @@ fn read(args: &Compile, context: &Context) -> Result<Case> {
 /// A module for each entry point.
 fn optimise(case: &Case, args: &Compile, context: &Context) -> Result<Vec<Module>> {
     let passes = Passes::new(&args.own.setup(), context.extra)?;
-    let mut shaders: Vec<_> = case.shader.library_entries()?.iter().map(|name| case.shader.with_entry(name)).collect();
-    shaders.extend(shaders.is_empty().then(|| case.shader.clone()));
-    shaders.iter().map(|shader| passes.optimise(shader, case.passes.as_deref())).collect()
+    case.shader.split()?.iter().map(|shader| passes.optimise(shader, case.passes.as_deref())).collect()
 }
 
 fn instructions(modules: &[Module]) -> usize {

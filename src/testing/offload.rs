@@ -23,7 +23,7 @@ struct Script<'a> {
     passes: Passes,
     api: &'static str,
     /// What each `-Fo` named.
-    objects: HashMap<String, (Shader, Module)>,
+    objects: HashMap<String, Vec<(Shader, Module)>>,
     /// What each `>` or `-o` named.
     outputs: HashMap<String, String>,
 }
@@ -62,7 +62,7 @@ impl Script<'_> {
         let Some((program, args)) = words.split_first() else { return Ok(String::new()) };
         match program.as_str() {
             "split-file" => Ok(String::new()),
-            "%dxc_target" => Ok(self.compile(args).map(|()| String::new())?),
+            "%dxc_target" | "%dxc_target_lib" => Ok(self.compile(args).map(|()| String::new())?),
             "%offloader" => self.offload(args),
             "FileCheck" => self.file_check(args, input).map(|()| String::new()),
             other => Err(NotPassed::Skipped(format!("`{other}` in a RUN line is not supported"))),
@@ -92,15 +92,16 @@ impl Script<'_> {
         let (name, text) = self.file(source)?;
         let includes = self.parts.iter().map(|part| (part.name.into(), part.text.into())).collect();
         let shader = Shader { includes, ..Shader::from_text(&name, text, args) };
-        let module = self.passes.optimise(&shader, None)?;
-        self.objects.insert(object.clone(), (shader, module));
+        let optimised = |entry: Shader| self.passes.optimise(&entry, None).map(|module| (entry, module));
+        let entries = shader.split()?.into_iter().map(optimised).collect::<Result<_>>()?;
+        self.objects.insert(object.clone(), entries);
         Ok(())
     }
 
     fn offload(&self, args: &[String]) -> Result<String, NotPassed> {
         let pipeline = args.iter().find(|word| files::has_extension(word, &["yaml"]));
         let (path, text) = self.file(pipeline.ok_or(Error::new("`%offloader` is given no pipeline"))?)?;
-        let shaders: Vec<_> = args.iter().filter_map(|word| self.objects.get(word).cloned()).collect();
+        let shaders: Vec<_> = args.iter().filter_map(|word| self.objects.get(word).cloned()).flatten().collect();
         let wave_size = self.settings.wave_sizes.first().copied().or(lit::wave_size(self.text));
         let file = PipelineFile { path, text };
         let ran = execute::run(&file, file.parse()?, &shaders, wave_size, self.settings.device)?;

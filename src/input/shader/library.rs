@@ -18,7 +18,7 @@ impl Shader {
     pub(crate) fn library_entries(&self) -> Result<Vec<String>> {
         let options = self.options()?;
         let is_library = self.language() == Language::Hlsl && options.profile.is_some_and(Profile::is_library);
-        let of_spirv = |bytes| Vec::from_iter(wavecheck_spirv::import_with(bytes, ImportOptions::default()));
+        let of_spirv = |bytes| wavecheck_spirv::import_all(bytes, ImportOptions::default()).unwrap_or_default();
         // What is wrong with a compiled shader is said when it is loaded.
         let modules = match (&self.content, self.language()) {
             (Content::Text(text), _) if is_library => {
@@ -38,6 +38,12 @@ impl Shader {
             Some(picked) => vec![picked],
             None => names,
         })
+    }
+
+    /// The shader with each entry point of a library, or else itself.
+    pub(crate) fn split(&self) -> Result<Vec<Self>> {
+        let names = self.library_entries()?;
+        Ok(if names.is_empty() { vec![self.clone()] } else { names.iter().map(|name| self.with_entry(name)).collect() })
     }
 
     /// Of a compiled shader's modules, the only one, or the one that `-E` names, or else the first.

@@ -55,7 +55,7 @@ impl Shader {
 
     /// As [`Shader::emit_spirv`], for all the entry points of a library.
     pub(crate) fn emit_library(&self, modules: &[Module]) -> Result<Vec<u8>> {
-        wavecheck_spirv::emit(&modules[0], &self.spirv_options()?).map(bytes_of).about(&self.path)
+        wavecheck_spirv::emit_all(&Vec::from_iter(modules), &self.spirv_options()?).map(bytes_of).about(&self.path)
     }
 
     pub(crate) fn emit_spirv_with(&self, module: &Module, options: wavecheck_spirv::Options) -> Result<Vec<u8>> {

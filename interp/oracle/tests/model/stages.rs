@@ -13,17 +13,23 @@ struct V { float4 p : SV_Position; float2 uv : UV; };
 [maxvertexcount(6)] void main(triangle V v[3], uint id : SV_PrimitiveID, inout TriangleStream<V> s) { for (uint i = 0; i < 3; ++i) s.Append(v[i]);
 s.RestartStrip(); if (id & 1) { s.Append(v[2]); s.Append(v[1]); s.Append(v[0]); } }");
 
-const HULL: Shader = ("hs_6_0", r#"
+const HULL: Shader = (
+    "hs_6_0",
+    r#"
 struct V { float4 p : SV_Position; float2 uv : UV; };
 struct C { float e[3] : SV_TessFactor; float i : SV_InsideTessFactor; float2 uv : UV; };
 C constants(InputPatch<V, 3> v, OutputPatch<V, 3> o) { C c; c.e[0] = v[0].p.x; c.e[1] = v[1].p.x; c.e[2] = o[2].p.y; c.i = 2; c.uv = o[1].uv; return c; }
 [domain("tri")] [partitioning("integer")] [outputtopology("triangle_cw")] [outputcontrolpoints(3)] [patchconstantfunc("constants")]
-V main(InputPatch<V, 3> v, uint i : SV_OutputControlPointID) { V o = v[i]; o.p.y += v[(i + 1) % 3].uv.x; return o; }"#);
+V main(InputPatch<V, 3> v, uint i : SV_OutputControlPointID) { V o = v[i]; o.p.y += v[(i + 1) % 3].uv.x; return o; }"#,
+);
 
-const DOMAIN: Shader = ("ds_6_0", r#"
+const DOMAIN: Shader = (
+    "ds_6_0",
+    r#"
 struct V { float4 p : SV_Position; float2 uv : UV; };
 struct C { float e[3] : SV_TessFactor; float i : SV_InsideTessFactor; float2 uv : UV; };
-[domain("tri")] V main(C c, float3 w : SV_DomainLocation, OutputPatch<V, 3> v) { V o; o.p = w.x * v[0].p + w.y * v[1].p + w.z * v[2].p; o.uv = c.uv; return o; }"#);
+[domain("tri")] V main(C c, float3 w : SV_DomainLocation, OutputPatch<V, 3> v) { V o; o.p = w.x * v[0].p + w.y * v[1].p + w.z * v[2].p; o.uv = c.uv; return o; }"#,
+);
 
 const QUERY: Shader = ("cs_6_5", "
 RaytracingAccelerationStructure Scene; StructuredBuffer<float3> Way; RWStructuredBuffer<float4> Out;
@@ -32,21 +38,30 @@ RayQuery<RAY_FLAG_NONE> q; q.TraceRayInline(Scene, 0, 255, ray);
 while (q.Proceed()) if (q.CandidateType() == CANDIDATE_NON_OPAQUE_TRIANGLE) { if (q.CandidateTriangleBarycentrics().x < 0.5) q.CommitNonOpaqueTriangleHit(); } else q.CommitProceduralPrimitiveHit(1.5);
 Out[i] = q.CommittedStatus() == COMMITTED_NOTHING ? -1 : float4(q.CommittedRayT(), q.CommittedInstanceID(), q.CommittedPrimitiveIndex(), q.CommittedObjectToWorld3x4()[1][2]); }");
 
-const GENERATION: Shader = ("lib_6_5", r#"
+const GENERATION: Shader = (
+    "lib_6_5",
+    r#"
 struct P { float3 colour; uint depth; bool hit; };
 RaytracingAccelerationStructure Scene; RWTexture2D<float4> Out; cbuffer K { float3 eye; };
 [shader("raygeneration")] void main() { uint2 at = DispatchRaysIndex().xy; P p = { float3(0, 0, 1), 1, false };
 RayDesc ray = { eye, 0.01, float3((at + 0.5) / DispatchRaysDimensions().xy, 1), 100 }; TraceRay(Scene, 0, 255, 0, 1, 0, ray, p);
-if (p.hit) { ray.TMax = 5; TraceRay(Scene, 4, 255, 1, 1, 1, ray, p); } Out[at] = float4(p.colour, p.depth); }"#);
+if (p.hit) { ray.TMax = 5; TraceRay(Scene, 4, 255, 1, 1, 1, ray, p); } Out[at] = float4(p.colour, p.depth); }"#,
+);
 
-const ANY_HIT: Shader = ("lib_6_5", r#"
+const ANY_HIT: Shader = (
+    "lib_6_5",
+    r#"
 struct P { float3 colour; uint depth; bool hit; };
 [shader("anyhit")] void main(inout P p, BuiltInTriangleIntersectionAttributes a) { p.depth++; if (a.barycentrics.x > 0.5) IgnoreHit();
-p.colour = mul(ObjectToWorld3x4(), float4(ObjectRayOrigin(), 1)) * RayTCurrent(); if (HitKind() == 254) AcceptHitAndEndSearch(); }"#);
+p.colour = mul(ObjectToWorld3x4(), float4(ObjectRayOrigin(), 1)) * RayTCurrent(); if (HitKind() == 254) AcceptHitAndEndSearch(); }"#,
+);
 
-const INTERSECTION: Shader = ("lib_6_5", r#"
+const INTERSECTION: Shader = (
+    "lib_6_5",
+    r#"
 struct A { float2 at; };
-[shader("intersection")] void main() { A a = { ObjectRayOrigin().xy }; if (!ReportHit(RayTMin() + 1, 3, a)) return; a.at.x = RayTCurrent(); ReportHit(RayTMin() + 0.5, 4, a); }"#);
+[shader("intersection")] void main() { A a = { ObjectRayOrigin().xy }; if (!ReportHit(RayTMin() + 1, 3, a)) return; a.at.x = RayTCurrent(); ReportHit(RayTMin() + 0.5, 4, a); }"#,
+);
 
 const ADDRESSES: Shader = ("cs_6_5 -spirv", "
 struct K { uint64_t from, to; }; [[vk::push_constant]] K k; RWStructuredBuffer<float> Out;
