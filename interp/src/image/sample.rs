@@ -92,7 +92,7 @@ impl Image<'_> {
     pub fn gather(&self, sampler: &SamplerDesc, lookup: &Lookup, channel: usize) -> Sampled {
         let (surface, [x, y, z], settled) = self.footprint(sampler, lookup, 0, Filter::Linear);
         let indices = [[x, y + 1, z], [x + 1, y + 1, z], [x + 1, y, z], [x, y, z]];
-        let unsure = Surface { reference: lookup.reference.map(Approx::bounds), ..surface };
+        let unsure = Surface { reference: self.reference(lookup, Approx::bounds), ..surface };
         let is_sure = |index| settled && (lookup.reference.is_none() || unsure.tap(index)[0].is_point());
         Sampled {
             texel: indices.map(|index| match lookup.reference {
@@ -130,8 +130,14 @@ impl Image<'_> {
         mip: u32,
         widen: Widen,
     ) -> Surface<'a> {
-        let reference = lookup.reference.map(widen);
-        Surface { image: *self, sampler, layer, mip, offset: lookup.offset, reference }
+        Surface { image: *self, sampler, layer, mip, offset: lookup.offset, reference: self.reference(lookup, widen) }
+    }
+
+    /// What a comparison compares the texels with. A normalised format clamps it to its own range.
+    fn reference(&self, lookup: &Lookup, widen: Widen) -> Option<Interval> {
+        let reference = widen(lookup.reference?);
+        let range = self.desc.format.component.normalised();
+        Some(range.map_or(reference, |(least, _)| reference.map(|bound| bound.clamp(least, 1.0))))
     }
 
     /// Where a lookup reads, and whether that is the whole story: it is not when a direction may

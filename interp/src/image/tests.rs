@@ -129,3 +129,16 @@ fn the_error_covers_every_operand_within_bounds() {
     }
     assert!(finite > 2700, "only {finite} samples had a bound");
 }
+
+#[test]
+fn a_normalised_depth_clamps_the_reference() {
+    let sampler = SamplerDesc { compare: CompareOp::LessEqual, ..Default::default() };
+    let lookup = Lookup { reference: Some(Approx::exact(1.5)), ..at([0.5, 0.5, 0.0]) };
+    for (component, bytes, passes) in
+        [(Component::Unorm16, &[0xff; 2][..], 1.0), (Component::F32, &1f32.to_le_bytes(), 0.0)]
+    {
+        let desc =
+            ImageDesc { format: TexelFormat { component, channels: 1 }, ..image(Shape::D2, [1; 3], 1, 1, |_| 0.0).0 };
+        assert_eq!(floats(Image { desc: &desc, bytes }.sample(&sampler, &lookup, level(0.0), None))[0], passes);
+    }
+}

@@ -8,6 +8,7 @@ use wavecheck_ir::{
 };
 
 use super::Tree;
+use crate::Fault;
 use crate::editor::Editor;
 
 /// A piece of memory. Two different ones overlap only if one is `Any` in the other's space.
@@ -132,7 +133,7 @@ impl Aliases {
             Op::IgnoreHit | Op::AcceptHit | Op::TraceRay | Op::CallShader | Op::ReportHit => {
                 &[Space::Buffer, Space::Output]
             }
-            Op::EmitVertex => &[Space::Output],
+            Op::EmitVertex if !e.fault(Fault::VertexOutputLost) => &[Space::Output],
             Op::Call | Op::Opaque => &[Space::Shared, Space::Buffer, Space::Output, Space::Private],
             _ => &[],
         };

@@ -87,6 +87,8 @@ faults! {
         "Where signed zeros, infinities and NaNs must be exact, `x + 0` is not `x` and `x * 0` is not 0.";
     FracFoldsMagnitude "frac-folds-magnitude" in "fold" is "value" after "DXC issue 8937":
         "`frac(x)` is `x - floor(x)`, for a negative constant too.";
+    ModOneFoldsToZero "mod-one-folds-to-zero" in "fold" is "value" after "SPIRV-Tools issue 6097":
+        "`x % 1` is 0 for integers only.";
     OversizedShiftFoldsToUndef "oversized-shift-folds-to-undef" in "fold" is "undefined" after "DXC PR 3976":
         "HLSL masks the count of a shift, so a count past the width has a defined result.";
     NegatePushedIntoUdiv "negate-pushed-into-udiv" in "fold" is "value" after "SPIRV-Tools PR 5823":
@@ -99,6 +101,8 @@ faults! {
         "An extract sees an inserted part only when it names that part.";
     AdceDropsOuterLoop "adce-drops-outer-loop" in "dce" is "value" after "SPIRV-Tools PR 1975":
         "A live loop keeps every construct around it alive.";
+    SharedStoreRemoved "shared-store-removed" in "dce" is "undefined" after "SPIRV-Tools issue 1956":
+        "A store to group memory is an effect, since other threads may read it.";
     CcpPhiNotRevisited "ccp-phi-not-revisited" in "sccp" is "value" after "SPIRV-Tools issue 1228":
         "When a value turns out to vary, each join that took it for a constant is looked at again.";
     ValueCacheIgnoresSwitchEdge "value-cache-ignores-switch-edge" in "sccp" is "value" after "DXC PR 4306":
@@ -107,6 +111,8 @@ faults! {
         "When two equal instructions are merged, the survivor is precise if either was.";
     HoistBeforeOperand "hoist-before-operand" in "gvn" is "invalid" after "DXC PR 2569":
         "An instruction moves out of both arms only if its operands are available before the branch.";
+    VertexOutputLost "vertex-output-lost" in "dse" is "undefined" after "glslang issue 603":
+        "Emitting a vertex reads the outputs, so the stores before it stay.";
     ClipDiscardsZero "clip-discards-zero" in "scalarize" is "value" after "DXC PR 103":
         "A component is tested for being strictly below zero, as `clip` needs.";
     CopyForwardedPastDominance "copy-forwarded-past-dominance" in "copy-propagate-arrays" is "invalid"

@@ -1,9 +1,9 @@
 //! The wrong code of those faults that need more than a guard. Nothing here runs unless its fault is on.
 
 use smallvec::SmallVec;
-use wavecheck_ir::{ImageOperands, Imm, Inst, InstData, Marks, Op, Region, Scalar, ShaderFlags, Type, Value};
+use wavecheck_ir::{ImageOperands, Imm, Inst, InstData, Marks, Op, Region, Scalar, ShaderFlags, Space, Type, Value};
 
-use crate::analysis::Tree;
+use crate::analysis::{Object, Tree};
 use crate::editor::Editor;
 use crate::flags::Cause;
 use crate::fold::{Node, evaluate};
@@ -24,6 +24,11 @@ pub(crate) fn drop_precise(e: &mut Editor, region: Region) {
     for inst in insts {
         e.b.func[inst].marks -= Marks::PRECISE;
     }
+}
+
+pub(crate) fn stores_shared(e: &Editor, inst: Inst) -> bool {
+    let data = &e.b.func[inst];
+    data.op == Op::Store && Object::of(e.b.func, e.b.types, data.args[0]).space() == Space::Shared
 }
 
 pub(crate) fn drop_hint(e: &mut Editor, branch: Inst) {

@@ -1,7 +1,7 @@
 //! Rules for floats. Most are identities over the reals, which `precise` forbids.
 
 use wavecheck_ir::Op::{
-    Ceil, FAbs, FAdd, FConvert, FDiv, FMax, FMin, FMul, FNeg, FSub, FTrunc, Floor, Mad, Round, Saturate,
+    Ceil, FAbs, FAdd, FConvert, FDiv, FMax, FMin, FMul, FNeg, FRem, FSub, FTrunc, Floor, Mad, Round, Saturate,
 };
 use wavecheck_ir::{Marks, Op, Value};
 
@@ -10,7 +10,7 @@ use crate::Fault;
 
 rules! {
     "float",
-    special_constant: FAdd FSub FMul FDiv;
+    special_constant: FAdd FSub FMul FDiv FRem;
     same_operands: FSub FMin FMax;
     merge_constants: FAdd FMul;
     reciprocal: FDiv;
@@ -54,6 +54,7 @@ fn special_constant(f: &mut Folder, n: &Node) -> Option<Value> {
         FMul | FDiv if constant == 1.0 => Some(x),
         FMul | FDiv if constant == -1.0 => Some(f.op(FNeg, &[x])),
         FMul if constant == 0.0 => Some(n.args[1]),
+        FRem if constant == 1.0 && f.e.fault(Fault::ModOneFoldsToZero) => Some(f.splat(n.ty, 0)),
         _ => None,
     }
 }

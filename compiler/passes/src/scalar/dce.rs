@@ -9,6 +9,7 @@ use wavecheck_ir::{Function, Inst, Marks, Module, Op, Props, Region, SecondaryMa
 
 use crate::analysis::{Object, Tree};
 use crate::editor::{Editor, edit_functions, kept};
+use crate::fault::wrong::stores_shared;
 use crate::table::{Sparse, dense};
 use crate::{Context, Fault, PassError};
 
@@ -61,6 +62,7 @@ impl Liveness {
                 self.stores[var].push(inst);
             } else if pinned
                 || data.props().contains(Props::WRITES)
+                    && !(e.fault(Fault::SharedStoreRemoved) && stores_shared(e, inst))
                 || data.op == Op::Return
                 || data.op == Op::Loop && self.tree.exits(e.b.func, inst).next().is_none()
             {

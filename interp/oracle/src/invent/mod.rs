@@ -5,6 +5,7 @@
 //! travel back to the bytes and stage inputs that they depend on (`needs`), and a seed's `style`
 //! picks numbers that meet them. All of it is a guess, which the search corrects where it matters.
 
+mod alias;
 mod control;
 mod demand;
 mod edit;

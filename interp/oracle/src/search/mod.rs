@@ -44,6 +44,10 @@ const ONE_STEP_FACTOR: u64 = 8;
 const BRIEF_BUDGET: u64 = 20_000;
 /// With every goal met or given up, the search ends after this many fruitless inputs for each one asked for.
 const PATIENCE: usize = 10;
+/// The budget and the patience grow by these factors where a difference is likely: see [`Search::is_suspicious`].
+const SUSPICIOUS_BUDGET: u64 = 3;
+const SUSPICIOUS_PATIENCE: usize = 6;
+const MOST_SUSPICIOUS_BUDGET: u64 = 56_000_000;
 
 /// What to search for.
 #[derive(Clone, Copy)]
@@ -130,7 +134,12 @@ pub(crate) fn choose(task: Task) -> Result<Choice, PipelineError> {
     if search.is_brief() {
         search.budget = search.spent + BRIEF_BUDGET;
     }
-    search.explore();
+    search.explore(PATIENCE);
+    if search.is_suspicious() {
+        let most = MOST_SUSPICIOUS_BUDGET.saturating_mul(task.plan.inputs as u64);
+        search.budget = search.budget.saturating_mul(SUSPICIOUS_BUDGET).min(most);
+        search.explore(SUSPICIOUS_PATIENCE * PATIENCE);
+    }
     search.conclude()
 }
 
@@ -230,14 +239,24 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn explore(&mut self) {
+    /// Whether the only two forms have other code from one front end, as after an edit, or gave bits that could not
+    /// be judged.
+    fn is_suspicious(&self) -> bool {
+        let plan = self.task.plan;
+        let is_edited =
+            plan.latitude.is_empty() && self.forms.iter().any(|form| !form.goals.changed_segments.is_empty());
+        let is_unresolved = self.ledger.outputs.values().any(|output| output.count.is_unresolved());
+        plan.is_one_step && !self.is_brief() && self.forms.len() == 2 && (is_edited || is_unresolved)
+    }
+
+    fn explore(&mut self, patience: usize) {
         let (mut fruitless, mut shaking) = (0, 0);
         while !self.inputs.is_empty() && !self.is_over() && self.spent < self.budget {
             let (goal, spent, inputs) = (self.next_goal(), self.spent, self.inputs.len());
             match goal {
                 // A third of the budget goes to chance, which sees what goals do not.
                 Some((form, goal)) if self.is_brief() || shaking > self.spent / 3 => self.pursue(form, goal),
-                None if self.is_brief() || fruitless >= PATIENCE * self.task.plan.inputs => break,
+                None if self.is_brief() || fruitless >= patience * self.task.plan.inputs => break,
                 _ => {
                     self.shake();
                     shaking += self.spent - spent + 1;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use wavecheck_interp::engine::{Ending, EventKind, Run, Settings, Source, Sources, Tape, Threads, Watch};
-use wavecheck_ir::Scalar;
+use wavecheck_ir::{EntryFlags, Scalar};
 
 use super::classes::{Failure, Purpose};
 use super::goals::{Goal, Progress};
@@ -211,6 +211,12 @@ impl Search<'_> {
             3 => {
                 let mut draft = self.inputs[input].draft();
                 if self.inventor.recount(&mut draft, rng) {
+                    self.try_variant(draft, wave_size, Care::Explore);
+                }
+            }
+            4 if self.forms[0].module.entry.flags.contains(EntryFlags::RESOURCES_MAY_ALIAS) => {
+                let mut draft = self.inputs[input].draft();
+                if draft.share_a_buffer(rng) {
                     self.try_variant(draft, wave_size, Care::Explore);
                 }
             }

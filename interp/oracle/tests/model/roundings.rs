@@ -19,6 +19,8 @@ const EDITS: &[(&str, &str, &str, &[&str])] = &[
     ("float best = 0; for (uint k = 0; k < 4; ++k) if (x * 0.3 * y > best) best = x * y * 0.3; Real[i] = @;", "best", "best * 1.01", &["best * 3 / 3"]),
     ("min16float h = min16float(x); for (uint k = 0; k < 12; ++k) h = h * (1 - h) + min16float(y) * 0.3; Real[i] = @;", "h", "h * 1.1", &["h * 0.3 / 0.3"]),
     ("float h = @; Out[i] = frac(h) < 0.001;", "min16float(x * 9 + 4000) + min16float(0.3)", "", &["f16tof32(f32tof16(x * 9 + 4000.3))"]),
+    ("Real[i] = sin(x * 977.3 + 5000) @;", "* y", "* y + 3", &["* y * 3 / 3"]),
+    ("Real[i] = frac(sin(@) * 43758.5);", "x * 977.3 + y * 977.3 + 5000", "", &["(x + y) * 977.3 + 5000"]),
     // Ties, which a legal rewrite may settle either way.
     ("Out[i] = u + uint(@);", "(i + 1) * 0.1 * 10", "(i + 3.5) * 0.1 * 10", &["i + 1", "(i + 1) * 10 * 0.1"]),
     ("Real[i] = x + (@ ? 1 : 2);", "x * 0.1 * 10 == x && y * 0.1 * 10 == y", "", &["true"]),

@@ -133,3 +133,19 @@ fn a_search_that_is_out_of_time_says_so() {
     extent.add_ends([&baseline; 2]);
     assert_eq!((extent.compared, extent.reasons.first()), (0.0, Some(&Reason::OutOfTime)));
 }
+
+#[test]
+fn two_registers_share_a_buffer_only_where_the_options_allow_it() {
+    let copy = |profile: &str, last: &str| {
+        let resources = "RWStructuredBuffer<uint> From : register(u0), To : register(u1);";
+        let head = "[numthreads(16, 1, 1)] void main(uint i : SV_DispatchThreadID)";
+        compiled(
+            profile,
+            &format!("{resources} {head} {{ uint first = From[i]; To[i] = first + 1; To[i] += {last}; }}"),
+        )
+    };
+    for (profile, differs) in [("cs_6_6 -res-may-alias", true), ("cs_6_6", false)] {
+        let judged = judge_modules(copy(profile, "From[i]"), copy(profile, "first"), &Plan::default());
+        assert_eq!(!judged.judgement.findings.is_empty(), differs, "{profile}");
+    }
+}

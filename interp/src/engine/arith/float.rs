@@ -183,7 +183,9 @@ fn arithmetic(arith: Arith, args: [Cell; 3]) -> Cell {
             let is_odd = |format: Format, value: f64| format.is_odd(value) && !(selects && value.is_infinite());
             let odd = is_odd(source, a.value) || is_odd(source, b.value) || is_odd(format, result);
             let (carried, magnitude) = carry(op, a, b, result);
-            Effect { carried, rounding: own_error(op, format, a, b, result), magnitude, tags: a.tags | b.tags, odd }
+            let rounding = own_error(op, format, a, b, result);
+            let rounding = if quirks.contains(Quirks::NUDGED) { rounding.min(FAR_SINE_ERROR) } else { rounding };
+            Effect { carried, rounding, magnitude, tags: a.tags | b.tags, odd }
         }
     };
     let zeros_of_both_signs =
@@ -208,6 +210,9 @@ fn arithmetic(arith: Arith, args: [Cell; 3]) -> Cell {
     }
     Cell { bits, shadow }
 }
+
+/// Far from zero no target bounds a sine's error. It is still a function of its operand, which nudged runs can compare.
+const FAR_SINE_ERROR: f64 = 0.25;
 
 const SPECIAL_RULES: Quirks = Quirks::OPEN_RESULT
     .union(Quirks::KEEPS_NAN)

@@ -31,7 +31,7 @@ bitflags::bitflags! {
         const FLUSH_DENORMALS = 1 << 3;
         /// On a device, which may flush denormals and round conversions either way.
         const DEVICE = 1 << 4;
-        /// Its operands were nudged, so two that are nearly equal might have been equal.
+        /// It is part of a nudged run: two operands that are nearly equal might have been equal, and errors are finite.
         const NUDGED = 1 << 5;
         /// Poison comes of signed overflow; of unsigned overflow or of dropping set bits; of a negative operand.
         const SIGNED_POISON = 1 << 6;

@@ -19,7 +19,7 @@ impl Decoder<'_> {
         let is_relaxed =
             arith.quirks.contains(Quirks::RELAXED) && (arith.from == Scalar::F32 || arith.to == Scalar::F32);
         arith.quirks -= if is_relaxed { Quirks::RELAXED } else { Quirks::empty() };
-        arith.quirks.set(Quirks::NUDGED, matches!(arith.op, Op::FEq | Op::FNe | Op::FOrderedNe));
+        arith.quirks.set(Quirks::NUDGED, matches!(arith.op, Op::FEq | Op::FNe | Op::FOrderedNe | Op::Sin | Op::Cos));
         if is_relaxed && arith.from == Scalar::F32 {
             let narrow = Nudge { scalar: Scalar::F32, is_relaxed, reach: COARSE_REACH };
             args =
