@@ -116,6 +116,14 @@ bitflags::bitflags! {
         const ALIASED_RESOURCES = 1 << 53;
         /// The other shapes of texture, their queries, and atomics on every kind of resource.
         const RARE_RESOURCES = 1 << 54;
+        /// Geometry, hull and domain shaders.
+        const PRIMITIVE_STAGES = 1 << 55;
+        /// The six stages of a ray tracing pipeline.
+        const RAY_STAGES = 1 << 56;
+        /// Ray queries.
+        const RAY_QUERIES = 1 << 57;
+        /// Vulkan's buffer addresses.
+        const ADDRESSES = 1 << 58;
     }
 }
 
@@ -176,6 +184,10 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::WAVES_IN_PIXELS, 100),
     (Features::ALIASED_RESOURCES, 20),
     (Features::RARE_RESOURCES, 25),
+    (Features::PRIMITIVE_STAGES, 6),
+    (Features::RAY_STAGES, 7),
+    (Features::RAY_QUERIES, 4),
+    (Features::ADDRESSES, 3),
 ];
 
 /// What [`Features::RARE_RESOURCES`] uses, whatever else a program has drawn.
@@ -206,6 +218,7 @@ impl Profile {
         .without(Features::SPIRV_OPTION)
         .without(Features::SIGNED_OVERFLOW)
         .without(Features::WAVES_IN_SWITCH)
+        .without(Features::ADDRESSES)
         .without(Features::NOINLINE);
 
     /// spirv-opt, given the SPIR-V that wavecheck emits.
@@ -229,6 +242,10 @@ impl Profile {
         .without(Features::AMD_OPS)
         .without(Features::GRAPHICS_STAGES)
         .without(Features::MESH_STAGES)
+        .without(Features::PRIMITIVE_STAGES)
+        .without(Features::RAY_STAGES)
+        .without(Features::RAY_QUERIES)
+        .without(Features::ADDRESSES)
         .without(Features::DERIVATIVES)
         .without(Features::TEXTURES)
         .without(Features::RESOURCE_ARRAYS);

@@ -42,7 +42,7 @@ fn any_bytes_give_a_program() {
     let edges = [vec![], vec![0; 8192], vec![255; 8192], vec![128; 8192]];
     let cut = (0..200).map(|seed| seed_bytes(seed)[..seed as usize * 7].to_vec());
     for bytes in edges.into_iter().chain(cut) {
-        assert!(hlsl(&bytes).source.contains("void main("));
+        assert!(hlsl(&bytes).source.contains(" main("));
         verify(&generate_ir(&mut Unstructured::new(&bytes), &Profile::OURS)).unwrap();
     }
 }
@@ -80,6 +80,38 @@ fn a_profile_keeps_out_what_it_lacks() {
     for (feature, word) in cases {
         let uses = |profile: Profile| (0..120).any(|seed| Program::from_seed(seed, &profile).source.contains(word));
         assert!(uses(Profile::OURS) && !uses(Profile::OURS.without(feature)), "{word}");
+    }
+}
+
+#[test]
+fn every_stage_and_vulkan_feature_is_written_where_the_profile_has_it() {
+    let cases: [(Features, &[&str]); 4] = [
+        (
+            Features::PRIMITIVE_STAGES,
+            &["stream.Append", "RestartStrip", "Outcome constants", "Patch constants", "SV_DomainLocation"],
+        ),
+        (
+            Features::RAY_STAGES,
+            &[
+                "raygeneration",
+                "anyhit",
+                "closesthit",
+                "\"miss",
+                "callable",
+                "TraceRay(",
+                "CallShader",
+                "ReportHit",
+                "IgnoreHit",
+            ],
+        ),
+        (Features::RAY_QUERIES, &["TraceRayInline"]),
+        (Features::ADDRESSES, &["Far.Get()", "RawBufferLoad", "RawBufferStore"]),
+    ];
+    let text = |profile: Profile| (0..1500).map(|seed| Program::from_seed(seed, &profile).source).collect::<String>();
+    let with = text(Profile::OURS);
+    let without = text(cases.iter().fold(Profile::OURS, |profile, case| profile.without(case.0)));
+    for word in cases.iter().flat_map(|case| case.1) {
+        assert!(with.contains(word) && !without.contains(word), "{word}");
     }
 }
 

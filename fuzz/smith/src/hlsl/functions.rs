@@ -251,10 +251,7 @@ impl Generator<'_, '_> {
         let depth = self.any_depth();
         let value = match self.body.exit.clone() {
             Exit::Void => None,
-            Exit::Main => {
-                self.write_outputs();
-                None
-            }
+            Exit::Main => self.write_outputs().map(String::from),
             Exit::WithChecksum => Some(format!("h + {}", self.expr(UINT, depth.min(1)).operand())),
             Exit::Value(Type::Num(ty), Grade::Exact) if self.body.cost > 1 && self.choose.percent(25) => {
                 Some(self.constant(ty).text)

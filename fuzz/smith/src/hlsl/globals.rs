@@ -10,10 +10,10 @@ use crate::Features;
 
 /// Hands out registers. Numbers are not reused between letters, because Vulkan ignores the letter.
 #[derive(Default)]
-struct Registers(u32);
+pub(super) struct Registers(u32);
 
 impl Registers {
-    fn take(&mut self, letter: char, count: u32) -> String {
+    pub fn take(&mut self, letter: char, count: u32) -> String {
         self.0 += count;
         format!("register({letter}{})", self.0 - count)
     }
@@ -32,6 +32,8 @@ impl Generator<'_, '_> {
         self.choose.open();
         self.declare_outputs(registers);
         self.declare_statics();
+        self.declare_ray_resources(registers);
+        self.declare_addresses(registers);
     }
 
     /// A type for the elements of a buffer, which cannot be arrays.
@@ -136,7 +138,7 @@ impl Generator<'_, '_> {
     }
 
     fn declare_outputs(&mut self, registers: &mut Registers) {
-        if !self.target.stage.has_group() {
+        if !self.target.stage.is_dispatched() {
             if self.has(Features::ROUNDING) {
                 let is_precise = self.sometimes(Features::PRECISE | Features::PRECISE_ANYWHERE, 15);
                 let qualifier = if is_precise { "precise " } else { "" };

@@ -176,7 +176,7 @@ impl Generator<'_, '_> {
 
     /// A use of a buffer's counter. Where its value matters only one thread takes part, so that order does not.
     pub(super) fn count(&mut self) -> Option<()> {
-        (self.body.has_tid && self.target.stage.has_group()).then_some(())?;
+        (self.body.has_tid && self.target.stage.is_dispatched()).then_some(())?;
         self.perform(Effects::SIDE_EFFECT | Effects::VARYING)?;
         let style = self.choose.below(3);
         if style == 0 {
@@ -195,7 +195,7 @@ impl Generator<'_, '_> {
 
     /// The byte address of `width` words among the thread's own.
     fn own_address(&mut self, width: u32) -> Option<String> {
-        (self.has(Features::BYTE_BUFFERS) && self.body.has_tid && self.target.stage.has_group()).then_some(())?;
+        (self.has(Features::BYTE_BUFFERS) && self.body.has_tid && self.target.stage.is_dispatched()).then_some(())?;
         self.perform(Effects::VARYING)?;
         Some(format!("tid * {}u + ({}) * 4u", WORD_SLOTS * 4, self.index(WORD_SLOTS - width + 1, 1)))
     }

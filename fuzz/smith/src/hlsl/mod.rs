@@ -7,6 +7,7 @@
 //!   uniform flow and no two threads touch one word between barriers;
 //! - every loop has a counted limit, and the product of the limits is bounded.
 
+mod addresses;
 mod branches;
 mod conditions;
 mod expressions;
@@ -15,7 +16,9 @@ mod globals;
 mod loops;
 mod memory;
 mod operators;
+mod primitives;
 mod rarities;
+mod rays;
 mod rounding;
 mod sequences;
 mod stages;
@@ -136,6 +139,8 @@ struct Generator<'a, 'data> {
     counts_pending: bool,
     /// The entry point's further parameters.
     semantics: Vec<stages::Semantic>,
+    /// What a geometry, hull or domain shader works on.
+    primitive: primitives::Primitive,
     float_slots_used: u32,
     names: u32,
     depth: usize,
@@ -173,6 +178,7 @@ impl<'a, 'data> Generator<'a, 'data> {
             body: Body::default(),
             counts_pending: false,
             semantics: Vec::new(),
+            primitive: primitives::Primitive::default(),
             float_slots_used: 0,
             names: 0,
             depth: 0,

@@ -1,7 +1,7 @@
 //! Float arithmetic that rounds, fast and precise. It stays finite and never decides a branch.
 
 use super::operators::{binding_of, fill};
-use super::target::Stage;
+
 use super::types::{Num, Scalar, Type};
 use super::value::{Bound, Expr};
 use super::variables::{Access, Grade, Var};
@@ -268,9 +268,8 @@ impl Generator<'_, '_> {
         self.float_slots_used += width;
         let components = &"xyzw"[first..first + width as usize];
         self.effects |= Effects::SIDE_EFFECT;
-        match self.target.stage {
-            Stage::Vertex | Stage::Pixel => self.line(format!("Floats[{slot}].{components} = {value};")),
-            _ => self.line(format!("Floats[tid * {FLOAT_SLOTS}u + {slot}].{components} = {value};")),
-        }
+        let first_slot =
+            if self.target.stage.is_dispatched() { format!("tid * {FLOAT_SLOTS}u + ") } else { String::new() };
+        self.line(format!("Floats[{first_slot}{slot}].{components} = {value};"));
     }
 }

@@ -2,6 +2,7 @@
 
 use super::branches::Frame;
 use super::functions::Exit;
+use super::primitives::has_primitives;
 use super::rounding::FLOAT_SLOTS;
 use super::target::Stage;
 use super::types::{BOOL, Scalar, UINT};
@@ -9,6 +10,8 @@ use super::value::Expr;
 use super::variables::{Grade, Home, Space, Var};
 use super::{Body, Effects, Generator};
 use crate::Features;
+
+pub(super) const POSITION: &str = "float4((float)(h & 3u), (float)(tid & 3u), 0.0f, 1.0f)";
 
 /// A system value that a stage may have as a further parameter.
 #[derive(Clone, Copy)]
@@ -77,8 +80,11 @@ impl Generator<'_, '_> {
                 var.unread = !in_buffer && (var.unread || (var.writable && var.home != Home::Local));
             }
             g.observe_from(0);
-            g.write_outputs();
+            if let Some(result) = g.write_outputs() {
+                g.line(format!("return {result};"));
+            }
         });
+        self.define_other_phase();
     }
 
     /// Writes the declarations and attributes that the entry point needs, and returns its signature.
@@ -86,6 +92,12 @@ impl Generator<'_, '_> {
         let (stage, threads) = (self.target.stage, self.target.threads);
         let slots = 0..if self.has(Features::ROUNDING) { FLOAT_SLOTS } else { 0 };
         let marks: Vec<_> = slots.map(|_| self.precision(&Scalar::F32.by(4).into(), Grade::Rounded)).collect();
+        if stage.is_of_rays() {
+            return self.ray_head();
+        }
+        if has_primitives(stage) {
+            return self.primitive_head(&marks);
+        }
         let floats = |semantic: &str| {
             let output = |(slot, precise)| format!(", out {precise}float4 shade{slot} : {semantic}{}", slot + 1);
             marks.iter().enumerate().map(output).collect::<String>()
@@ -104,7 +116,7 @@ impl Generator<'_, '_> {
                 "uint tid : SV_GroupIndex, in payload Payload task, out vertices Vertex verts[{threads}], \
                  out indices uint3 triangles[{threads}]"
             ),
-            Stage::Compute | Stage::Amplification => "uint tid : SV_GroupIndex".into(),
+            _ => "uint tid : SV_GroupIndex".into(),
         };
         if matches!(stage, Stage::Mesh | Stage::Amplification) {
             self.line(format!("struct Payload {{ uint words[{threads}]; }};"));
@@ -117,7 +129,7 @@ impl Generator<'_, '_> {
             }
             _ => {}
         }
-        if stage.has_group() {
+        if stage.is_dispatched() {
             let square = threads % 4 == 0 && self.choose.percent(15) && !self.has(Features::QUADS);
             self.line(if square {
                 format!("[numthreads({}, 2, 1)]", threads / 2)
@@ -146,9 +158,11 @@ impl Generator<'_, '_> {
                 self.line(format!("uint tid = (pixel.x + pixel.y * 3u) % {threads}u;"));
             }
             Stage::Mesh => self.vars.push(Var { home: Home::Outer, ..Var::new("task.words[tid]", UINT) }),
-            Stage::Compute | Stage::Amplification => {}
+            stage if stage.is_of_rays() => self.read_ray_inputs(),
+            stage if has_primitives(stage) => self.read_primitive_inputs(),
+            _ => {}
         }
-        if !self.target.stage.has_group() {
+        if !self.target.stage.is_dispatched() {
             self.vars.push(Var { grade: Grade::Raw, ..Var::new("data", Scalar::U32.by(4)) });
         }
         for input in self.semantics.clone().iter().filter(|semantic| !semantic.is_output) {
@@ -175,9 +189,25 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    pub(super) fn write_outputs(&mut self) {
+    /// Gives every field of `outcome` its value, but for those that only its stage has.
+    pub(super) fn fill_outcome(&mut self) {
+        self.line("outcome.result = h;");
+        for slot in 0..if self.has(Features::ROUNDING) { FLOAT_SLOTS } else { 0 } {
+            self.line(format!("outcome.shade{slot} = Floats[{slot}];"));
+        }
+    }
+
+    /// Ends the entry point, and gives what it must return.
+    pub(super) fn write_outputs(&mut self) -> Option<&'static str> {
         let stage = self.target.stage;
-        if stage.has_group() {
+        if has_primitives(stage) {
+            return self.write_primitive_outputs();
+        }
+        if stage.is_of_rays() {
+            self.write_ray_outputs();
+            return None;
+        }
+        if stage.is_dispatched() {
             self.line("Result[tid] = h;");
         } else {
             self.line("result = h;");
@@ -188,12 +218,12 @@ impl Generator<'_, '_> {
         for output in self.semantics.clone().iter().filter(|semantic| semantic.is_output) {
             self.line(format!("{} = h & 1u;", output.variable));
         }
-        let position = "float4((float)(h & 3u), (float)(tid & 3u), 0.0f, 1.0f)";
+
         match stage {
-            Stage::Vertex => self.line(format!("position = {position};")),
+            Stage::Vertex => self.line(format!("position = {POSITION};")),
             Stage::Mesh => {
                 self.when(&Expr::loose("tid < vertexCount".into(), BOOL), false, |g| {
-                    g.line(format!("verts[tid].position = {position};"));
+                    g.line(format!("verts[tid].position = {POSITION};"));
                     g.line("verts[tid].result = h;");
                 });
                 self.line("if (tid < triangleCount) triangles[tid] = uint3(tid, tid + 1u, h) % vertexCount;");
@@ -206,7 +236,8 @@ impl Generator<'_, '_> {
                 let groups = self.banning(Effects::VARYING, |g| g.small_uint(3, 1));
                 self.line(format!("DispatchMesh({groups}, 1, 1, task);"));
             }
-            Stage::Compute | Stage::Pixel => {}
+            _ => {}
         }
+        None
     }
 }

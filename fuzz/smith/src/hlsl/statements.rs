@@ -70,6 +70,10 @@ const KINDS: &[(u32, F, Shape, Statement)] = &[
     (8, F::empty(), Compound, |g| g.invariant_loop()),
     (2, F::empty(), Compound, |g| g.long_loop()),
     (3, F::WAVES, Compound, |g| g.waterfall()),
+    (20, F::PRIMITIVE_STAGES, Simple, |g| g.emit()),
+    (24, F::RAY_STAGES, Simple, |g| g.call_other_stage()),
+    (24, F::RAY_QUERIES, Simple, |g| g.ray_query()),
+    (24, F::ADDRESSES, Simple, |g| g.use_address()),
 ];
 
 /// One program's weights for the kinds of statement: each is left out, kept or favoured.

@@ -1,36 +1,12 @@
 //! The stage, shader model and options of one program, made consistent with its features.
 
+pub(super) use wavecheck_ir::Stage;
+
 use crate::choices::Choices;
 use crate::{Features, Profile};
 
 /// Every buffer is assumed to have this many elements.
 pub(super) const BUFFER_LEN: u32 = 256;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stage {
-    Compute,
-    Vertex,
-    Pixel,
-    Mesh,
-    Amplification,
-}
-
-impl Stage {
-    /// Whether threads come in a group, and so have indices, shared memory and barriers.
-    pub fn has_group(self) -> bool {
-        !matches!(self, Stage::Vertex | Stage::Pixel)
-    }
-
-    fn prefix(self) -> &'static str {
-        match self {
-            Stage::Compute => "cs",
-            Stage::Vertex => "vs",
-            Stage::Pixel => "ps",
-            Stage::Mesh => "ms",
-            Stage::Amplification => "as",
-        }
-    }
-}
 
 pub(super) struct Target {
     pub features: Features,
@@ -44,8 +20,13 @@ pub(super) struct Target {
 }
 
 /// The first shader model that has each feature.
-const MODEL_NEEDED: [(Features, u32); 4] =
-    [(Features::BITS_16, 2), (Features::PARTITIONS, 5), (Features::HEAP, 6), (Features::LONG_VECTORS, 9)];
+const MODEL_NEEDED: [(Features, u32); 5] = [
+    (Features::RAY_QUERIES, 5),
+    (Features::BITS_16, 2),
+    (Features::PARTITIONS, 5),
+    (Features::HEAP, 6),
+    (Features::LONG_VECTORS, 9),
+];
 
 impl Target {
     pub fn draw(profile: &Profile, choose: &mut Choices) -> Self {
@@ -54,6 +35,9 @@ impl Target {
         if stage == Stage::Pixel {
             let terminating = Features::SPIRV_OPTION | Features::DISCARD | Features::FUNCTIONS;
             features |= profile.features & if choose.percent(62) { Features::DERIVATIVES } else { terminating };
+        }
+        if features.contains(Features::ADDRESSES) {
+            features |= profile.features & Features::SPIRV_OPTION;
         }
         if features.contains(Features::SPIRV_OPTION) {
             features &= Profile::SPIRV_OPT.features | Features::SPIRV_OPTION;
@@ -73,7 +57,10 @@ impl Target {
             if matches!(stage, Stage::Mesh | Stage::Amplification) {
                 model = model.max(5);
             }
-            if stage.has_group() && features.intersects(Features::DERIVATIVES | Features::QUADS) {
+            if stage.is_of_rays() {
+                model = model.max(3);
+            }
+            if stage.is_dispatched() && features.intersects(Features::DERIVATIVES | Features::QUADS) {
                 model = model.max(6);
             }
         }
@@ -90,13 +77,16 @@ impl Target {
     }
 
     pub fn args(&self) -> Vec<String> {
-        let profile = format!("{}_6_{}", self.stage.prefix(), self.model);
+        let profile = format!("{}_6_{}", self.stage.info().profile, self.model);
+        let has_rays = self.stage.is_of_rays() || self.features.contains(Features::RAY_QUERIES);
         let switches = [
             (self.features.contains(Features::BITS_16), "-enable-16bit-types"),
             (self.features.contains(Features::STRICT_MATH), "-Gis"),
             (self.features.contains(Features::SPIRV_OPTION), "-spirv"),
             (self.features.contains(Features::ALIASED_RESOURCES), "-res-may-alias"),
             (self.row_major, "-Zpr"),
+            (has_rays && self.features.contains(Features::SPIRV_OPTION), "-fspv-target-env=vulkan1.2"),
+            (self.stage.is_of_rays() && self.model >= 7, "-disable-payload-qualifiers"),
         ];
         let switches = switches.into_iter().filter_map(|(on, switch)| on.then_some(switch));
         ["-T", &profile, "-HV", self.language].into_iter().chain(switches).map(String::from).collect()
@@ -109,6 +99,17 @@ fn draw_stage(features: Features, choose: &mut Choices) -> Stage {
         if first { Stage::Pixel } else { Stage::Vertex }
     } else if features.contains(Features::MESH_STAGES | Features::NEW_MODELS) {
         if first { Stage::Mesh } else { Stage::Amplification }
+    } else if features.contains(Features::PRIMITIVE_STAGES) {
+        choose.pick(&[Stage::Geometry, Stage::Geometry, Stage::Hull, Stage::Hull, Stage::Domain])
+    } else if features.contains(Features::RAY_STAGES | Features::NEW_MODELS) {
+        choose.pick(&[
+            Stage::RayGeneration,
+            Stage::Intersection,
+            Stage::AnyHit,
+            Stage::ClosestHit,
+            Stage::Miss,
+            Stage::Callable,
+        ])
     } else {
         Stage::Compute
     }
@@ -121,10 +122,12 @@ fn unavailable(features: Features, stage: Stage) -> Features {
     let old_model = !features.contains(F::NEW_MODELS);
     let quads = F::QUADS | F::DERIVATIVES;
     let conflicts = [
-        (old_model, F::BITS_16 | F::PARTITIONS | F::HEAP | F::LONG_VECTORS),
+        (old_model, F::BITS_16 | F::PARTITIONS | F::HEAP | F::LONG_VECTORS | F::RAY_QUERIES),
         (old_model && !pixel, quads),
-        (!stage.has_group(), F::GROUPSHARED | F::BARRIERS),
-        (stage == Stage::Vertex, quads),
+        (!stage.is_dispatched(), F::GROUPSHARED | F::BARRIERS),
+        (!pixel && !stage.is_dispatched(), quads),
+        // A device may regroup the lanes at each call of another stage, and between the phases of a hull shader.
+        (stage.is_of_rays() || stage == Stage::Hull, F::WAVES),
         (!pixel, F::DISCARD),
         // A wave op's result is undefined in a helper lane, which a quad op could then read.
         (pixel && features.intersects(quads), F::WAVES),
