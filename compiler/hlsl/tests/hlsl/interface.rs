@@ -6,7 +6,7 @@ use wavecheck_ir::{Binding, Marks, Module, Op, Register, RegisterClass, Stage};
 use crate::{compile, options};
 
 /// The offset of each scalar in the first resource, and its stride.
-fn layout(source: &str, args: &str) -> (Vec<u32>, u32) {
+pub(crate) fn layout(source: &str, args: &str) -> (Vec<u32>, u32) {
     let module = compile(source, args);
     let handle = module.types.as_handle(module.resources.values().next().unwrap().ty).unwrap();
     let mut offsets = Vec::new();
@@ -77,7 +77,7 @@ fn structured_buffer_layouts() {
 }
 
 /// Each resource as `name register space set binding [counter]`, sorted.
-fn bindings(module: &Module) -> Vec<String> {
+pub(crate) fn bindings(module: &Module) -> Vec<String> {
     let describe = |resource: &wavecheck_ir::Resource| match resource.binding {
         Binding::Descriptor { register: Some(register), vulkan: Some(vulkan) } => {
             let (class, counter) =
@@ -121,7 +121,7 @@ fn registers_go_to_used_resources_and_vulkan_bindings_to_all() {
     assert!(bindings(&compile(source, "-spirv -fvk-t-shift 20 0")).contains(&"fixed t1 space0 0.21".into()));
 }
 
-fn signature(module: &Module) -> Vec<String> {
+pub(crate) fn signature(module: &Module) -> Vec<String> {
     let elements = module.globals.values().filter_map(|global| Some((global, global.interface.as_ref()?)));
     let describe = |(global, element): (&wavecheck_ir::Global, &wavecheck_ir::Interface)| {
         format!(
@@ -154,7 +154,7 @@ fn signatures() {
     let points = "void main([[vk::builtin(\"PointSize\")]] out float s : PSIZE, out float o : O) { s = o = 1; }";
     assert_eq!(
         signature(&compile(points, "-T vs_6_0 -spirv")),
-        ["Output POINTSIZE0 None Thread x1", "Output O0 Some(0) Thread x1"]
+        ["Output SV_POINTSIZE0 None Thread x1", "Output O0 Some(0) Thread x1"]
     );
 
     let mesh = "struct V { float4 p : SV_Position; }; void put(out vertices V v[3]) { v[1].p.y = 1; }

@@ -5,7 +5,9 @@ mod interface;
 mod limits;
 mod options;
 mod preprocess;
+mod stages;
 mod values;
+mod vulkan;
 
 use wavecheck_hlsl::{Error, Includes, NoIncludes, Options, SourceFile};
 use wavecheck_ir::Module;

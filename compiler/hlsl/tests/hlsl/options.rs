@@ -30,7 +30,7 @@ fn other_words_pass_through_in_order() {
 fn options_survive_being_written_out() {
     for args in [
         "",
-        "-O0",
+        "-O0", "-T lib_6_3", "-T hs_6_1",
         "-T ms_6_9 -E m -HV 202x -enable-16bit-types -Gis -Zpr -Od -Fo out -denorm ftz -validator-version 1.7 -DA= -I a",
         "-spirv -fspv-target-env=vulkan1.3 -fvk-t-shift 10 all -fvk-use-dx-layout -Wno-conversion -WX -res_may_alias",
     ] {
@@ -42,8 +42,7 @@ fn options_survive_being_written_out() {
 fn wrong_values_are_named() {
     for (args, message) in [
         (&["-T"][..], "option -T: needs a value"),
-        (&["-T", "hs_6_0"], "hull shaders are not supported"),
-        (&["-Tlib_6_3"], "ray tracing"),
+        (&["-T", "rootsig_1_1"], "root signature targets are not supported"),
         (&["-T", "cs_6_10"], "shader model 6.10 is not supported"),
         (&["-HV", "2020"], "not one of 2016"),
         (&["-fvk-b-shift", "x", "0"], "`x` is not a number"),
