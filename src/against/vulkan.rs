@@ -90,7 +90,10 @@ impl Subject for Vulkan {
         )?;
         let mut findings = match self.judge(&kernel, &trial)? {
             Ok(judgement) => trial.weigh(NAME, judgement, None),
-            Err(failure @ Failure::Driver(_)) => vec![Finding::new(Kind::Crash, NAME, failure.to_string())],
+            Err(failure @ Failure::Driver(_)) => {
+                self.device.lock().unwrap_or_else(PoisonError::into_inner).reopen().map_err(Error::system)?;
+                vec![Finding::new(Kind::Crash, NAME, failure.to_string())]
+            }
             Err(failure) => return Ok(Outcome::unjudged(failure)),
         };
         for finding in &mut findings {

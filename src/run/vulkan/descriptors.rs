@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::collections::hash_map::{Entry, HashMap};
 
-use ash::vk;
-use wavecheck_interp::image::{self, CompareOp};
+use ash::vk::{self, DescriptorType as Kind};
+use wavecheck_interp::image::{self, CompareOp, Component, ImageDesc};
 use wavecheck_interp::inputs::{BufferIndex, Descriptor, Inputs};
-use wavecheck_ir::{Binding, HandleType, Module, RegisterClass, Resource, Shape};
+use wavecheck_ir::{Binding, HandleType, Resource, Shape, VulkanBinding};
+use wavecheck_spirv::{Capability, DeclaredImage, Need};
 
-use super::Failure;
-use super::objects::{Buffer, Image, ImageUse, Objects, create};
+use super::images::{Image, ImageUse};
+use super::objects::{Buffer, Objects, create};
+use super::{Failure, Kernel, formats, scenes};
 
 /// The most descriptors in one binding; a longer array is cut short.
 const MAX_DESCRIPTORS: usize = 1 << 12;
@@ -17,70 +19,113 @@ const MAX_DESCRIPTORS: usize = 1 << 12;
 /// One binding's descriptors. Only the list that suits `ty` is filled.
 #[derive(Default)]
 struct Slot {
-    ty: vk::DescriptorType,
+    ty: Kind,
     buffers: Vec<vk::DescriptorBufferInfo>,
     images: Vec<vk::DescriptorImageInfo>,
     texels: Vec<vk::BufferView>,
+    scenes: Vec<vk::AccelerationStructureKHR>,
 }
 
 impl Slot {
     fn len(&self) -> u32 {
-        (self.buffers.len() + self.images.len() + self.texels.len()) as u32
-    }
-
-    fn push_buffer(&mut self, ty: vk::DescriptorType, buffer: Buffer) {
-        self.ty = ty;
-        self.buffers.push(vk::DescriptorBufferInfo::default().buffer(buffer.raw).range(vk::WHOLE_SIZE));
+        (self.buffers.len() + self.images.len() + self.texels.len() + self.scenes.len()) as u32
     }
 
     /// A combined image sampler is two resources with one binding, and each fills in its half.
-    fn image(&mut self, element: usize, ty: vk::DescriptorType) -> &mut vk::DescriptorImageInfo {
-        let combined = !self.images.is_empty() && self.ty != ty;
-        self.ty = if combined { vk::DescriptorType::COMBINED_IMAGE_SAMPLER } else { ty };
+    fn image(&mut self, element: usize) -> &mut vk::DescriptorImageInfo {
         let blank = vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL);
         self.images.resize(self.images.len().max(element + 1), blank);
         &mut self.images[element]
     }
 }
 
+/// Sets an element of a slot's list, unless another variable that shares the binding has.
+fn fill<T>(list: &mut Vec<T>, element: usize, descriptor: T) {
+    list.extend((list.len() == element).then_some(descriptor));
+}
+
+/// A copy of a buffer of three-channel texels that has four.
+struct Widened {
+    copy: Buffer,
+    component: Component,
+    is_written: bool,
+}
+
 /// A run's inputs on the device.
-pub(super) struct Bound {
+pub(super) struct Bound<'a> {
+    inputs: &'a Inputs,
+    declared_images: &'a [DeclaredImage],
     /// In the order of [`Inputs::buffers`].
-    pub buffers: Vec<Buffer>,
-    pub images: HashMap<(BufferIndex, ImageUse), Image>,
+    buffers: Vec<Buffer>,
+    widened: HashMap<BufferIndex, Widened>,
+    /// By their numbers.
+    scenes: HashMap<u32, vk::AccelerationStructureKHR>,
+    pub images: HashMap<(BufferIndex, vk::Format, ImageUse), Image>,
     pub push_constants: Vec<u8>,
     slots: BTreeMap<(u32, u32), Slot>,
 }
 
-impl Bound {
-    pub fn new(objects: &mut Objects, module: &Module, inputs: &Inputs) -> Result<Self, Failure> {
-        let buffers = inputs.buffers.iter().map(|buffer| objects.buffer(&buffer.bytes)).collect::<Result<_, _>>()?;
-        let mut bound = Self { buffers, images: HashMap::new(), push_constants: Vec::new(), slots: BTreeMap::new() };
-        let compared =
-            inputs.descriptors.iter().any(|d| matches!(d, Descriptor::Sampler(s) if s.compare != CompareOp::Never));
+impl<'a> Bound<'a> {
+    pub fn new(objects: &mut Objects, kernel: &'a Kernel, inputs: &'a Inputs) -> Result<Self, Failure> {
+        let module = &kernel.module;
+        let mut bound = Self {
+            inputs,
+            declared_images: &kernel.needs.images,
+            buffers: inputs.buffers.iter().map(|buffer| objects.buffer(&buffer.bytes)).collect::<Result<_, _>>()?,
+            widened: HashMap::new(),
+            scenes: HashMap::new(),
+            images: HashMap::new(),
+            push_constants: Vec::new(),
+            slots: BTreeMap::new(),
+        };
+        let has_queries = kernel.needs.features.contains(&Need::Capability(Capability::RayQueryKHR));
         for (id, resource) in module.resources.iter() {
             let table = &inputs.tables[id];
             let (Some(ty), Some(&first)) = (module.types.as_handle(resource.ty), table.iter().flatten().next()) else {
                 continue;
             };
+            if ty.shape == Shape::Scene && !has_queries {
+                continue;
+            }
             let count = resource.count.map_or(table.len(), |count| count as usize).min(MAX_DESCRIPTORS);
             // Vulkan wants the whole array filled, so elements that the pipeline lacks repeat one it has.
             for element in 0..count {
                 let descriptor = &inputs.descriptors[table.get(element).copied().flatten().unwrap_or(first) as usize];
                 match (resource.binding, descriptor) {
                     (Binding::PushConstants, &Descriptor::Buffer { buffer, .. }) => {
-                        bound.push_constants = inputs.buffers[buffer].bytes.clone();
-                        bound
-                            .push_constants
-                            .resize(bound.push_constants.len().max(ty.stride as usize).next_multiple_of(4), 0);
+                        let bytes = &mut bound.push_constants;
+                        bytes.clone_from(&inputs.buffers[buffer].bytes);
+                        bytes.resize(bytes.len().max(ty.stride as usize).next_multiple_of(4), 0);
                     }
-                    _ => bound.add(objects, resource, ty, element, descriptor, compared)?,
+                    _ => bound.add(objects, resource, ty, element, descriptor)?,
                 }
             }
         }
         // A buffer of which only the counter is left has no binding.
         bound.slots.retain(|&(_, binding), _| binding != u32::MAX);
+        objects.device.check_descriptors(&Vec::from_iter(bound.slots.values().map(|slot| (slot.ty, slot.len()))))?;
         Ok(bound)
+    }
+
+    /// The bytes of each of the inputs' buffers, once the device has finished.
+    pub fn read(&self, objects: &Objects) -> Vec<Vec<u8>> {
+        let mut buffers: Vec<_> = self.buffers.iter().map(|&buffer| objects.read(buffer)).collect();
+        for (&index, wide) in self.widened.iter().filter(|(_, wide)| wide.is_written) {
+            formats::narrow(&objects.read(wide.copy), wide.component, &mut buffers[index]);
+        }
+        buffers
+    }
+
+    fn slot(&mut self, set: u32, binding: u32, ty: Kind) -> Result<&mut Slot, Failure> {
+        let slot = self.slots.entry((set, binding)).or_insert_with(|| Slot { ty, ..Slot::default() });
+        let combines = |ty| matches!(ty, Kind::SAMPLER | Kind::SAMPLED_IMAGE | Kind::COMBINED_IMAGE_SAMPLER);
+        if slot.ty != ty {
+            if !combines(slot.ty) || !combines(ty) {
+                return Err(Failure::Unsupported(format!("resources of two kinds at binding {binding} of set {set}")));
+            }
+            slot.ty = Kind::COMBINED_IMAGE_SAMPLER;
+        }
+        Ok(slot)
     }
 
     fn add(
@@ -90,46 +135,84 @@ impl Bound {
         ty: HandleType,
         element: usize,
         descriptor: &Descriptor,
-        compared: bool,
     ) -> Result<(), Failure> {
-        use vk::DescriptorType as Kind;
-        let Binding::Descriptor { register, vulkan: Some(at) } = resource.binding else {
+        let Binding::Descriptor { vulkan: Some(at), .. } = resource.binding else {
             return Err(Failure::Unsupported(format!("`{}`, which has no Vulkan binding", resource.name)));
         };
-        let (slot, writable) = (self.slots.entry((at.set, at.binding)).or_default(), ty.is_writable());
         match *descriptor {
-            // Another variable of the shader shares this binding.
-            Descriptor::Buffer { .. } if slot.buffers.len() > element => {}
             Descriptor::Buffer { buffer, counter } => {
-                let uniform = ty.shape == Shape::Constant && register.is_none_or(|at| at.class == RegisterClass::B);
-                slot.push_buffer(
-                    if uniform { Kind::UNIFORM_BUFFER } else { Kind::STORAGE_BUFFER },
-                    self.buffers[buffer],
-                );
+                let limits = &objects.device.limits;
+                let (kind, most) = match ty.shape {
+                    Shape::Constant => (Kind::UNIFORM_BUFFER, limits.max_uniform_buffer_range),
+                    _ => (Kind::STORAGE_BUFFER, limits.max_storage_buffer_range),
+                };
+                let buffer = self.buffers[buffer];
+                if buffer.len > most as usize {
+                    return Err(Failure::Unsupported(format!("{} bytes in `{}`", buffer.len, resource.name)));
+                }
+                let whole =
+                    |buffer: Buffer| vk::DescriptorBufferInfo::default().buffer(buffer.raw).range(vk::WHOLE_SIZE);
+                fill(&mut self.slot(at.set, at.binding, kind)?.buffers, element, whole(buffer));
                 if let Some(binding) = at.counter {
                     let counter = counter.map_or_else(|| objects.buffer(&[]), |counter| Ok(self.buffers[counter]))?;
-                    self.slots.entry((at.set, binding)).or_default().push_buffer(Kind::STORAGE_BUFFER, counter);
+                    fill(&mut self.slot(at.set, binding, Kind::STORAGE_BUFFER)?.buffers, element, whole(counter));
                 }
             }
-            Descriptor::Image { buffer, desc } if desc.shape == image::Shape::Buffer => {
-                slot.ty = if writable { Kind::STORAGE_TEXEL_BUFFER } else { Kind::UNIFORM_TEXEL_BUFFER };
-                slot.texels.push(objects.texel_view(self.buffers[buffer], desc.format, writable)?);
-            }
-            Descriptor::Image { buffer, desc } => {
-                let usage = ImageUse { writable, arrayed: ty.shape.is_arrayed(), compared };
-                let image = match self.images.entry((buffer, usage)) {
-                    Entry::Occupied(known) => known.into_mut(),
-                    Entry::Vacant(new) => new.insert(objects.image(self.buffers[buffer], &desc, usage)?),
-                };
-                slot.image(element, if writable { Kind::STORAGE_IMAGE } else { Kind::SAMPLED_IMAGE }).image_view =
-                    image.view;
-            }
-            Descriptor::Scene(_) | Descriptor::Addressed { .. } => {}
+            Descriptor::Image { buffer, desc } => self.add_image(objects, at, ty, element, (buffer, desc))?,
             Descriptor::Sampler(desc) => {
-                slot.image(element, Kind::SAMPLER).sampler =
-                    objects.sampler(&desc, desc.compare != CompareOp::Never)?;
+                let sampler = objects.sampler(&desc, desc.compare != CompareOp::Never)?;
+                self.slot(at.set, at.binding, Kind::SAMPLER)?.image(element).sampler = sampler;
             }
+            Descriptor::Scene(ref scene) => {
+                let built = match self.scenes.entry(scene.number) {
+                    Entry::Occupied(known) => *known.get(),
+                    Entry::Vacant(new) => *new.insert(scenes::build(objects, scene)?),
+                };
+                fill(&mut self.slot(at.set, at.binding, Kind::ACCELERATION_STRUCTURE_KHR)?.scenes, element, built);
+            }
+            Descriptor::Addressed { .. } => return Err(Failure::Unsupported("buffer addresses".into())),
         }
+        Ok(())
+    }
+
+    fn add_image(
+        &mut self,
+        objects: &mut Objects,
+        at: VulkanBinding,
+        ty: HandleType,
+        element: usize,
+        (index, desc): (BufferIndex, ImageDesc),
+    ) -> Result<(), Failure> {
+        let writable = ty.is_writable();
+        let declared = self.declared_images.iter().find(|image| (image.set, image.binding) == (at.set, at.binding));
+        let format = formats::for_shader(desc.format, declared)?;
+        let mut buffer = self.buffers[index];
+        if format.channels != desc.format.channels {
+            let wide = match self.widened.entry(index) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => {
+                    let copy = objects.buffer(&formats::widen(&self.inputs.buffers[index].bytes, format.component))?;
+                    new.insert(Widened { copy, component: format.component, is_written: false })
+                }
+            };
+            wide.is_written |= writable;
+            buffer = wide.copy;
+        }
+        if desc.shape == image::Shape::Buffer {
+            let kind = if writable { Kind::STORAGE_TEXEL_BUFFER } else { Kind::UNIFORM_TEXEL_BUFFER };
+            let view = objects.texel_view(buffer, format, writable)?;
+            fill(&mut self.slot(at.set, at.binding, kind)?.texels, element, view);
+            return Ok(());
+        }
+        let compares = |it: &Descriptor| matches!(it, Descriptor::Sampler(desc) if desc.compare != CompareOp::Never);
+        let compared = self.inputs.descriptors.iter().any(compares);
+        let usage = ImageUse { writable, arrayed: ty.shape.is_arrayed(), compared };
+        let view = match self.images.entry((index, formats::format(format), usage)) {
+            Entry::Occupied(known) => known.get().view,
+            Entry::Vacant(new) => new.insert(objects.image(buffer, &ImageDesc { format, ..desc }, usage)?).view,
+        };
+        let kind = if writable { Kind::STORAGE_IMAGE } else { Kind::SAMPLED_IMAGE };
+        self.slot(at.set, at.binding, kind)?.image(element).image_view = view;
         Ok(())
     }
 
@@ -172,15 +255,13 @@ impl Bound {
                 .dst_set(sets[set as usize])
                 .dst_binding(binding)
                 .descriptor_type(slot.ty);
-            let write = match (slot.buffers.is_empty(), slot.images.is_empty(), slot.texels.is_empty()) {
-                (false, true, true) => write.buffer_info(&slot.buffers),
-                (true, false, true) => write.image_info(&slot.images),
-                (true, true, false) => write.texel_buffer_view(&slot.texels),
-                _ => {
-                    return Err(Failure::Unsupported(format!(
-                        "resources of two kinds at binding {binding} of set {set}"
-                    )));
-                }
+            let mut scenes =
+                vk::WriteDescriptorSetAccelerationStructureKHR::default().acceleration_structures(&slot.scenes);
+            let write = match slot.ty {
+                Kind::UNIFORM_BUFFER | Kind::STORAGE_BUFFER => write.buffer_info(&slot.buffers),
+                Kind::UNIFORM_TEXEL_BUFFER | Kind::STORAGE_TEXEL_BUFFER => write.texel_buffer_view(&slot.texels),
+                Kind::ACCELERATION_STRUCTURE_KHR => write.descriptor_count(slot.len()).push_next(&mut scenes),
+                _ => write.image_info(&slot.images),
             };
             // SAFETY: the write matches the binding's layout, since both were made from `slot`.
             unsafe { device.update_descriptor_sets(&[write], &[]) };

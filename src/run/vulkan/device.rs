@@ -1,40 +1,33 @@
 //! Opens a Vulkan device, with every feature that a shader might ask for switched on.
 
-use std::ffi::CStr;
 use std::path::{Path, PathBuf};
 
-use ash::{ext, khr, nv, vk};
+use ash::{khr, vk};
 
 use super::Failure;
+use super::features::Features;
 
-/// Enabled where the device has them. The features of those that have any are in [`create_device`].
-const EXTENSIONS: [&CStr; 10] = [
-    ext::robustness2::NAME,
-    ext::shader_atomic_float::NAME,
-    ext::shader_image_atomic_int64::NAME,
-    khr::shader_float_controls2::NAME,
-    khr::shader_maximal_reconvergence::NAME,
-    khr::shader_quad_control::NAME,
-    nv::compute_shader_derivatives::NAME,
-    nv::shader_subgroup_partitioned::NAME,
-    ash::amd::shader_ballot::NAME,
-    COMPUTE_DERIVATIVES,
-];
-/// Newer than `ash`'s headers. It shares its feature structure with NVIDIA's original.
-const COMPUTE_DERIVATIVES: &CStr = c"VK_KHR_compute_shader_derivatives";
+/// Names the device to use, by any part of its name.
+const DEVICE_VARIABLE: &str = "WAVECHECK_VULKAN_DEVICE";
 
 /// A Vulkan 1.3 device with a compute queue.
 pub(crate) struct Device {
     pub(super) raw: ash::Device,
+    /// The functions for acceleration structures, which only a device with ray queries has.
+    pub(super) scenes: khr::acceleration_structure::Device,
+    pub(super) features: Features,
     pub(super) queue_family: u32,
+    library: Option<PathBuf>,
     instance: Instance,
     physical: vk::PhysicalDevice,
     /// Its name and its driver's version.
     pub description: String,
     /// The wave size that it uses unless told otherwise.
     pub wave_size: u32,
-    /// The wave sizes that a compute pipeline may insist on, if it may.
+    /// The wave sizes that a compute pipeline may insist on, if it has a choice.
     pub(super) chosen_wave_sizes: Option<std::ops::RangeInclusive<u32>>,
+    /// In one group, when a pipeline insists on their size.
+    pub(super) most_waves: u32,
     pub(super) limits: vk::PhysicalDeviceLimits,
 }
 
@@ -61,22 +54,59 @@ impl Device {
         let properties = all.properties;
         let [name, version] = [properties.device_name_as_c_str(), driver.driver_info_as_c_str()]
             .map(|text| text.unwrap_or_default().to_string_lossy().into_owned());
-        let may_choose = sizes.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE);
+        let may_choose = sizes.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE)
+            && sizes.min_subgroup_size < sizes.max_subgroup_size;
+        let (raw, mut features) = Features::create_device(&instance.raw, physical, queue_family)?;
+        features.wave_operations = subgroups.subgroup_supported_operations;
+        features.floats = driver;
         Ok(Self {
-            raw: create_device(&instance.raw, physical, queue_family)?,
+            scenes: khr::acceleration_structure::Device::new(&instance.raw, &raw),
+            raw,
+            features,
             queue_family,
+            library: library.map(Path::to_owned),
             instance,
             physical,
             description: format!("{name}, {version}"),
             wave_size: subgroups.subgroup_size,
             chosen_wave_sizes: may_choose.then_some(sizes.min_subgroup_size..=sizes.max_subgroup_size),
+            most_waves: sizes.max_compute_workgroup_subgroups,
             limits: properties.limits,
         })
+    }
+
+    /// After a failure of the driver, which may have lost the device, opens it afresh.
+    pub fn reopen(&mut self) -> Result<(), Failure> {
+        *self = Self::open(self.library.as_deref())?;
+        Ok(())
     }
 
     pub(super) fn format_features(&self, format: vk::Format) -> vk::FormatProperties {
         // SAFETY: the device is this instance's.
         unsafe { self.instance.raw.get_physical_device_format_properties(self.physical, format) }
+    }
+
+    pub(super) fn has_room_for(&self, image: &vk::ImageCreateInfo) -> bool {
+        let &vk::ImageCreateInfo { format, image_type, tiling, usage, flags, extent, .. } = image;
+        let instance = &self.instance.raw;
+        // SAFETY: the device is this instance's.
+        let most = unsafe {
+            instance.get_physical_device_image_format_properties(
+                self.physical,
+                format,
+                image_type,
+                tiling,
+                usage,
+                flags,
+            )
+        };
+        most.is_ok_and(|most| {
+            extent.width <= most.max_extent.width
+                && extent.height <= most.max_extent.height
+                && extent.depth <= most.max_extent.depth
+                && image.mip_levels <= most.max_mip_levels
+                && image.array_layers <= most.max_array_layers
+        })
     }
 
     /// The first of the memory types in the mask `allowed` that has these properties.
@@ -117,18 +147,29 @@ impl Instance {
     }
 
     fn choose_device(&self) -> Result<(vk::PhysicalDevice, u32), Failure> {
-        // SAFETY: these only query the instance and the devices that it lists.
-        let candidates =
-            unsafe { self.raw.enumerate_physical_devices() }.unwrap_or_default().into_iter().filter_map(|device| {
-                let properties = unsafe { self.raw.get_physical_device_properties(device) };
-                let families = unsafe { self.raw.get_physical_device_queue_family_properties(device) };
-                let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
-                let rank = [vk::PhysicalDeviceType::CPU, vk::PhysicalDeviceType::INTEGRATED_GPU]
-                    .map(|ty| ty == properties.device_type);
-                (properties.api_version >= vk::API_VERSION_1_3).then_some((rank, (device, family as u32)))
-            });
-        let best = candidates.min_by_key(|(rank, _)| *rank).map(|(_, choice)| choice);
-        best.ok_or_else(|| Failure::Missing("no device supports Vulkan 1.3 with a compute queue".into()))
+        let mut candidates = Vec::new();
+        // SAFETY: this only queries the instance.
+        for device in unsafe { self.raw.enumerate_physical_devices() }.unwrap_or_default() {
+            // SAFETY: the device is one that the instance listed.
+            let properties = unsafe { self.raw.get_physical_device_properties(device) };
+            // SAFETY: likewise.
+            let families = unsafe { self.raw.get_physical_device_queue_family_properties(device) };
+            let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
+            let Some(family) = family.filter(|_| properties.api_version >= vk::API_VERSION_1_3) else { continue };
+            let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
+            let rank = [vk::PhysicalDeviceType::CPU, vk::PhysicalDeviceType::INTEGRATED_GPU]
+                .map(|ty| ty == properties.device_type);
+            candidates.push((rank, name, (device, family as u32)));
+        }
+        if candidates.is_empty() {
+            return Err(Failure::Missing("no device supports Vulkan 1.3 with a compute queue".into()));
+        }
+        let wanted = std::env::var(DEVICE_VARIABLE).unwrap_or_default();
+        let named = candidates.iter().filter(|(_, name, _)| name.to_lowercase().contains(&wanted.to_lowercase()));
+        named.min_by_key(|(rank, ..)| *rank).map(|&(.., choice)| choice).ok_or_else(|| {
+            let names: Vec<&str> = candidates.iter().map(|(_, name, _)| name.as_str()).collect();
+            Failure::NoSuchDevice(format!("{DEVICE_VARIABLE} is `{wanted}`, and the devices are {}", names.join("; ")))
+        })
     }
 }
 
@@ -149,40 +190,4 @@ impl Drop for Instance {
         // SAFETY: the device that owns this has already been destroyed.
         unsafe { self.raw.destroy_instance(None) }
     }
-}
-
-/// Asks which features the device has, and hands the same list back to enable them. Robust access
-/// is among them, and gives the out-of-bounds rules that the model follows.
-fn create_device(instance: &ash::Instance, physical: vk::PhysicalDevice, family: u32) -> Result<ash::Device, Failure> {
-    // SAFETY: the device is this instance's.
-    let offered = unsafe { instance.enumerate_device_extension_properties(physical) }?;
-    let has = |name: &CStr| offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
-    let extensions: Vec<_> = EXTENSIONS.into_iter().filter(|name| has(name)).map(CStr::as_ptr).collect();
-
-    let mut features = vk::PhysicalDeviceFeatures2::default();
-    macro_rules! chain {
-        ($($structure:ident if $available:expr;)*) => {$(
-            let mut link = vk::$structure::default();
-            if $available {
-                features = features.push_next(&mut link);
-            }
-        )*};
-    }
-    chain! {
-        PhysicalDeviceVulkan11Features if true;
-        PhysicalDeviceVulkan12Features if true;
-        PhysicalDeviceVulkan13Features if true;
-        PhysicalDeviceRobustness2FeaturesEXT if has(ext::robustness2::NAME);
-        PhysicalDeviceShaderAtomicFloatFeaturesEXT if has(ext::shader_atomic_float::NAME);
-        PhysicalDeviceShaderImageAtomicInt64FeaturesEXT if has(ext::shader_image_atomic_int64::NAME);
-        PhysicalDeviceShaderFloatControls2FeaturesKHR if has(khr::shader_float_controls2::NAME);
-        PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR if has(khr::shader_maximal_reconvergence::NAME);
-        PhysicalDeviceShaderQuadControlFeaturesKHR if has(khr::shader_quad_control::NAME);
-        PhysicalDeviceComputeShaderDerivativesFeaturesNV if has(nv::compute_shader_derivatives::NAME) || has(COMPUTE_DERIVATIVES);
-    }
-    // SAFETY: the chain holds only structures that the device knows, and they outlive both calls.
-    unsafe { instance.get_physical_device_features2(physical, &mut features) };
-    let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
-    let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
-    Ok(unsafe { instance.create_device(physical, &info.push_next(&mut features), None) }?)
 }

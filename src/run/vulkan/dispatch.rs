@@ -7,6 +7,7 @@ use ash::vk;
 use wavecheck_interp::inputs::{Inputs, Launch};
 use wavecheck_ir::{Module, Op, Stage};
 
+use super::commands::Commands;
 use super::descriptors::Bound;
 use super::device::Device;
 use super::objects::{Objects, create};
@@ -39,9 +40,10 @@ impl<'a> Loaded<'a> {
         let (Stage::Compute, &Launch::Groups { count, .. }) = (kernel.module.entry.stage, &inputs.launch) else {
             return Err(Failure::Unsupported(format!("{} shaders", kernel.module.entry.stage)));
         };
+        device.features.check(&kernel.needs.features)?;
         device.check_limits(&kernel.module, count, wave_size)?;
         let objects = &mut Objects::new(device);
-        let bound = Bound::new(objects, &kernel.module, inputs)?;
+        let bound = Bound::new(objects, kernel, inputs)?;
         let (set_layouts, sets) = bound.sets(objects)?;
         let push_size = bound.push_constants.len() as u32;
         if push_size > device.limits.max_push_constants_size {
@@ -58,31 +60,8 @@ impl<'a> Loaded<'a> {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => *new.insert(compile(&mut self.objects, kernel, inputs, layout, wave_size)?),
         };
-        let commands = Commands { pipeline, layout, sets, count }.record(objects, &bound)?;
-        submit(objects, commands)?;
-        Ok(bound.buffers.iter().map(|&buffer| objects.read(buffer)).collect())
-    }
-}
-
-impl Device {
-    fn check_limits(&self, module: &Module, groups: [u32; 3], wave_size: u32) -> Result<(), Failure> {
-        let (threads, limits) = (module.entry.threads, &self.limits);
-        let exceeds = |wanted: [u32; 3], most: [u32; 3]| wanted.iter().zip(most).any(|(&wanted, most)| wanted > most);
-        let lacking = match () {
-            () if wave_size != self.wave_size
-                && !self.chosen_wave_sizes.as_ref().is_some_and(|sizes| sizes.contains(&wave_size)) =>
-            {
-                format!("wave size {wave_size} (its own is {})", self.wave_size)
-            }
-            () if exceeds(threads, limits.max_compute_work_group_size)
-                || threads.iter().product::<u32>() > limits.max_compute_work_group_invocations =>
-            {
-                format!("groups of {threads:?} threads")
-            }
-            () if exceeds(groups, limits.max_compute_work_group_count) => format!("{groups:?} groups"),
-            () => return Ok(()),
-        };
-        Err(Failure::Unsupported(lacking))
+        objects.execute(|commands| Dispatch { pipeline, layout, sets, count }.record(commands, &bound))?;
+        Ok(bound.read(objects))
     }
 }
 
@@ -93,7 +72,7 @@ fn compile(
     layout: vk::PipelineLayout,
     wave_size: u32,
 ) -> Result<vk::Pipeline, Failure> {
-    let Kernel { words, module } = kernel;
+    let Kernel { words, module, .. } = kernel;
     let shader = create!(
         objects,
         create_shader_module,
@@ -138,81 +117,39 @@ fn specialization(module: &Module, inputs: &Inputs) -> (Vec<vk::SpecializationMa
     (entries, data)
 }
 
-struct Commands {
+struct Dispatch {
     pipeline: vk::Pipeline,
     layout: vk::PipelineLayout,
     sets: Vec<vk::DescriptorSet>,
     count: [u32; 3],
 }
 
-impl Commands {
+impl Dispatch {
     /// Fills the images, dispatches, and copies the writable images back, with a full barrier between steps.
-    fn record(&self, objects: &mut Objects, bound: &Bound) -> Result<vk::CommandBuffer, Failure> {
-        use vk::{AccessFlags as Access, ImageLayout, PipelineStageFlags as Stages};
-        let info = vk::CommandPoolCreateInfo::default().queue_family_index(objects.device.queue_family);
-        let pool = create!(objects, create_command_pool, destroy_command_pool, info);
-        let (device, compute) = (&objects.device.raw, vk::PipelineBindPoint::COMPUTE);
-        let everything = Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ;
-        let memory = [vk::MemoryBarrier::default().src_access_mask(Access::MEMORY_WRITE).dst_access_mask(everything)];
-        let to_general = bound.images.values().map(|image| {
-            let barrier = vk::ImageMemoryBarrier::default().image(image.raw).subresource_range(image.range);
-            barrier.new_layout(ImageLayout::GENERAL).dst_access_mask(everything)
-        });
-        // SAFETY: every handle is alive in `objects`, and each copy covers one mip, whose bytes a
+    fn record(&self, commands: &Commands, bound: &Bound) {
+        let &Commands { device, raw } = commands;
+        let compute = vk::PipelineBindPoint::COMPUTE;
+        let general = vk::ImageLayout::GENERAL;
+        commands.barrier(&Vec::from_iter(bound.images.values().map(|image| (image.raw, image.range))));
+        // SAFETY: every handle lives until the commands have run, and each copy covers one mip, whose bytes a
         // pipeline's buffer is checked to hold.
         unsafe {
-            let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
-            let commands = device.allocate_command_buffers(&info)?[0];
-            let barrier = |images: &[vk::ImageMemoryBarrier]| {
-                let (before, after) = (Stages::ALL_COMMANDS, Stages::ALL_COMMANDS | Stages::HOST);
-                device.cmd_pipeline_barrier(
-                    commands,
-                    before,
-                    after,
-                    vk::DependencyFlags::empty(),
-                    &memory,
-                    &[],
-                    images,
-                );
-            };
-            device.begin_command_buffer(commands, &vk::CommandBufferBeginInfo::default())?;
-            barrier(&to_general.collect::<Vec<_>>());
             for image in bound.images.values() {
-                device.cmd_copy_buffer_to_image(commands, image.staging, image.raw, ImageLayout::GENERAL, &image.mips);
+                device.cmd_copy_buffer_to_image(raw, image.staging, image.raw, general, &image.mips);
             }
-            barrier(&[]);
-            device.cmd_bind_pipeline(commands, compute, self.pipeline);
+            commands.barrier(&[]);
+            device.cmd_bind_pipeline(raw, compute, self.pipeline);
             if !self.sets.is_empty() {
-                device.cmd_bind_descriptor_sets(commands, compute, self.layout, 0, &self.sets, &[]);
+                device.cmd_bind_descriptor_sets(raw, compute, self.layout, 0, &self.sets, &[]);
             }
             if !bound.push_constants.is_empty() {
-                device.cmd_push_constants(
-                    commands,
-                    self.layout,
-                    vk::ShaderStageFlags::COMPUTE,
-                    0,
-                    &bound.push_constants,
-                );
+                device.cmd_push_constants(raw, self.layout, vk::ShaderStageFlags::COMPUTE, 0, &bound.push_constants);
             }
-            device.cmd_dispatch(commands, self.count[0], self.count[1], self.count[2]);
-            barrier(&[]);
+            device.cmd_dispatch(raw, self.count[0], self.count[1], self.count[2]);
+            commands.barrier(&[]);
             for image in bound.images.values().filter(|image| image.writable) {
-                device.cmd_copy_image_to_buffer(commands, image.raw, ImageLayout::GENERAL, image.staging, &image.mips);
+                device.cmd_copy_image_to_buffer(raw, image.raw, general, image.staging, &image.mips);
             }
-            barrier(&[]);
-            device.end_command_buffer(commands)?;
-            Ok(commands)
         }
-    }
-}
-
-fn submit(objects: &mut Objects, commands: vk::CommandBuffer) -> Result<(), Failure> {
-    let fence = create!(objects, create_fence, destroy_fence, vk::FenceCreateInfo::default());
-    let (device, commands) = (&objects.device.raw, [commands]);
-    // SAFETY: the commands are fully recorded, and nothing else uses the queue.
-    unsafe {
-        let queue = device.get_device_queue(objects.device.queue_family, 0);
-        device.queue_submit(queue, &[vk::SubmitInfo::default().command_buffers(&commands)], fence)?;
-        Ok(device.wait_for_fences(&[fence], true, u64::MAX)?)
     }
 }

@@ -5,38 +5,61 @@
 
 #![expect(unsafe_code, reason = "every call into Vulkan is unsafe")]
 
+mod commands;
 mod descriptors;
 mod device;
 mod dispatch;
+mod features;
+mod formats;
 pub(crate) mod host;
+mod images;
+mod limits;
 mod objects;
+mod scenes;
 
 use std::collections::HashSet;
 
 use ash::vk;
 use wavecheck_ir::{Binding, Language, Module, Shape, VulkanBinding};
+use wavecheck_spirv::Needs;
 
 pub(crate) use device::Device;
 pub(crate) use dispatch::Loaded;
 
 use crate::input::Shader;
-use crate::sys::Result;
+use crate::sys::{About, Result};
 
 /// Why a device gave no result.
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Failure {
     #[error("{0}; install a Vulkan driver, such as Mesa's lavapipe, and the loader")]
     Missing(String),
+    #[error("no device has that name: {0}")]
+    NoSuchDevice(String),
     #[error("the Vulkan engine cannot run {0} on this device")]
     Unsupported(String),
     #[error("the driver failed with {0:?}")]
-    Driver(#[from] vk::Result),
+    Driver(vk::Result),
+}
+
+impl From<vk::Result> for Failure {
+    /// A driver may run out of room at any call, and is not at fault if it does.
+    fn from(result: vk::Result) -> Self {
+        match result {
+            vk::Result::ERROR_OUT_OF_HOST_MEMORY
+            | vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
+            | vk::Result::ERROR_OUT_OF_POOL_MEMORY
+            | vk::Result::ERROR_TOO_MANY_OBJECTS => Self::Unsupported(format!("anything so large ({result:?})")),
+            _ => Self::Driver(result),
+        }
+    }
 }
 
 /// SPIR-V, with the module that says what it binds where.
 pub(crate) struct Kernel {
     pub words: Vec<u32>,
     module: Module,
+    needs: Needs,
 }
 
 impl Kernel {
@@ -55,7 +78,8 @@ impl Kernel {
         if words.first() == Some(&SPIRV_MAGIC.swap_bytes()) {
             words.iter_mut().for_each(|word| *word = word.swap_bytes());
         }
-        Ok(Self { words, module })
+        let needs = Needs::of(&words).about(&shader.path)?;
+        Ok(Self { words, module, needs })
     }
 }
 
@@ -88,5 +112,16 @@ fn renumber_bindings(module: &mut Module) {
             own @ (Binding::PushConstants | Binding::ShaderRecord | Binding::Addresses) => own,
             Binding::DescriptorState { .. } | Binding::DebugLog => Binding::Descriptor { register: None, vulkan },
         };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn running_out_of_memory_is_no_fault_of_the_driver() {
+        assert!(matches!(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into(), Failure::Unsupported(_)));
+        assert!(matches!(vk::Result::ERROR_DEVICE_LOST.into(), Failure::Driver(_)));
     }
 }

@@ -1,7 +1,7 @@
 //! Image instructions. By now each reads or writes four channels of its image's own type.
 
 use rspirv::spirv::{Capability, ImageOperands as Mask, Op as S};
-use wavecheck_ir::{HandleType, ImageOperands, Imm, InstData, Op, ResourceId, Shape, Type};
+use wavecheck_ir::{HandleType, ImageOperands, Imm, InstData, Op, ResourceId, Scalar, Shape, Type, Value};
 
 use super::function::Body;
 use super::place::Handle;
@@ -66,12 +66,30 @@ impl Body<'_, '_> {
         given(data).position(operand, data.args.len()).map(|position| self.id(data.args[position]))
     }
 
+    /// Vulkan holds an offset to its limits as a number of its own type.
+    fn signed_offset(&mut self, offset: Value) -> Id {
+        let width = self.func.ty(offset).width();
+        let component = self.e.w.numeric(Scalar::I32, 1, true);
+        let ty = self.e.w.numeric(Scalar::I32, width, true);
+        let constant = self.func.as_constant(offset);
+        let Some(leaves) = (0..width.into()).map(|index| constant?.leaf(index)).collect::<Option<Vec<u64>>>() else {
+            let id = self.id(offset);
+            return self.e.w.raw(S::Bitcast, ty, &[id]);
+        };
+        let mut operands = vec![ty];
+        operands.extend(leaves.into_iter().map(|bits| self.e.w.declare(S::Constant, &[component, bits as u32])));
+        if width == 1 { operands[1] } else { self.e.w.declare(S::ConstantComposite, &operands) }
+    }
+
     /// Appends the mask of those optional operands that are `allowed`, and the operands.
     fn append_optional(&mut self, data: &InstData, allowed: ImageOperands, operands: &mut Vec<u32>) {
         let (mut mask, mut ids) = (Mask::NONE, Vec::new());
         for &(operand, bit) in OPERANDS.iter().filter(|row| allowed.contains(row.0)) {
             let Some(position) = given(data).position(operand, data.args.len()) else { continue };
-            ids.extend(self.all_ids(&data.args[position..position + operand.count()]));
+            match operand {
+                ImageOperands::OFFSET => ids.push(self.signed_offset(data.args[position])),
+                _ => ids.extend(self.all_ids(&data.args[position..position + operand.count()])),
+            }
             mask |= match bit {
                 Mask::OFFSET if self.func.as_constant(data.args[position]).is_some_and(|c| c.leaf(0).is_some()) => {
                     Mask::CONST_OFFSET

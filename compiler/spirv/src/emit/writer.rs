@@ -204,7 +204,7 @@ impl Writer {
         self.declare(S::TypeArray, &operands)
     }
 
-    fn numeric(&mut self, scalar: Scalar, width: u16, signed: bool) -> Id {
+    pub fn numeric(&mut self, scalar: Scalar, width: u16, signed: bool) -> Id {
         let capability = match scalar {
             Scalar::I8 => Capability::Int8,
             Scalar::I16 => Capability::Int16,

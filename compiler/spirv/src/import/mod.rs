@@ -39,7 +39,7 @@ use crate::error::{Error, Position, Result};
 use body::Body;
 use rays::Records;
 use resources::Descriptors;
-use source::Source;
+pub(crate) use source::Source;
 use types::{Declared, MatrixLayout};
 
 /// The most instructions that a module may turn into.

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 
 /// Something that can be decorated: an id, or a member of a struct type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Subject(pub Id, pub Option<u32>);
+pub(crate) struct Subject(pub Id, pub Option<u32>);
 
 impl From<Id> for Subject {
     fn from(id: Id) -> Self {
@@ -18,7 +18,7 @@ impl From<Id> for Subject {
 }
 
 #[derive(Default)]
-pub(super) struct Source<'a> {
+pub(crate) struct Source<'a> {
     pub instructions: &'a [Instruction<'a>],
     /// Those before the first function.
     pub preamble: &'a [Instruction<'a>],
