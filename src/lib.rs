@@ -33,9 +33,12 @@ pub use campaign::{Entry, Store};
 pub use check::{Checker, Generator, Recipe};
 pub use cli::main;
 pub use finding::{
-    Cause, Change, Changes, Finding, Image, Kind, Known, Lanes, Outcome, Required, Saved, Step, Uncompared, Unreached,
+    Cause, Change, Changes, Computation, Finding, Image, Kind, Known, Lanes, Lines, Outcome, Required, Saved, Step,
+    Uncompared, Unreached,
 };
-pub use input::{Case, ExtraPasses, Inputs, PipelineFile, Place, Setup, Shader, Verdict, Warning};
+pub use input::{
+    Case, ExtraPasses, Inputs, PipelineFile, Place, Setting, Setup, Shader, Verdict, Warning, WarningKind,
+};
 pub use reduce::{Budget, reduce};
 pub use sys::{Error, Limits, Result};
 pub use {wavecheck_ir as ir, wavecheck_passes as passes};

@@ -4,11 +4,13 @@
 //! [`Trial`] and a [`Program`](crate::sys::Program), and give it a row in [`TOOLS`].
 
 mod build;
+mod constants;
 mod dxc;
 mod glslang;
 mod options;
 mod output;
 mod passes;
+mod pictures;
 mod purpose;
 mod spirv_opt;
 mod spirv_tools;

@@ -1,21 +1,23 @@
 //! One shader on its way through a subject's passes: asks the oracle about each step, and gathers the outcome.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use wavecheck_interp::engine::Mask;
 use wavecheck_ir::{EntryFlags, Language, Loc, Module};
 use wavecheck_oracle::{
-    self as oracle, Baseline, Extent, Judgement, Latitude, Picture, Plan, Reason, Rules, Side, WAVE_SIZES,
+    self as oracle, Baseline, Extent, Judgement, Latitude, LineState, Plan, Reason, Rules, Side, WAVE_SIZES,
 };
 use wavecheck_pipeline::{Pipeline, PipelineError};
 
-use crate::finding::{Changes, Finding, Image, Kind, Lanes, Outcome, Step, Uncompared, Unreached, advice, count};
+use super::{constants, pictures};
+use crate::finding::{
+    Changes, Computation, Finding, Kind, Lanes, Lines, Outcome, Required, Step, Uncompared, Unreached, advice, count,
+};
 use crate::input::{Case, PipelineFile, Place, Verdict, Warning};
 use crate::sys::{Error, Result, bail};
 
-/// Pixels along the longer side of an image in a report.
-const IMAGE_SIDE: usize = 64;
 /// For one shader. The search's budget is far less, so that with this limit a verdict does not depend on the machine.
 pub(crate) const USUAL_TIME: Duration = Duration::from_secs(60);
 
@@ -82,7 +84,9 @@ impl<'a> Trial<'a> {
         if let Some(size) = inputs.wave_sizes.iter().find(|size| !WAVE_SIZES.contains(size)) {
             bail!("{}: {size} is not a wave size; those are the powers of two from 4 to 128", case.shader.path);
         }
+        let (pins, unused_settings) = constants::pins(case, &reference)?;
         let plan = Plan {
+            pins,
             pipeline: inputs.pipeline.as_ref().map(PipelineFile::parse).transpose()?.map(Arc::new),
             // A shader that allows none of the sizes asked for is run at its own.
             wave_sizes: inputs.wave_sizes.iter().copied().filter(allowed).collect(),
@@ -98,13 +102,12 @@ impl<'a> Trial<'a> {
         let mut wave_sizes: Vec<u32> = baseline.cases().iter().map(|case| case.wave_size).collect();
         wave_sizes.sort_unstable();
         wave_sizes.dedup();
-        let warning = |warning: &oracle::Warning| Warning {
-            message: warning.message.clone(),
-            place: case.shader.place(baseline.module(), warning.loc),
-            undefined: warning.undefined,
+        let warning = |warning: &oracle::Warning| {
+            Warning::new(warning.kind, &warning.message, case.shader.place(baseline.module(), warning.loc))
         };
         let outcome = Outcome {
             searched: baseline.searched(),
+            unused_settings,
             warnings: baseline.warnings().iter().map(warning).collect(),
             inputs: baseline.cases().len(),
             wave_sizes,
@@ -177,8 +180,15 @@ impl<'a> Trial<'a> {
         let mask = |mask: Mask| {
             (0..wave_size.unwrap_or(Mask::BITS)).map(|lane| if mask >> lane & 1 == 1 { '1' } else { '0' }).collect()
         };
-        let images =
-            found.case.zip(after).and_then(|(at, after)| Some([self.baseline.picture(at)?, after.picture(at)?]));
+        let picture = |side: &Baseline| side.picture(found.case?, found.memory);
+        let pictures = after.and_then(|after| Some([picture(&self.baseline)?, picture(after)?]));
+        let (images, difference) = pictures.as_ref().map(pictures::images).unzip();
+        let trail = |side: Side| {
+            let place = |loc| self.place(side, [self.current(), after_module], loc);
+            let ops = found.trails[side as usize].iter();
+            ops.map(|op| Computation { place: place(op.loc), text: op.text.clone(), skipped: op.skipped }).collect()
+        };
+        let trails = [Side::Before, Side::After].map(trail);
         Finding {
             wave_size,
             thread: found.thread.map(u64::from),
@@ -189,7 +199,9 @@ impl<'a> Trial<'a> {
                 active: found.lanes.map(|change| (change.op, [mask(change.before), mask(change.after)])),
                 differing: (found.differing != 0).then(|| mask(found.differing)),
             },
-            images: images.map(|pictures| pictures.map(|picture| image(&picture))),
+            images,
+            difference,
+            trails,
             notes: if found.kind == Kind::Convergence {
                 convergence_notes(self.current(), after_module)
             } else {
@@ -249,8 +261,15 @@ impl<'a> Trial<'a> {
             (Reason::OutOfTime, Some(when)) => format!("{reason} {when}"),
             _ => reason.to_string(),
         };
+        let (usual, lines) = (Required::default(), lines_by_file(modules[0], self.first.line_states(&self.baseline)));
+        let is_short =
+            compared < usual.compared || coverage < usual.coverage || uncompared.iter().any(|gap| gap.is_decisive);
+        let wants_settings = is_short && !is_late && self.outcome.searched.is_some() && !self.first.is_brief();
+        let to_set = wants_settings.then(|| advice::to_set(&constants::suggestions(self.case, &self.first))).flatten();
         Outcome {
-            advice: advice::for_reasons(&reasons, self.outcome.searched.is_some()),
+            advice: to_set.into_iter().chain(advice::for_reasons(&reasons, self.outcome.searched.is_some())).collect(),
+            lines,
+            is_late,
             verdict: if compared > 0.0 && !is_late { Verdict::Equivalent } else { Verdict::Inconclusive },
             reasons: reasons.iter().map(tell).collect(),
             compared,
@@ -281,11 +300,17 @@ fn convergence_notes(before: &Module, after: &Module) -> Vec<String> {
     notes.into_iter().filter(|note| note.0).map(|note| note.1.into()).collect()
 }
 
-/// A picture as bytes, thinned to a size that suits a page.
-fn image(picture: &Picture) -> Image {
-    let width = picture.width.max(1);
-    let step = width.max(picture.pixels.len() / width).div_ceil(IMAGE_SIDE);
-    let pixels = picture.pixels.chunks_exact(width).step_by(step).flat_map(|row| row.iter().step_by(step));
-    let rgb = pixels.flat_map(|pixel| &pixel[..3]).map(|channel| (channel * 255.0).round() as u8).collect();
-    Image { width: width.div_ceil(step), rgb }
+/// The states of a module's lines, file by file.
+fn lines_by_file(module: &Module, states: BTreeMap<(u16, u32), LineState>) -> Vec<Lines> {
+    let mut files = BTreeMap::new();
+    for ((file, line), state) in states {
+        let Some(file) = module.files.get(usize::from(file)) else { continue };
+        let lines = files.entry(file).or_insert_with(|| Lines { file: file.clone(), ..Lines::default() });
+        match state {
+            LineState::Compared => lines.compared.push(line),
+            LineState::Ran => lines.ran.push(line),
+            LineState::Unreached => lines.unreached.push(line),
+        }
+    }
+    files.into_values().collect()
 }

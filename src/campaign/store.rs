@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::seeds::Done;
 use super::tally::Tally;
 use crate::check::Checker;
-use crate::finding::{Cause, Kind, Known, Saved, as_text};
+use crate::finding::{Cause, Kind, Known, Saved};
 use crate::input::FINDING_EXTENSION;
 use crate::reduce::Budget;
 use crate::sys::{About, Error, Result, bail, files};
@@ -33,7 +33,7 @@ pub struct Entry {
     /// The pass at fault.
     pub pass: String,
     /// The example's kind.
-    #[serde(with = "as_text")]
+    #[serde(with = "crate::input::as_text")]
     pub kind: Kind,
     /// The example's message.
     pub message: String,

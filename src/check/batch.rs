@@ -4,9 +4,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use wavecheck_ir::Style;
+
 use super::{Checker, Checkers};
-use crate::finding::{Known, Outcome, Required, Saved};
-use crate::input::{Case, FINDING_EXTENSION, Overrides, Setup, Source, Verdict};
+use crate::finding::{Concern, Kind, Known, Outcome, Required, Saved};
+use crate::input::cache::{Keep, Reads};
+use crate::input::{Case, Entry, FINDING_EXTENSION, Overrides, PipelineFile, Setup, Shader, Source, Verdict};
 use crate::sys::{About, Error, Result, guard};
 
 /// Gives a smaller finding of the same bug.
@@ -15,8 +18,8 @@ pub(crate) type Shrink = fn(&Saved, &mut Checker) -> Result<Saved>;
 /// How a command checks each of its shaders, and what it does with the findings.
 pub(crate) struct Batch {
     pub overrides: Overrides,
-    pub min_compared: Option<f64>,
-    pub min_coverage: Option<f64>,
+    /// Whether two sides that are the same code need not be run.
+    pub skips_unchanged: bool,
     /// For each shader, if not the usual.
     pub time: Option<Duration>,
     pub known: Known,
@@ -28,8 +31,13 @@ pub(crate) struct Batch {
 /// The check of one entry point.
 pub(crate) struct Checked {
     pub name: String,
+    /// The file that was checked; of a comparison, the later one.
+    pub path: String,
     pub case: Option<Case>,
     pub result: Result<Outcome>,
+    pub concerns: Vec<Concern>,
+    /// The outcome is one that `--cache` had kept.
+    pub is_cached: bool,
     /// All of its findings are on the list of known ones.
     pub known: bool,
     pub cause: Option<String>,
@@ -41,19 +49,46 @@ pub(crate) struct Checked {
 
 impl Checked {
     pub fn new(name: String, result: Result<Outcome>) -> Self {
-        Self { name, case: None, result, known: false, cause: None, file: None, replay: None, seconds: 0.0 }
-    }
-
-    /// The verdict, `known` or `error`.
-    pub fn label(&self) -> &'static str {
-        match self.result.as_ref().map(|outcome| outcome.verdict) {
-            Ok(Verdict::Equivalent) => "equivalent",
-            Ok(Verdict::Inconclusive) => "inconclusive",
-            Ok(Verdict::Differs) if self.known => "known",
-            Ok(Verdict::Differs) => "differs",
-            Err(_) => "error",
+        Self {
+            path: name.clone(),
+            name,
+            case: None,
+            concerns: Vec::new(),
+            is_cached: false,
+            result,
+            known: false,
+            cause: None,
+            file: None,
+            replay: None,
+            seconds: 0.0,
         }
     }
+
+    pub fn standing(&self) -> Standing {
+        match self.result.as_ref().map(|outcome| (outcome.verdict, outcome.is_unchanged)) {
+            Err(_) => Standing::Error,
+            Ok((Verdict::Differs, _)) if !self.known => Standing::Differs,
+            Ok(_) if self.concerns.iter().any(|concern| concern.is_denied) => Standing::Denied,
+            Ok((Verdict::Differs, _)) => Standing::Known,
+            Ok((Verdict::Inconclusive, _)) => Standing::Inconclusive,
+            Ok((Verdict::Equivalent, true)) => Standing::Unchanged,
+            Ok((Verdict::Equivalent, false)) => Standing::Equivalent,
+        }
+    }
+}
+
+/// How the check of one entry point ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Standing {
+    Unchanged,
+    Equivalent,
+    Differs,
+    /// It has a warning of a kind that fails a check.
+    Denied,
+    Known,
+    Inconclusive,
+    Error,
 }
 
 impl Batch {
@@ -65,21 +100,18 @@ impl Batch {
             Err(error) => return vec![Checked::new(name, Err(error))],
         };
         let saved_at = contents.is_finding.then_some(&*source.path);
-        let check =
-            |(label, case)| self.check_case(format!("{name}{label}"), case, &contents.setup, saved_at, checkers);
-        contents.cases.into_iter().map(check).collect()
+        contents.entries.into_iter().map(|entry| self.check_entry(entry, &contents.setup, saved_at, checkers)).collect()
     }
 
     /// Checks one case, and saves its finding unless it came from `saved_at`.
-    pub fn check_case(
+    pub fn check_entry(
         &self,
-        name: String,
-        case: Case,
+        entry: Entry,
         setup: &Setup,
         saved_at: Option<&Path>,
         checkers: &mut Checkers,
     ) -> Checked {
-        let start = Instant::now();
+        let (Entry { name, case, terms }, start) = (entry, Instant::now());
         let checker = match checkers.get(setup) {
             Ok(checker) => checker,
             Err(error) => return Checked::new(name, Err(error)),
@@ -87,10 +119,19 @@ impl Batch {
         // A finding's one input is meant to show one bug, and not to run all of the shader.
         let usual = if saved_at.is_some() { Required::ANYTHING } else { Required::default() };
         let required = Required {
-            compared: self.min_compared.unwrap_or(usual.compared),
-            coverage: self.min_coverage.unwrap_or(usual.coverage),
+            compared: terms.min_compared.unwrap_or(usual.compared),
+            coverage: terms.min_coverage.unwrap_or(usual.coverage),
         };
-        let mut checked = Checked::new(name, checker.check_within(&case, required, self.time));
+        let mut is_cached = true;
+        let result = self.remembered(&case, required, checker, |checker| {
+            is_cached = false;
+            if self.skips_unchanged && is_unchanged(&case) {
+                return Ok(Outcome { compared: 1.0, coverage: 1.0, is_unchanged: true, ..Outcome::default() });
+            }
+            checker.check_within(&case, required, self.time)
+        });
+        let concerns = result.as_ref().map(|outcome| Concern::among(&outcome.warnings, &terms)).unwrap_or_default();
+        let mut checked = Checked { concerns, is_cached: is_cached && result.is_ok(), ..Checked::new(name, result) };
         if let Ok(outcome) = &checked.result
             && let Some(saved) = Saved::of(outcome, checker)
         {
@@ -100,7 +141,34 @@ impl Batch {
             checked.replay = file.as_ref().ok().map(|path| saved.replay_command(path));
             checked.file = Some(file);
         }
-        Checked { case: Some(case), seconds: start.elapsed().as_secs_f64(), ..checked }
+        let path = saved_at.map_or_else(
+            || case.after.as_ref().unwrap_or(&case.shader).path.clone(),
+            |path| path.display().to_string(),
+        );
+        Checked { path, case: Some(case), seconds: start.elapsed().as_secs_f64(), ..checked }
+    }
+
+    /// The outcome that the cache has for a case, or else that of `check`.
+    fn remembered(
+        &self,
+        case: &Case,
+        required: Required,
+        checker: &mut Checker,
+        check: impl FnOnce(&mut Checker) -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        let Some(cache) = &self.overrides.cache else { return check(checker) };
+        // With the files that it names worked in.
+        let pipeline = case.inputs.pipeline.as_ref().map(PipelineFile::parse).transpose()?.map(|it| it.to_string());
+        let terms = (required.compared, required.coverage, self.skips_unchanged);
+        let question = (case.in_text_form(), pipeline, checker.setup().clone(), checker.identity()?, terms);
+        let is_outside = checker.setup().against.is_some();
+        let keep = |outcome: &Outcome, reads: &Reads| {
+            let is_by_chance = outcome.is_late || outcome.findings.iter().any(|finding| finding.kind == Kind::Crash);
+            // Another compiler may take a branch of an `#if` that we do not, and include a file there.
+            let has_unseen_reads = is_outside && reads.is_empty() && case.shader.may_include();
+            if is_by_chance || has_unseen_reads { Keep::No } else { Keep::Yes }
+        };
+        cache.remember(&question, || check(checker), keep)
     }
 
     fn save(&self, name: &str, saved: &Saved, checker: &mut Checker) -> Result<PathBuf> {
@@ -117,4 +185,16 @@ impl Batch {
         std::fs::create_dir_all(&self.out).about(format_args!("cannot make {}", self.out.display()))?;
         reduced.as_ref().unwrap_or(saved).replace(&path).map(|()| path)
     }
+}
+
+/// Whether the two sides of a case are the same code, wherever in their files it stands.
+fn is_unchanged(case: &Case) -> bool {
+    let Some(after) = case.after.as_ref().filter(|after| after.language() == case.shader.language()) else {
+        return false;
+    };
+    let code = |shader: &Shader| {
+        guard::catch(|| shader.load()).ok()?.ok().map(|module| module.display(Style::Bare).to_string())
+    };
+    let is_same_binary = after.binary().is_some() && after.binary() == case.shader.binary();
+    is_same_binary || code(after).is_some_and(|after| code(&case.shader) == Some(after))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::worker::{Death, OUT_OF_MEMORY, Trace, Worker};
 use super::{Local, Recipe, Task};
-use crate::against::{Subject, USUAL_TIME};
+use crate::against::{Build, Subject, USUAL_TIME};
 use crate::finding::{DIFF, Finding, Kind, Outcome, Required, Saved};
 use crate::input::{Case, ExtraPasses, Setup};
 use crate::sys::{Error, Result, cleanup, process};
@@ -30,6 +30,7 @@ pub struct Checker {
     /// Our passes that have run out the whole time limit.
     hanging: Vec<String>,
     version: OnceLock<Option<String>>,
+    identity: OnceLock<Result<String>>,
     /// How long a pass may take in a worker.
     pub(crate) time_limit: Duration,
 }
@@ -51,6 +52,7 @@ impl Checker {
             worker: None,
             hanging: Vec::new(),
             version: OnceLock::new(),
+            identity: OnceLock::new(),
             time_limit,
         })
     }
@@ -73,6 +75,12 @@ impl Checker {
     /// The subject's version, which it is asked for once.
     pub(crate) fn version(&self) -> Option<String> {
         self.version.get_or_init(|| self.subject().version()).clone()
+    }
+
+    /// A text that tells this build of the subject from every other.
+    pub(crate) fn identity(&self) -> Result<String> {
+        let of_tool = || Build::of(self.subject(), self.version()).map(|build| build.identity());
+        self.identity.get_or_init(|| self.setup.against.as_ref().map_or(Ok(String::new()), |_| of_tool())).clone()
     }
 
     /// Runs the case before and after each pass, and stops at the first pass that breaks it.

@@ -6,7 +6,7 @@ mod local;
 mod programs;
 pub(crate) mod worker;
 
-pub(crate) use batch::{Batch, Checked};
+pub(crate) use batch::{Batch, Checked, Standing};
 pub use checker::Checker;
 pub(crate) use checker::{Checkers, Isolation};
 use local::{Local, Task};

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Local, Task};
 use crate::finding::Outcome;
+use crate::input::cache::{self, Reads};
 use crate::input::{ExtraPasses, Setup};
 use crate::sys::cleanup::{self, Cleanup, lock};
 use crate::sys::{About, Error, Result, guard, platform, process};
@@ -35,7 +36,8 @@ struct Request<T> {
 enum Reply {
     Now(Option<String>),
     Hung(String),
-    Done(Box<Result<Outcome>>),
+    /// With the files that it looked for.
+    Done(Box<Result<Outcome>>, Reads),
 }
 
 /// How a worker ended without an answer.
@@ -100,7 +102,10 @@ impl Worker {
                 return Err(Death { pass, how: self.cause_of_death() });
             }
             match serde_json::from_str(&line) {
-                Ok(Reply::Done(result)) => return Ok(*result),
+                Ok(Reply::Done(result, reads)) => {
+                    cache::note(reads);
+                    return Ok(*result);
+                }
                 Ok(Reply::Now(now)) => pass = now,
                 Ok(Reply::Hung(pass)) => return Err(Death { pass: Some(pass), how: process::HUNG.into() }),
                 // A pass or a driver printed it.
@@ -179,12 +184,13 @@ pub(crate) fn serve(extra: ExtraPasses) -> Option<()> {
     }));
     std::thread::spawn(watch);
     for line in requests() {
-        let result = serde_json::from_str(&line).map_err(Error::new).and_then(|request: Request<Task>| {
+        let answer = |request: Request<Task>| {
             TRACE.store(request.trace == Trace::On, Ordering::Relaxed);
             activity().time_limit = request.time_limit;
             local.as_mut().map_err(|error| error.clone())?.perform(&request.task)
-        });
-        reply(&Reply::Done(Box::new(result)));
+        };
+        let (result, reads) = cache::recording(|| serde_json::from_str(&line).map_err(Error::new).and_then(answer));
+        reply(&Reply::Done(Box::new(result), reads));
     }
     Some(())
 }

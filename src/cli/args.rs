@@ -9,7 +9,7 @@ use wavecheck_oracle::WAVE_SIZES;
 
 use crate::campaign::{Shard, parse_seeds};
 use crate::check::{Generator, Recipe};
-use crate::input::Setup;
+use crate::input::{Setting, Setup};
 use crate::run::EngineKind;
 use crate::sys::{Error, Limits, Result, parallel};
 
@@ -52,11 +52,18 @@ pub(super) enum Command {
   wavecheck check scan.hlsl --against 'slangc {hlsl} -entry {entry} -target spirv -o {out}'
   wavecheck check night/001-licm-value.finding")]
     Check(Check),
-    /// Say whether AFTER refines BEFORE; the two may be in different languages
+    /// Say whether AFTER refines BEFORE: two shaders in any languages, or two folders of them
     #[command(after_help = "Examples:
   wavecheck diff old.hlsl new.hlsl -T ps_6_6
-  wavecheck diff scan.hlsl scan.ll --pipeline scan.yaml --html report.html")]
+  wavecheck diff scan.hlsl scan.ll --pipeline scan.yaml --html report.html
+  wavecheck diff main/shaders branch/shaders      which shaders does a change affect?
+  wavecheck diff shaders build/shaders            is a compiled shader stale?")]
     Diff(Diff),
+    /// Write a wavecheck.toml from the DXC commands of a build
+    #[command(after_help = "Examples:
+  wavecheck init build.log
+  wavecheck init build/compile_commands.json --root shaders")]
+    Init(Init),
     /// Run a pipeline, check its Results and print its buffers
     #[command(after_help = "Examples:
   wavecheck run scan.yaml scan.hlsl --wave-size 4,32,128
@@ -92,6 +99,9 @@ Examples:
     /// Shrink a finding: its shader, inputs, threads and passes
     #[command(after_help = "Example:\n  wavecheck reduce wavecheck-findings/blur-licm-value-3fa2c1.finding")]
     Reduce(Reduce),
+    /// Reduce a finding, and write it as Markdown for the tool's tracker
+    #[command(after_help = "Example:\n  wavecheck bug-report night/001-ccp-value.finding -o issue.md")]
+    BugReport(BugReport),
     /// Write one HTML page for one or more campaigns
     #[command(after_help = "Example:\n  wavecheck report night/ --html night.html")]
     Report(Report),
@@ -125,7 +135,7 @@ pub(super) struct Check {
 
 #[derive(Args)]
 pub(super) struct Diff {
-    /// The shader as it is meant
+    /// The shader as it is meant, or a folder
     pub before: PathBuf,
     /// What became of it
     pub after: PathBuf,
@@ -134,9 +144,27 @@ pub(super) struct Diff {
     /// After this long the verdict is inconclusive [default: 60s]
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub timeout: Option<Duration>,
-    // One comparison is one job, so these change nothing. They let `check` and `diff` share a script's options.
+    /// An include folder for BEFORE alone
+    #[arg(long, value_name = "DIR")]
+    pub before_include: Vec<PathBuf>,
+    /// An include folder for AFTER alone
+    #[arg(long, value_name = "DIR")]
+    pub after_include: Vec<PathBuf>,
     #[command(flatten)]
-    _workers: Workers,
+    pub workers: Workers,
+}
+
+#[derive(Args)]
+pub(super) struct Init {
+    /// Build logs that show each command, or compile_commands.json
+    #[arg(required = true, value_name = "LOG")]
+    pub logs: Vec<PathBuf>,
+    /// The folder that holds the shaders, in which the file is written
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub root: PathBuf,
+    /// Replace a wavecheck.toml that is there
+    #[arg(long)]
+    pub force: bool,
 }
 
 /// What `check` and `diff` share.
@@ -148,6 +176,9 @@ pub(super) struct Comparison {
     /// How many invented inputs to keep; the search for them takes time in proportion [default: 6]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000), conflicts_with = "pipeline")]
     pub inputs: Option<u32>,
+    /// Hold a constant to a value or a range on invented inputs: Count=1000, 'Index=0..63'
+    #[arg(long, value_name = "NAME=VALUE", conflicts_with = "pipeline")]
+    pub set: Vec<Setting>,
     /// Save the inputs for editing: those of the finding, or else the first invented
     #[arg(long, value_name = "FILE")]
     pub dump_pipeline: Option<PathBuf>,
@@ -160,6 +191,15 @@ pub(super) struct Comparison {
     /// Findings that do not fail the run: a list of causes, a saved finding, or a folder of them
     #[arg(long, value_name = "PATH")]
     pub known: Vec<PathBuf>,
+    /// Kinds of warning that fail the run, such as race or divergent-barrier; or all
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
+    pub deny: Vec<String>,
+    /// Kinds of warning to leave out
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
+    pub allow: Vec<String>,
+    /// Keep verdicts in this folder, and check only what has changed since
+    #[arg(long, value_name = "DIR")]
+    pub cache: Option<PathBuf>,
     /// Where findings are saved
     #[arg(long, value_name = "DIR", default_value = "wavecheck-findings")]
     pub out: PathBuf,
@@ -172,6 +212,12 @@ pub(super) struct Comparison {
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
+    /// Write findings and warnings as SARIF, for a pull request
+    #[arg(long, value_name = "FILE")]
+    pub sarif: Option<PathBuf>,
+    /// Write which lines ran, and which were compared, as LCOV
+    #[arg(long, value_name = "FILE")]
+    pub lcov: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -317,6 +363,20 @@ pub(super) struct Reduce {
     pub pipeline: Option<PathBuf>,
     /// Stop after this long, with the smallest case so far
     #[arg(long, default_value = "5m", value_parser = time)]
+    pub time: Duration,
+    #[command(flatten)]
+    pub subject: SubjectOptions,
+}
+
+#[derive(Args)]
+pub(super) struct BugReport {
+    /// A saved finding, or a shader on which `check` finds something
+    pub finding: PathBuf,
+    /// Write it here [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The most time to spend on reducing it
+    #[arg(long, default_value = "1m", value_parser = time)]
     pub time: Duration,
     #[command(flatten)]
     pub subject: SubjectOptions,

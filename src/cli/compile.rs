@@ -10,13 +10,16 @@ use super::args::Compile;
 use super::{Context, Exit};
 use crate::against::Passes;
 use crate::finding::{DIM, printable};
-use crate::input::{Case, Document};
+use crate::input::{Case, Document, Source};
 use crate::sys::{Result, bail, files};
 
-/// The shader, with the options and passes of its own directives and of the command line.
+/// The shader, with the options and passes of its project, of its own directives and of the command line.
 fn read(args: &Compile, context: &Context) -> Result<Case> {
     let mut document = Document::read(&args.shader, context.extra)?;
     document.add_args(&context.args);
+    if !document.is_finding {
+        document.case.shader.args.splice(..0, Source::named(&args.shader).variant(&context.args)?.args);
+    }
     Ok(Case { passes: args.own.list().or(document.case.passes), ..document.case })
 }
 

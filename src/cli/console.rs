@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::finding::{BAD, WARN, printable};
+use crate::finding::{BAD, Concern, WARN, printable};
 use crate::input::Warning;
 use crate::sys::{About, Error, Result};
 
@@ -67,6 +67,12 @@ impl Console {
     pub fn warn_about_shader(&self, warning: &Warning) {
         let place = warning.place.as_ref().map(|place| place.excerpt()).unwrap_or_default();
         self.warn(format_args!("{}\n{place}", printable(&warning.message)));
+    }
+
+    pub fn concern(&self, concern: &Concern) {
+        let (style, word) = if concern.is_denied { (BAD, "error") } else { (WARN, "warning") };
+        let place = concern.warning.place.as_ref().map(|place| place.excerpt()).unwrap_or_default();
+        self.remark(format_args!("{style}{word}{style:#}: {}\n{place}", printable(concern.headline())));
     }
 
     /// Shows progress on a terminal until [`Console::done`]: towards `total`, if there is one.

@@ -4,12 +4,16 @@ mod args;
 mod check;
 mod compile;
 mod console;
+mod diff;
 mod dxc_options;
 mod fuzz;
 mod hunt;
+mod init;
+mod json;
 mod list;
 mod reduce;
 mod report;
+mod results;
 mod run;
 mod test;
 
@@ -134,7 +138,8 @@ fn fail(console: &Console, error: &Error) -> Exit {
 fn dispatch(command: &Command, context: &Context) -> Result<Exit> {
     match command {
         Command::Check(args) => check::check(args, context),
-        Command::Diff(args) => check::diff(args, context),
+        Command::Diff(args) => diff::diff(args, context),
+        Command::Init(args) => init::init(args, context),
         Command::Run(args) => run::run(args, context),
         Command::Compile(args) => compile::compile(args, context),
         Command::Opt(args) => compile::opt(args, context),
@@ -143,6 +148,7 @@ fn dispatch(command: &Command, context: &Context) -> Result<Exit> {
         Command::Gen(args) => fuzz::generate(args, context),
         Command::Fuzz(args) => fuzz::fuzz(args, context),
         Command::Reduce(args) => reduce::reduce(args, context),
+        Command::BugReport(args) => reduce::bug_report(args, context),
         Command::Report(args) => report::report(args, context),
         Command::Passes => Ok(list::passes(context)),
         Command::Faults(args) if args.hunt.is_some() => hunt::hunt(args, context),

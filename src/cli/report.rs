@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::args::Report;
-use super::check::finding_json;
+use super::json::finding_json;
 use super::{Context, Exit};
 use crate::finding::{count, printable};
 use crate::report::Campaigns;

@@ -38,6 +38,9 @@ pub struct Changes {
     /// The ops that were added, removed or moved. Those with effects go by a class, such as `read` or `control`.
     /// Where no pass is to blame, the features of the language that the shader uses.
     pub ops: BTreeSet<String>,
+    /// The two modules come from different languages, so that most of their lines differ whatever they compute.
+    #[serde(default, rename = "translation")]
+    pub is_translation: bool,
 }
 
 /// A line without the numbers of its values and labels.
@@ -79,7 +82,11 @@ impl<'a> Diff<'a> {
 impl Changes {
     pub(crate) fn between(before: &Module, after: &Module) -> Self {
         let texts = [before, after].map(|module| module.display(Style::Stable).to_string());
-        Self { lines: Self::lines(&texts[0], &texts[1]), ops: super::ops::touched(before, after) }
+        Self {
+            lines: Self::lines(&texts[0], &texts[1]),
+            ops: super::ops::touched(before, after),
+            is_translation: before.target.language != after.target.language,
+        }
     }
 
     fn lines(before: &str, after: &str) -> Vec<Change> {

@@ -3,6 +3,7 @@
 pub(crate) mod advice;
 mod cause;
 mod changes;
+mod concerns;
 mod known;
 mod ops;
 mod outcome;
@@ -15,8 +16,9 @@ pub use wavecheck_oracle::Kind;
 pub use cause::Cause;
 pub(crate) use cause::{agree, gist};
 pub use changes::{Change, Changes};
+pub(crate) use concerns::Concern;
 pub use known::Known;
-pub use outcome::{Outcome, Required, Step, Uncompared, Unreached};
+pub use outcome::{Lines, Outcome, Required, Step, Uncompared, Unreached};
 pub(crate) use outcome::{count, percent};
 pub(crate) use saved::DIFF;
 pub use saved::Saved;
@@ -34,7 +36,7 @@ pub struct Lanes {
     pub differing: Option<String>,
 }
 
-/// What a pixel shader drew.
+/// What a pixel shader drew, or an image that a shader wrote.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Image {
     /// Pixels in a row.
@@ -44,11 +46,22 @@ pub struct Image {
     pub rgb: Vec<u8>,
 }
 
+/// One op on the way to a wrong value, as the finding's thread ran it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Computation {
+    /// Its source line.
+    pub place: Option<Place>,
+    /// The op, its operands and its result, such as `fmul 0.5, 3.0 = 1.5`.
+    pub text: String,
+    /// How many ops before it are left out.
+    pub skipped: usize,
+}
+
 /// One way in which a pass changed what a shader does.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     /// What sort of thing broke.
-    #[serde(with = "as_text")]
+    #[serde(with = "crate::input::as_text")]
     pub kind: Kind,
     /// The pass that broke it.
     pub pass: String,
@@ -71,6 +84,12 @@ pub struct Finding {
     pub lanes: Lanes,
     /// The picture before and after.
     pub images: Option<[Image; 2]>,
+    /// Where those two differ, brighter for more.
+    #[serde(default)]
+    pub difference: Option<Image>,
+    /// Before and after, the ops that lead from values which both sides have to the one that differs.
+    #[serde(default)]
+    pub trails: [Vec<Computation>; 2],
     /// The IR that the pass changed.
     pub changes: Changes,
     /// What else a reader should know, such as a promise that the module did not ask for.
@@ -97,6 +116,8 @@ impl Finding {
             values: None,
             lanes: Lanes::default(),
             images: None,
+            difference: None,
+            trails: Default::default(),
             changes: Changes::default(),
             notes: Vec::new(),
             commands: Vec::new(),
@@ -120,21 +141,5 @@ impl Finding {
         let facts =
             [("wave size", self.wave_size.map(u64::from)), ("thread", self.thread), ("lane", self.lane.map(u64::from))];
         facts.iter().filter_map(|&(name, number)| Some(format!("{name} {}", number?))).collect::<Vec<_>>().join(", ")
-    }
-}
-
-/// Serialises a value by its `Display` and `FromStr`.
-pub(crate) mod as_text {
-    use std::fmt::Display;
-    use std::str::FromStr;
-
-    use serde::{Deserialize, Deserializer, Serializer, de};
-
-    pub fn serialize<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(value)
-    }
-
-    pub fn deserialize<'de, T: FromStr<Err: Display>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, advice};
-use crate::input::{Case, Verdict, Warning};
+use crate::input::{Case, Setting, Verdict, Warning};
 
 /// One pass that ran.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +41,19 @@ pub struct Unreached {
     pub first: u32,
     /// The last line.
     pub last: u32,
+}
+
+/// What became of the lines of one file that hold code.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Lines {
+    /// The file.
+    pub file: String,
+    /// Those that ran, and on which an output that was compared depends.
+    pub compared: Vec<u32>,
+    /// Those that only ran.
+    pub ran: Vec<u32>,
+    /// Those that never ran.
+    pub unreached: Vec<u32>,
 }
 
 impl fmt::Display for Uncompared {
@@ -97,6 +110,14 @@ pub struct Outcome {
     pub uncompared: Vec<Uncompared>,
     /// The lines that did not run.
     pub unreached: Vec<Unreached>,
+    /// What became of each line. A campaign does not work this out.
+    pub lines: Vec<Lines>,
+    /// The settings that name no constant of this shader.
+    pub unused_settings: Vec<Setting>,
+    /// Time ran out, so that the verdict depends on the machine.
+    pub is_late: bool,
+    /// The two sides of a `diff` of folders are the same code, and were not run.
+    pub is_unchanged: bool,
     /// What the user can do about an inconclusive verdict.
     pub advice: Vec<String>,
     /// How many inputs the search tried on the way to [`Outcome::inputs`]; `None` with a pipeline file.

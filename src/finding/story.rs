@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Change, Finding};
+use super::{Change, Computation, Finding};
 use crate::input::Place;
 
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -15,8 +15,8 @@ pub(crate) const DIM: Style = Style::new().dimmed();
 const REMOVED: Style = AnsiColor::Red.on_default();
 const ADDED: Style = AnsiColor::Green.on_default();
 
-/// IR lines in a story. The HTML report and the JSON have the rest.
-const DIFF_LINES: usize = 30;
+/// A story shows no larger change to the IR than this. The HTML report and the JSON have the rest.
+const DIFF_LINES: usize = 8;
 /// Characters shown of a line of source or IR.
 const LINE_WIDTH: usize = 160;
 
@@ -74,9 +74,19 @@ impl Finding {
             row("  after:  ", &quads(after));
         }
         self.notes.iter().for_each(|note| row("note: ", &indented(note)));
-        if !self.changes.lines.is_empty() {
-            row("changed IR:", "");
-            brief(&self.changes.lines).iter().for_each(|line| row("  ", line));
+        let has_trails = self.trails.iter().any(|trail| !trail.is_empty());
+        if has_trails {
+            row("from where the two sides part:", "");
+            self.trail_lines().iter().for_each(|line| row("  ", &clipped(line)));
+        }
+        let changed = self.changes.lines.iter().filter(|line| is_change(line)).count();
+        match changed {
+            _ if changed == 0 || self.changes.is_translation => {}
+            ..=DIFF_LINES if !has_trails => {
+                row("changed IR:", "");
+                brief(&self.changes.lines).iter().for_each(|line| row("  ", line));
+            }
+            _ => row("", &format!("{DIM}--html shows the IR that changed{DIM:#}")),
         }
         if !self.commands.is_empty() {
             row("without wavecheck, on the parts of the saved finding:", "");
@@ -86,27 +96,39 @@ impl Finding {
     }
 }
 
-/// The first changed lines, each run of them with one line of context.
-fn brief(lines: &[Change]) -> Vec<String> {
-    let is_change = |line: &Change| matches!(line, Change::Added(_) | Change::Removed(_));
-    let near = |at: usize| lines[at.saturating_sub(1)..lines.len().min(at + 2)].iter().any(is_change);
-    let (mut shown, mut next) = (Vec::new(), None);
-    for (at, line) in lines.iter().enumerate().filter(|&(at, _)| near(at)) {
-        if shown.len() >= DIFF_LINES {
-            let more = lines[at..].iter().filter(|line| is_change(line)).count();
-            shown.extend(
-                (more > 0).then(|| format!("{DIM}... and {more} more changed lines; --html shows them{DIM:#}")),
-            );
-            break;
+impl Finding {
+    /// The ops that lead to the value on each side, in columns.
+    pub(crate) fn trail_lines(&self) -> Vec<String> {
+        let place = |op: &Computation| {
+            let place = op.place.as_ref()?;
+            Some(format!("{}:{}", place.file.rsplit(['/', '\\']).next()?, place.line))
+        };
+        let width =
+            self.trails.iter().flatten().filter_map(place).map(|place| place.chars().count() + 2).max().unwrap_or(0);
+        let mut lines = Vec::new();
+        for (side, trail) in ["before", "after"].into_iter().zip(&self.trails) {
+            let mut rows = Vec::from_iter(trail.is_empty().then(|| "no arithmetic gives it".to_owned()));
+            for op in trail {
+                rows.extend((op.skipped > 0).then(|| format!("{:width$}... {} more", "", op.skipped)));
+                rows.push(format!("{:width$}{}", place(op).unwrap_or_default(), op.text));
+            }
+            lines
+                .extend(rows.iter().enumerate().map(|(at, row)| format!("{:8}{row}", if at == 0 { side } else { "" })));
         }
-        shown.extend(next.filter(|&next| next != at).map(|_| format!("{DIM}...{DIM:#}")));
-        next = Some(at + 1);
-        shown.push(match line {
-            Change::Removed(text) => format!("{REMOVED}-{}{REMOVED:#}", clipped(text)),
-            Change::Added(text) => format!("{ADDED}+{}{ADDED:#}", clipped(text)),
-            Change::Same([_, text]) => format!(" {}", clipped(text)),
-            Change::Gap => format!("{DIM}...{DIM:#}"),
-        });
+        lines
     }
-    shown
+}
+
+fn is_change(line: &Change) -> bool {
+    matches!(line, Change::Added(_) | Change::Removed(_))
+}
+
+/// The changed lines, without those around them.
+fn brief(lines: &[Change]) -> Vec<String> {
+    let shown = |line: &Change| match line {
+        Change::Removed(text) => Some(format!("{REMOVED}-{}{REMOVED:#}", clipped(text))),
+        Change::Added(text) => Some(format!("{ADDED}+{}{ADDED:#}", clipped(text))),
+        Change::Same(_) | Change::Gap => None,
+    };
+    lines.iter().filter_map(shown).collect()
 }

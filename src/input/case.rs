@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use wavecheck_ir::Language;
 use wavecheck_pipeline::{Pipeline, PipelineError};
 
-use super::Shader;
+use super::{Setting, Shader};
 use crate::sys::{Error, Result, files};
 
 /// The text of a pipeline file.
@@ -68,6 +68,9 @@ pub struct Inputs {
     pub fuel: Option<u64>,
     /// If empty, several sizes that the shader allows.
     pub wave_sizes: Vec<u32>,
+    /// What invented inputs are held to.
+    #[serde(default)]
+    pub settings: Vec<Setting>,
 }
 
 /// One thing to check.

@@ -1,6 +1,7 @@
 //! Places in a shader's source.
 
 use serde::{Deserialize, Serialize};
+pub use wavecheck_oracle::WarningKind;
 
 /// A line of source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,10 +26,19 @@ impl std::fmt::Display for Place {
 /// Something wrong with the shader itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Warning {
+    /// What sort of thing is wrong.
+    #[serde(with = "super::as_text")]
+    pub kind: WarningKind,
     /// What is wrong.
     pub message: String,
     /// Where.
     pub place: Option<Place>,
     /// Whether the shader's behaviour is undefined there, and not merely dependent on the device.
     pub undefined: bool,
+}
+
+impl Warning {
+    pub(crate) fn new(kind: WarningKind, message: &str, place: Option<Place>) -> Self {
+        Self { kind, message: message.into(), place, undefined: kind != WarningKind::WaveSize }
+    }
 }

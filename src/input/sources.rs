@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::cache::{Cache, Keep};
 use super::project::Project;
 use super::shader::EXTENSIONS;
-use super::{Case, Document, ExtraPasses, Inputs, PipelineFile, Setup, Variant, Verdict, project};
-use crate::sys::{About, Error, Result, files, process};
+use super::{
+    Case, Document, ExtraPasses, Inputs, PipelineFile, Setup, Terms, Variant, Verdict, parse_options, project,
+};
+use crate::sys::{About, Error, Result, files};
 
 /// What the command line says of every shader. It wins over the file's directives, and those over the project's.
 #[derive(Default)]
@@ -17,24 +20,67 @@ pub(crate) struct Overrides {
     pub args: Vec<String>,
     pub inputs: Inputs,
     pub passes: Option<Vec<String>>,
+    pub terms: Terms,
+    pub cache: Option<Cache>,
 }
 
 /// A case, after what tells it from the others of its file.
-pub(crate) type Labelled = (String, Case);
+type Labelled = (String, Case);
+
+/// One thing that a file gives to check.
+pub(crate) struct Entry {
+    /// Its file, and what tells it from the others there.
+    pub name: String,
+    pub case: Case,
+    pub terms: Terms,
+}
 
 /// A file to check.
 pub(crate) struct Source {
     pub path: PathBuf,
     /// It was found in a folder, so it need not be a shader at all.
     pub walked: bool,
-    project: Option<Result<Arc<Project>>>,
+    pub(super) project: Option<Result<Arc<Project>>>,
+}
+
+impl Source {
+    /// A file that the user named.
+    pub fn named(path: &Path) -> Self {
+        let project = project::root_of(path).map(|root| Project::read(&root).map(Arc::new));
+        Self { path: path.into(), walked: false, project }
+    }
+
+    /// Whether its project has a walk pass over it.
+    pub fn is_excluded(&self) -> bool {
+        self.walked && matches!(&self.project, Some(Ok(project)) if project.excludes(&self.path))
+    }
+
+    pub(super) fn variants(&self) -> Result<Vec<Variant>> {
+        self.project.clone().transpose()?.map_or(Ok(vec![Variant::default()]), |project| project.variants(&self.path))
+    }
+
+    /// Those of its variants that agree with a command line's options. If none does, what they all share.
+    pub(super) fn variants_fitting(&self, args: &[String]) -> Result<Vec<Variant>> {
+        let (given, mut variants) = (parse_options(args)?, self.variants()?);
+        variants.retain(|variant| variant.fits(&given));
+        if variants.is_empty() { Ok(vec![self.shared()?]) } else { Ok(variants) }
+    }
+
+    pub(super) fn shared(&self) -> Result<Variant> {
+        self.project.clone().transpose()?.map_or(Ok(Variant::default()), |project| project.shared(&self.path))
+    }
+
+    /// The one variant that a command line's options pick, or else what they all share.
+    pub fn variant(&self, args: &[String]) -> Result<Variant> {
+        <[Variant; 1]>::try_from(self.variants_fitting(args)?).map_or_else(|_| self.shared(), |[only]| Ok(only))
+    }
 }
 
 /// What one file gives to check.
 pub(crate) struct Contents {
     pub setup: Setup,
     pub is_finding: bool,
-    pub cases: Vec<Labelled>,
+    pub entries: Vec<Entry>,
 }
 
 /// What `paths` hold.
@@ -46,6 +92,11 @@ pub(crate) struct Found {
 }
 
 pub(crate) fn find(paths: &[PathBuf]) -> Result<Found> {
+    find_with(paths, &[])
+}
+
+/// As [`find`], taking files with these endings too.
+pub(super) fn find_with(paths: &[PathBuf], endings: &[&str]) -> Result<Found> {
     let mut projects = BTreeMap::new();
     let mut project_of = |path: &Path| {
         let root = project::root_of(path)?;
@@ -61,7 +112,7 @@ pub(crate) fn find(paths: &[PathBuf]) -> Result<Found> {
             let path = file?;
             let project = project_of(&path);
             let is_named = project.iter().flatten().any(|project| project.names(&path));
-            if is_named || files::has_extension(&path, &EXTENSIONS) {
+            if is_named || files::has_extension(&path, &EXTENSIONS) || files::has_extension(&path, endings) {
                 sources.push(Source { walked: !paths.contains(&path), path, project });
             }
         }
@@ -81,14 +132,14 @@ pub(crate) fn valid_cases(paths: &[PathBuf]) -> Result<Vec<Case>> {
     let mut valid = Vec::new();
     for source in find(paths)?.sources {
         let cases = match Overrides::default().read(&source) {
-            Ok(contents) => contents.cases,
+            Ok(contents) => contents.entries,
             Err(_) if source.walked => continue,
             Err(error) => return Err(error),
         };
         valid.extend(
             cases
                 .iter()
-                .map(|(_, case)| case.standalone())
+                .map(|entry| entry.case.standalone())
                 .filter(|case| case.after.is_none() && case.shader.load().is_ok()),
         );
     }
@@ -97,33 +148,46 @@ pub(crate) fn valid_cases(paths: &[PathBuf]) -> Result<Vec<Case>> {
 
 impl Overrides {
     pub fn read(&self, source: &Source) -> Result<Contents> {
-        let project = source.project.clone().transpose()?;
-        if source.walked && project.as_ref().is_some_and(|project| project.excludes(&source.path)) {
-            return Ok(Contents { setup: self.setup.clone(), is_finding: false, cases: Vec::new() });
+        let mut contents = Contents { setup: self.setup.clone(), is_finding: false, entries: Vec::new() };
+        let (name, variants) = (source.path.display(), source.variants()?);
+        if source.is_excluded() {
+            return Ok(contents);
         }
         let document = Document::read(&source.path, self.extra)?;
         if document.is_finding {
             // With --against, a finding's shader may also be tried on another tool.
-            let setup =
-                if self.setup.against.is_some() { Ok(self.setup.clone()) } else { document.replay_setup(&self.setup) };
+            if self.setup.against.is_none() {
+                contents.setup = document.replay_setup(&self.setup).about(&name)?;
+            }
             let case = self.configure(&document, &Variant::default())?;
-            return Ok(Contents {
-                setup: setup.about(source.path.display())?,
-                is_finding: true,
-                cases: vec![(String::new(), case)],
-            });
+            let entries = vec![Entry { name: name.to_string(), case, terms: self.terms.clone() }];
+            return Ok(Contents { is_finding: true, entries, ..contents });
         }
-        let variants = project.map_or(Ok(vec![Variant::default()]), |project| project.variants(&source.path))?;
-        let mut cases = Vec::new();
         // A test of what is refused, or of a pair that differs, is no shader of the project's.
         let is_special = document.expected.error.is_some() || document.expected.verdict == Verdict::Inconclusive;
         for variant in variants.iter().filter(|_| !(source.walked && is_special)) {
-            let label =
-                if variants.len() > 1 { format!(" {}", process::command_line(&variant.args)) } else { String::new() };
-            let entries = entry_cases(self.configure(&document, variant)?, source.walked)?;
-            cases.extend(entries.into_iter().map(|(entry, case)| (format!("{label}{entry}"), case)));
+            let cases = self.entry_cases(self.configure(&document, variant)?, source.walked)?;
+            contents.entries.extend(self.entries(&name.to_string(), &variants, variant, cases));
         }
-        Ok(Contents { setup: self.setup.clone(), is_finding: false, cases })
+        Ok(contents)
+    }
+
+    /// Names the cases of one of a file's variants.
+    pub(super) fn entries(&self, name: &str, all: &[Variant], variant: &Variant, cases: Vec<Labelled>) -> Vec<Entry> {
+        let label = if all.len() > 1 { format!(" {}", variant.label) } else { String::new() };
+        let entry =
+            |(entry, case)| Entry { name: format!("{name}{label}{entry}"), case, terms: self.terms.or(&variant.terms) };
+        cases.into_iter().map(entry).collect()
+    }
+
+    /// One case for each entry point of a file, unless the options have picked one.
+    pub(super) fn entry_cases(&self, case: Case, walked: bool) -> Result<Vec<Labelled>> {
+        let work = || entry_names(&case, walked);
+        let names = match &self.cache {
+            Some(cache) => cache.remember(&(&case.shader, case.after.is_some(), walked), work, |_, _| Keep::Yes),
+            None => work(),
+        };
+        Ok(with_entries(case, names?))
     }
 
     pub fn configure(&self, document: &Document, variant: &Variant) -> Result<Case> {
@@ -141,6 +205,7 @@ impl Overrides {
             count: self.inputs.count,
             fuel: None,
             wave_sizes: wave_sizes.cloned().unwrap_or_default(),
+            settings: [&variant.settings[..], &self.inputs.settings].concat(),
         };
         // A file's passes are those of its own subject.
         let same_subject = self.setup.against.is_none() || document.setup.against.is_some();
@@ -152,40 +217,31 @@ impl Overrides {
     }
 }
 
-/// One case for each entry point of a library, on both its sides; none for any other shader.
-pub(crate) fn library_cases(case: &Case) -> Result<Vec<Labelled>> {
-    let names = case.shader.library_entries()?;
+/// One case for each of some entry points, on both its sides; with `None`, the case as it is.
+pub(super) fn with_entries(case: Case, names: Option<Vec<String>>) -> Vec<Labelled> {
+    let Some(names) = names else { return vec![(String::new(), case)] };
     let with_entry = |name: &String| {
         let label = if names.len() > 1 { format!(" -E {name}") } else { String::new() };
         let after = case.after.as_ref().map(|after| after.with_entry(name));
         (label, Case { shader: case.shader.with_entry(name), after, ..case.clone() })
     };
-    Ok(names.iter().map(with_entry).collect())
+    names.iter().map(with_entry).collect()
 }
 
-/// One case for each entry point of an HLSL file, unless the options have picked one.
-fn entry_cases(case: Case, walked: bool) -> Result<Vec<(String, Case)>> {
-    let of_library = if case.after.is_none() { library_cases(&case)? } else { Vec::new() };
+/// The entry points to check; `None` leaves the choice to the options and the compiler.
+fn entry_names(case: &Case, walked: bool) -> Result<Option<Vec<String>>> {
+    let of_library = if case.after.is_none() { case.shader.library_entries()? } else { Vec::new() };
     if !of_library.is_empty() {
-        return Ok(of_library);
+        return Ok(Some(of_library));
     }
     let options = case.shader.options()?;
     let is_picked = options.entry.is_some() || options.profile.is_some() && !walked || case.after.is_some();
-    let Some(mut entries) = (if is_picked { None } else { case.shader.entry_points()? }) else {
-        return Ok(vec![(String::new(), case)]);
-    };
+    let Some(mut entries) = (if is_picked { None } else { case.shader.entry_points()? }) else { return Ok(None) };
     let found_any = !entries.is_empty();
     entries.retain(|entry| options.profile.is_none_or(|profile| profile.stage == entry.stage));
-    if entries.is_empty() {
-        // With -T, `main` need not look like an entry point. Otherwise the compiler says what is missing.
-        let has_main =
-            !found_any && options.profile.is_some() && case.shader.text().is_some_and(|text| text.contains("main"));
-        return Ok(if walked && !has_main { Vec::new() } else { vec![(String::new(), case)] });
-    }
-    let with_entry = |name: &str| {
-        let mut case = case.clone();
-        case.shader.args.extend(["-E".into(), name.into()]);
-        (if entries.len() > 1 { format!(" -E {name}") } else { String::new() }, case)
-    };
-    Ok(entries.iter().map(|entry| with_entry(&entry.name)).collect())
+    // With -T, `main` need not look like an entry point. Otherwise the compiler says what is missing.
+    let has_main =
+        !found_any && options.profile.is_some() && case.shader.text().is_some_and(|text| text.contains("main"));
+    let is_left_open = entries.is_empty() && (!walked || has_main);
+    Ok((!is_left_open).then(|| entries.into_iter().map(|entry| entry.name).collect()))
 }

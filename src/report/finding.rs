@@ -23,12 +23,24 @@ pub(super) fn render(finding: &Finding, case: Option<&Case>, replay: Option<&str
         @for note in &finding.notes { p.message { "Note: " (note) } }
         (lanes(&finding.lanes))
         @if let Some([before, after]) = &finding.images {
-            h3 { "Render target" }
-            div.images { (image("Before", before)) (image("After", after)) }
+            h3 { "The output as a picture" }
+            div.images {
+                (image("Before", before)) (image("After", after))
+                @if let Some(difference) = &finding.difference { (image("Difference", difference)) }
+            }
+        }
+        @if finding.trails.iter().any(|trail| !trail.is_empty()) {
+            h3 { "From where the two sides part" }
+            (trails(finding))
         }
         div.sides {
             div { (source(finding, case)) }
-            @if !finding.changes.lines.is_empty() { div { h3 { "Changed IR" } div.pane { (changes(finding)) } } }
+            @if !finding.changes.lines.is_empty() && !finding.changes.is_translation {
+                div { h3 { "Changed IR" } div.pane { (changes(finding)) } }
+            }
+        }
+        @if !finding.changes.lines.is_empty() && finding.changes.is_translation {
+            details { summary { "The IR of both sides" } div.pane { (changes(finding)) } }
         }
         @if let Some(replay) = replay { h3 { "Replay" } pre { (replay) } }
         @if !finding.commands.is_empty() { h3 { "Without wavecheck, on the parts of the saved finding" } pre { (finding.commands.join("\n")) } }
@@ -62,6 +74,23 @@ fn source(finding: &Finding, case: Option<&Case>) -> Markup {
             @if let (None, Some(place)) = (here, &finding.place) { tr.here { td.line { (place.line) } td { (place.text) } } }
             @for at in shown { tr.here[here == Some(at)] { td.line { (at + 1) } td { (lines[at]) } } }
         } }
+    }
+}
+
+fn trails(finding: &Finding) -> Markup {
+    html! {
+        table.list {
+            @for (side, trail) in ["before", "after"].into_iter().zip(&finding.trails) {
+                @for op in trail {
+                    @if op.skipped > 0 { tr { td {} td.faint colspan="2" { (op.skipped) " more" } } }
+                    tr {
+                        td { (side) }
+                        td { code { (op.text) } }
+                        td { @if let Some(place) = &op.place { span.faint { (place) } " " code { (place.text.trim()) } } }
+                    }
+                }
+            }
+        }
     }
 }
 

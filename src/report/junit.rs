@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
 
 use crate::sys::{About, Result};
@@ -25,6 +25,16 @@ pub(crate) struct TestResult {
     /// One line on why it did not pass, and any detail below that.
     pub message: String,
     pub seconds: f64,
+    #[serde(skip)]
+    pub properties: Vec<(&'static str, f64)>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+impl TestResult {
+    pub fn new(name: String, status: Status, seconds: f64) -> Self {
+        Self { name, status, message: String::new(), seconds, properties: Vec::new(), warnings: Vec::new() }
+    }
 }
 
 /// XML 1.0 cannot hold these characters, even as references.
@@ -43,6 +53,16 @@ fn test_case(suite: &str, result: &TestResult) -> TestCase {
     status.set_message(message.lines().next().unwrap_or("")).set_description(&message);
     let mut case = TestCase::new(fit_for_xml(&result.name), status);
     case.set_classname(suite).set_time(Duration::from_secs_f64(result.seconds));
+    for (name, value) in &result.properties {
+        case.add_property(Property::new(*name, value.to_string()));
+    }
+    // A test that passes has no message of its own.
+    if result.status == Status::Passed && !message.is_empty() {
+        case.set_system_out(&message);
+    }
+    if !result.warnings.is_empty() {
+        case.set_system_err(fit_for_xml(&result.warnings.join("\n")));
+    }
     case
 }
 
@@ -60,7 +80,7 @@ mod tests {
     #[test]
     fn names_and_messages_stay_text() {
         let result =
-            TestResult { name: "<a>\"".into(), status: Status::Failed, message: "x & \x1b\ny".into(), seconds: 0.5 };
+            TestResult { message: "x & \x1b\ny".into(), ..TestResult::new("<a>\"".into(), Status::Failed, 0.5) };
         let xml = render("check", &[result]).unwrap();
         assert!(xml.contains(r#"failures="1""#) && xml.contains(r#"name="&lt;a&gt;&quot;""#), "{xml}");
         assert!(xml.contains("<failure message=\"x &amp; \u{fffd}\">x &amp; \u{fffd}\ny</failure>"), "{xml}");

@@ -1,17 +1,23 @@
-//! Reports for people and for CI: self-contained HTML pages, and JUnit XML.
+//! Reports for people and for CI: self-contained HTML pages, Markdown, JUnit, SARIF and LCOV.
 //!
 //! Pages are built with `maud`, which escapes everything spliced in, and they hold no script.
 
 mod campaign;
 mod check;
+mod coverage;
 mod finding;
 mod junit;
+mod markdown;
+mod sarif;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 pub(crate) use campaign::Campaigns;
 pub(crate) use check::render as render_checks;
+pub(crate) use coverage::Coverage;
 pub(crate) use junit::{Status, TestResult, render as render_junit};
+pub(crate) use markdown::render as render_markdown;
+pub(crate) use sarif::render as render_sarif;
 
 fn page(title: &str, body: Markup) -> String {
     let page = html! {

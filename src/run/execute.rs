@@ -12,7 +12,7 @@ use wavecheck_oracle::execute::{dispatch_rays, execute};
 use wavecheck_pipeline::{Pipeline, PipelineError};
 
 use super::vulkan;
-use crate::input::{PipelineFile, Shader, Warning};
+use crate::input::{PipelineFile, Shader, Warning, WarningKind};
 use crate::sys::{Result, bail};
 
 /// The wave size of a shader that has no preference.
@@ -181,8 +181,8 @@ fn run_on<E: Engine>(
     let position = |module: &Module| modules.iter().position(|given| std::ptr::eq(*given, module)).unwrap_or(0);
     let mut observe = |module: &Module, inputs: &Inputs, run: &Run| {
         let shader = &shaders[position(module)].0;
-        for Event { message, loc, .. } in &run.events {
-            let warning = Warning { message: (*message).into(), place: shader.place(module, *loc), undefined: true };
+        for &Event { kind, message, loc, .. } in &run.events {
+            let warning = Warning::new(WarningKind::of(kind), message, shader.place(module, loc));
             warnings.extend((!warnings.contains(&warning)).then_some(warning));
         }
         records.extend(debug_records(inputs, run).iter().map(ToString::to_string));

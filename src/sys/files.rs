@@ -102,6 +102,28 @@ pub(crate) fn normalise(path: &str) -> String {
     steps.join("/")
 }
 
+/// The same place from the root, without `.` and `..` steps.
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+    let normal = normalise(&std::path::absolute(path).unwrap_or_else(|_| path.into()).to_string_lossy());
+    if normal.is_empty() { "/".into() } else { normal.into() }
+}
+
+/// The way from `folder` to `path`.
+pub(crate) fn relative(path: &Path, folder: &Path) -> PathBuf {
+    pathdiff::diff_paths(absolute(path), absolute(folder)).unwrap_or_else(|| path.into())
+}
+
+/// A path from the working folder if it lies within that, and otherwise from the root.
+pub(crate) fn shortest(path: &Path) -> PathBuf {
+    let path = absolute(path);
+    match path.strip_prefix(absolute(Path::new("."))) {
+        Ok(within) if within.as_os_str().is_empty() => ".".into(),
+        Ok(within) => within.into(),
+        Err(_) => path,
+    }
+}
+
 pub(crate) fn has_extension(path: impl AsRef<Path>, extensions: &[&str]) -> bool {
     path.as_ref().extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }

@@ -52,7 +52,7 @@ pub(crate) fn run(path: &Path, settings: &Settings, checkers: &mut Checkers) -> 
         Err(NotPassed::Skipped(why)) => (Status::Skipped, why),
         Err(NotPassed::Error(error)) => (Status::Error, error.to_string()),
     };
-    TestResult { name: path.display().to_string(), status, message, seconds: start.elapsed().as_secs_f64() }
+    TestResult { message, ..TestResult::new(path.display().to_string(), status, start.elapsed().as_secs_f64()) }
 }
 
 /// Whether a file found in a folder is a test, and not what a compiler made from one, as `a.test.main.ll` is.

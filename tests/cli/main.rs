@@ -1,11 +1,14 @@
 //! The `wavecheck` binary, driven as a user would.
 
+mod cache;
 mod campaigns;
 mod checks;
 mod commands;
 #[cfg(unix)]
 mod dxc;
 mod files;
+mod folders;
+mod init;
 mod known;
 mod library;
 mod limits;
@@ -15,6 +18,7 @@ mod projects;
 #[cfg(unix)]
 mod recorded;
 mod reports;
+mod settings;
 #[cfg(unix)]
 mod spirv_tools;
 mod stored;
@@ -25,6 +29,7 @@ mod templates;
 mod tools;
 mod verdicts;
 mod vulkan;
+mod warnings;
 #[cfg(feature = "wasm")]
 mod wasm;
 
@@ -153,6 +158,12 @@ impl Sandbox {
     fn json(&self, code: i32, line: &str) -> Value {
         serde_json::from_str(&self.run(code, &format!("{line} --json")).out).unwrap()
     }
+}
+
+/// One key of each of a document's shaders.
+fn of_shaders(json: &Value, key: &str) -> Vec<String> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), |text| text.replace('\\', "/"));
+    json["shaders"].as_array().unwrap().iter().map(|shader| text(&shader[key])).collect()
 }
 
 #[track_caller]

@@ -7,12 +7,7 @@ float4 ps(float4 p : SV_Position) : SV_Target { return p.yxwz; }
 ";
 
 fn names(json: &Value) -> Vec<String> {
-    json["shaders"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|shader| shader["name"].as_str().unwrap().replace('\\', "/"))
-        .collect()
+    of_shaders(json, "name")
 }
 
 #[test]
@@ -98,4 +93,71 @@ fn a_linked_folder_is_checked_and_a_broken_link_is_an_error() {
     assert_eq!(names(&sandbox.json(1, &format!("check s --fault {FAULT}"))), ["s/a.hlsl", "s/linked/round.hlsl"]);
     link("nothing", "s/gone.hlsl");
     assert_has(&sandbox.run(2, "check s").err, &["gone.hlsl"]);
+}
+
+const SCALED: &str = "RWStructuredBuffer<uint> Out : register(u0);
+[numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) {
+#ifdef FAST
+  Out[i] = i * SCALE;
+#else
+  Out[i] += SCALE;
+#endif
+}
+";
+
+#[test]
+fn a_matrix_gives_every_permutation_and_an_override_adds_no_check() {
+    let manifest = "extensions = ['comp']
+[[shader]]
+path = ['a.comp', 'b.comp']
+matrix = { SCALE = [2, '3u'], FAST = [true, false] }
+[[override]]
+path = 'b.comp'
+matrix.FAST = [false]
+wave-sizes = [8]
+";
+    let sandbox =
+        Sandbox::new(&[("wavecheck.toml", manifest), ("a.comp", SCALED), ("b.comp", SCALED), ("c.comp", SCAN)]);
+    let json = sandbox.json(0, "check .");
+    let expected = [
+        "a.comp -D FAST=1 -D SCALE=2",
+        "a.comp -D FAST=1 -D SCALE=3u",
+        "a.comp -D SCALE=2",
+        "a.comp -D SCALE=3u",
+        "b.comp -D SCALE=2",
+        "b.comp -D SCALE=3u",
+        "c.comp",
+    ];
+    assert_eq!(
+        Vec::from_iter(names(&json).iter().map(|name| name.replace('\'', ""))),
+        expected.map(|name| format!("./{name}"))
+    );
+    assert_eq!(of_shaders(&json, "wave_sizes")[3..6], ["[32]", "[8]", "[8]"]);
+}
+
+#[test]
+fn compile_takes_the_variant_that_its_options_pick() {
+    let manifest = "args = ['-D', 'SCALE=7']\n[[shader]]\npath = 'a.hlsl'\nargs = ['-D', 'FAST', '-D', 'MODE=1']
+[[shader]]\npath = 'a.hlsl'\nargs = ['-D', 'MODE=2']\n";
+    let sandbox = Sandbox::new(&[("wavecheck.toml", manifest), ("a.hlsl", SCALED)]);
+    for (options, op) in [("-D MODE=1", "imul"), ("-D MODE=2", "iadd"), ("", "iadd")] {
+        assert_has(&sandbox.run(0, &format!("compile a.hlsl {options}")).out, &[op, "i32 7"]);
+    }
+}
+
+#[test]
+fn a_wrong_project_says_what_is_wrong() {
+    for (manifest, error) in [
+        ("matrix.SCALE = []", "no value"),
+        ("matrix.SCALE = [[1]]", "line 1"),
+        ("min-coverage = 90", "from 0 to 1"),
+        ("[warnings]\nraces = 'deny'", "divergent-barrier, race"),
+        ("set.Count = '9..1'", "is empty"),
+        ("[[override]]\nargs = []", "needs a `path`"),
+        ("[[shader]]\npath = 'a.hlsl'\nexclude = ['b']", "belong at the top"),
+        ("[[override]]\npath = 'b.hlsl'", "matches no file"),
+    ] {
+        let sandbox = Sandbox::new(&[("wavecheck.toml", manifest), ("a.hlsl", SCAN)]);
+        assert_has(&sandbox.run(2, "check .").err, &["wavecheck.toml", error]);
+    }
 }

@@ -24,6 +24,7 @@ mod function;
 mod instrumentation;
 mod marks;
 mod module;
+mod names;
 mod op;
 mod ports;
 mod rays;
@@ -50,6 +51,7 @@ pub use module::{
     Api, Denorm, Entry, EntryFlags, FuncId, Global, GlobalId, Interface, Interpolation, Language, Module, Precision,
     Rate, Target, Topology, Version, WaveSizes,
 };
+pub use names::{COMPONENTS, NamedScalar, Names, PathStep};
 pub use op::{
     AtomicOp, BarrierMode, Class, ImageOperands, Imm, ImmKind, MapResult, Op, OpInfo, Opaque, Props, Reduction,
     Signature, Tolerance,

@@ -209,6 +209,8 @@ pub struct Module {
     pub declared_flags: Option<ShaderFlags>,
     /// The names that [`Loc::file`] indexes.
     pub files: Vec<String>,
+    /// What the source calls the members of its constant buffers. The text form leaves these out.
+    pub constant_names: std::sync::Arc<[(ResourceId, crate::Names)]>,
     pub types: Types,
     pub resources: PrimaryMap<ResourceId, Resource>,
     pub globals: PrimaryMap<GlobalId, Global>,
@@ -236,6 +238,7 @@ impl Module {
             precision: Precision::Propagated,
             declared_flags: None,
             files: Vec::new(),
+            constant_names: Default::default(),
             types: Types::default(),
             resources: PrimaryMap::new(),
             globals: PrimaryMap::new(),

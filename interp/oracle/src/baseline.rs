@@ -8,7 +8,7 @@ use wavecheck_ir::{Marks, Module, Precision, ShaderFlags, Space};
 use wavecheck_pipeline::PipelineError;
 
 use crate::bind::bind;
-use crate::{Case, Judgement, Kind, Picture, Reason, Warning, compare, contracts, features, marks, mesh, outputs};
+use crate::{Case, Judgement, Kind, Picture, Reason, Warning, compare, contracts, features, marks, mesh, pictures};
 
 /// What `after` is allowed, and what it is held to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -75,6 +75,7 @@ pub(crate) struct Chosen {
     pub is_cut_short: bool,
     /// The least and the greatest.
     pub wave_sizes: [u32; 2],
+    pub pins: Vec<crate::Pin>,
 }
 
 pub(crate) fn has_mark(module: &Module, mark: Marks) -> bool {
@@ -120,6 +121,11 @@ impl Baseline {
         self.chosen.searched
     }
 
+    /// Whether the search was a campaign's, which asks for few inputs.
+    pub fn is_brief(&self) -> bool {
+        self.chosen.is_brief
+    }
+
     /// Whether the search stopped for lack of time.
     pub fn is_cut_short(&self) -> bool {
         self.chosen.is_cut_short
@@ -132,9 +138,13 @@ impl Baseline {
         Ok((compare::Subject { module: &self.module, program, inputs }, run.as_ref().map_err(Reason::clone)?))
     }
 
-    /// What a pixel shader drew in one case.
-    pub fn picture(&self, case: usize) -> Option<Picture> {
-        outputs::picture(&self.module, self.trials.get(case)?.run.as_ref().ok()?)
+    /// The image that is one of a case's memories, as the run left it; or else what a pixel shader drew.
+    pub fn picture(&self, case: usize, memory: Option<usize>) -> Option<Picture> {
+        let (subject, run) = self.subject(case).ok()?;
+        match memory {
+            Some(memory) => pictures::of_image(subject.inputs, run, memory),
+            None => pictures::of_target(&self.module, run),
+        }
     }
 
     /// Judges a module that has passed the verifier, and gives it back as the baseline for the next pass.

@@ -11,7 +11,7 @@ use crate::baseline::{Chosen, Survey, Trial, has_mark};
 use crate::bind::bind;
 use crate::invent::invent;
 use crate::warnings::Warnings;
-use crate::{Baseline, Latitude, Reason, search};
+use crate::{Baseline, Latitude, Pin, Reason, pins, search};
 
 /// Every wave size, those that tell the most apart first.
 pub const WAVE_SIZES: [u32; 6] = [32, 4, 128, 8, 16, 64];
@@ -42,6 +42,8 @@ pub struct Plan {
     /// If empty: all that the shader allows, or one if it has no wave op.
     pub wave_sizes: Vec<u32>,
     pub seed: u64,
+    /// What invented inputs are held to.
+    pub pins: Vec<Pin>,
     /// How many invented inputs to keep at least, which also sets the budget of the search. More are kept where only
     /// they reach some code.
     pub inputs: usize,
@@ -63,6 +65,7 @@ impl Default for Plan {
             pipeline,
             wave_sizes,
             seed: 0,
+            pins: Vec::new(),
             inputs: 6,
             fuel,
             latitude,
@@ -127,7 +130,7 @@ impl Baseline {
         let facts = Arc::new(OnceLock::new());
         let Choice { kept, mut warnings, searched, is_cut_short } = match (&plan.pipeline, &program) {
             (None, Ok(program)) => {
-                let facts = facts.get_or_init(|| program.facts(range));
+                let facts = facts.get_or_init(|| program.facts(range, &pins::limits(&plan.pins, &module)));
                 search::choose(search::Task {
                     modules: &modules,
                     program,
@@ -153,6 +156,7 @@ impl Baseline {
             is_brief: plan.is_brief(),
             is_cut_short,
             wave_sizes: range,
+            pins: if plan.pipeline.is_none() { plan.pins.clone() } else { Vec::new() },
         });
         Ok(Self { survey: Survey::of(&module), module, model, program, facts, chosen, trials })
     }

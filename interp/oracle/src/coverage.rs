@@ -47,7 +47,9 @@ pub(crate) struct Coverage {
 
 impl Baseline {
     pub(crate) fn facts(&self, program: &Program) -> &Facts {
-        self.facts.get_or_init(|| program.facts(self.chosen.wave_sizes))
+        self.facts.get_or_init(|| {
+            program.facts(self.chosen.wave_sizes, &crate::pins::limits(&self.chosen.pins, &self.module))
+        })
     }
 
     pub(crate) fn coverage(&self, side: Side) -> Coverage {

@@ -89,6 +89,9 @@ impl Comparison<'_> {
                     .filter(|&other| other < self.case.wave_size && self.lane(thread - lane + other) == other)
                     .fold(0, |mask: Mask, lane| mask | 1 << lane);
             }
+            if let Some(thread) = finding.thread.filter(|_| pair.cells[0].bits != pair.cells[1].bits) {
+                finding.trails = self.trails(&self.settings_after(before), thread, pair.cells.map(|cell| cell.bits));
+            }
             let is_race = pair.cells[1].shadow.tags.contains(wavecheck_interp::engine::Tags::RACED);
             match finding.lanes.clone().filter(|_| *verdict != Verdict::Freed && !is_race) {
                 Some(change) => {
@@ -124,7 +127,8 @@ fn difference(verdict: Verdict, pair: &Pair<'_>, traced: &[Run; 2]) -> Finding {
     };
     let scalar = pair.scalar.or(cell::float_type(pair.cells[0].shadow.tags | pair.cells[1].shadow.tags));
     let values = Some(pair.cells.map(|cell| cell::text(cell, scalar, pair.bytes)));
-    let finding = Finding { thread: pair.thread, values, ..finding };
+    let memory = if let Spot::Buffer { index, .. } = spot { Some(index) } else { None };
+    let finding = Finding { thread: pair.thread, values, memory, ..finding };
     // The source's line is the one that a reader knows, if it wrote there at all.
     let finding = if matches!(spot, Spot::Buffer { .. }) {
         finding.at(Side::After, written_at(spot, &traced[1]))

@@ -170,7 +170,7 @@ impl Extent {
 }
 
 /// The outputs of the two ends on every case. Each step has been judged, so what differs here has only added up.
-fn end_to_end(ends: [&Baseline; 2]) -> Judgement {
+pub(crate) fn end_to_end(ends: [&Baseline; 2]) -> Judgement {
     let mut whole = Judgement::default();
     for case in 0..ends[0].cases().len() {
         match ends.map(|end| end.subject(case)) {

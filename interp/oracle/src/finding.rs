@@ -61,12 +61,16 @@ pub struct Finding {
     pub lanes: Option<LaneChange>,
     /// The lanes of the thread's wave whose outputs differ.
     pub differing: Mask,
+    /// The ops that led to the two values.
+    pub trails: [Vec<crate::Computation>; 2],
+    /// The memory that holds them, if it is no stage output.
+    pub memory: Option<usize>,
 }
 
 impl Finding {
     pub(crate) fn new(kind: Kind, message: impl Into<String>) -> Self {
-        let (case, thread, lane, place, values, lanes, differing) = Default::default();
-        Self { kind, message: message.into(), case, thread, lane, place, values, lanes, differing }
+        let (case, thread, lane, place, values, lanes, differing, trails, memory) = Default::default();
+        Self { kind, message: message.into(), case, thread, lane, place, values, lanes, differing, trails, memory }
     }
 
     pub(crate) fn at(self, side: Side, loc: Loc) -> Self {

@@ -169,15 +169,15 @@ pub(super) fn pair_memories<'a>(sides: [&'a [Memory]; 2], has_barriers: bool, vi
 }
 
 /// One component of one row of an output variable.
-struct Channel<'a> {
+pub(crate) struct Channel<'a> {
     name: &'a str,
     loc: Loc,
-    interface: &'a Interface,
-    semantic: String,
-    location: Option<u32>,
-    rows: Rows,
-    row: u32,
-    component: u32,
+    pub interface: &'a Interface,
+    pub semantic: String,
+    pub location: Option<u32>,
+    pub rows: Rows,
+    pub row: u32,
+    pub component: u32,
     /// What the other side calls this component.
     key: u32,
     port: usize,
@@ -214,7 +214,7 @@ impl<'a> Channel<'a> {
     }
 
     /// `unit` is a thread or a group.
-    fn cell(&self, unit: usize, copy: usize) -> Cell {
+    pub fn cell(&self, unit: usize, copy: usize) -> Cell {
         let Rows { copies, count, width, .. } = self.rows;
         let index = ((unit * copies as usize + copy) * count as usize + self.row as usize) * width as usize
             + self.component as usize;
@@ -238,7 +238,7 @@ impl<'a> Channel<'a> {
     }
 }
 
-fn channels<'a>(module: &'a Module, run: &'a Run) -> Vec<Channel<'a>> {
+pub(crate) fn channels<'a>(module: &'a Module, run: &'a Run) -> Vec<Channel<'a>> {
     let mut all: Vec<Channel<'a>> = Vec::new();
     for (port, output) in run.outputs.iter().enumerate() {
         let global = &module.globals[output.global];
@@ -349,34 +349,4 @@ pub(super) fn pair_stage<'a>(
             visit,
         );
     }
-}
-
-/// The first colour target of a pixel shader, its quads laid out row by row. Discarded pixels are transparent.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Picture {
-    pub width: usize,
-    pub pixels: Vec<[f32; 4]>,
-}
-
-pub(super) fn picture(module: &Module, run: &Run) -> Option<Picture> {
-    let is_target = |channel: &Channel<'_>| {
-        channel.interface.is(SystemValue::Target) && channel.interface.index + channel.row == 0
-            || channel.semantic.is_empty() && channel.location == Some(0)
-    };
-    let target: Vec<_> = channels(module, run).into_iter().filter(is_target).collect();
-    let quads = Some(run.discarded.len().div_ceil(4))
-        .filter(|&quads| quads > 0 && module.entry.stage == Stage::Pixel && !target.is_empty())?;
-    let across = (quads - 1).isqrt() + 1;
-    let mut pixels = vec![[0.0; 4]; 4 * across * quads.div_ceil(across)];
-    for thread in (0..run.discarded.len()).filter(|&thread| run.discarded[thread].bits == 0) {
-        let (x, y) = (thread / 4 % across * 2 + thread % 2, thread / 4 / across * 2 + thread / 2 % 2);
-        let pixel = &mut pixels[y * 2 * across + x];
-        pixel[3] = 1.0;
-        for channel in &target {
-            let (scalar, bits) = (channel.rows.scalar, channel.cell(thread, 0).bits);
-            pixel[channel.component as usize] =
-                if scalar.is_float() { scalar.float_value(bits) as f32 } else { (bits % 256) as f32 / 255.0 };
-        }
-    }
-    Some(Picture { width: 2 * across, pixels })
 }

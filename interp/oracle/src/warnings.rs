@@ -12,15 +12,52 @@ use crate::{Case, Reason, Rules};
 pub(crate) const UNMARKED_DIVERGENCE: &str =
     "lanes of one wave use different resources without NonUniformResourceIndex";
 
+/// What can be wrong with a shader itself.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString, strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum WarningKind {
+    /// Such as an index out of range, or a division by zero.
+    UndefinedBehaviour,
+    /// Undefined behaviour that hangs on a value which the model could not pin down.
+    PossibleUndefinedBehaviour,
+    /// Only some threads of a group reach a barrier.
+    DivergentBarrier,
+    /// Threads reach one word in no fixed order, and one of them stores.
+    Race,
+    /// An undefined value reaches an output, an address or a branch.
+    UndefinedValue,
+    /// Lanes pick different resources without `NonUniformResourceIndex`.
+    NonUniformIndex,
+    /// It does not finish within its fuel.
+    Endless,
+    /// An output depends on the wave size.
+    WaveSize,
+}
+
+impl WarningKind {
+    /// The kind of warning that an event of a run gives.
+    pub fn of(event: EventKind) -> Self {
+        match event {
+            EventKind::UndefinedBehaviour => Self::UndefinedBehaviour,
+            EventKind::DivergentBarrier => Self::DivergentBarrier,
+            EventKind::PossibleUndefinedBehaviour => Self::PossibleUndefinedBehaviour,
+            EventKind::Race => Self::Race,
+            EventKind::UndefinedValue => Self::UndefinedValue,
+            EventKind::UnmarkedDivergence => Self::NonUniformIndex,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Warning {
+    pub kind: WarningKind,
     pub message: String,
     /// Line 0 if it has no one place.
     pub loc: Loc,
     pub wave_size: u32,
     pub thread: Option<u32>,
-    /// Whether the result is undefined, and does not merely depend on the wave size.
-    pub undefined: bool,
 }
 
 /// The first warning of each message at each place.
@@ -47,13 +84,19 @@ impl Warnings {
             EventKind::Race | EventKind::UndefinedValue | EventKind::UnmarkedDivergence => "",
         };
         let message = format!("{prefix}{}", event.message);
-        self.add(Warning { message, loc: event.loc, wave_size, thread: Some(event.thread), undefined: true });
+        self.add(Warning {
+            kind: WarningKind::of(event.kind),
+            message,
+            loc: event.loc,
+            wave_size,
+            thread: Some(event.thread),
+        });
     }
 
     pub fn of_ending(&mut self, run: &Run, wave_size: u32) {
         if run.ending == Ending::OutOfFuel {
             let message = Reason::OutOfFuel.to_string();
-            self.add(Warning { message, loc: run.last_place, wave_size, thread: None, undefined: true });
+            self.add(Warning { kind: WarningKind::Endless, message, loc: run.last_place, wave_size, thread: None });
         }
     }
 
@@ -79,7 +122,7 @@ impl Warnings {
             others.find_map(|(case, _, other)| Some((case, comparison.first_difference(run, other)?)))
         {
             let message = format!("{what} differs between wave sizes {} and {}", first.wave_size, other.wave_size);
-            self.add(Warning { message, loc, wave_size: other.wave_size, thread, undefined: false });
+            self.add(Warning { kind: WarningKind::WaveSize, message, loc, wave_size: other.wave_size, thread });
         }
     }
 

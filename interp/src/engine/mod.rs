@@ -28,7 +28,7 @@ use wavecheck_ir::{Api, Entry, EntryFlags, FuncId, Inst, Loc, Module, Op, Shader
 pub use arith::nudge::Rounding;
 pub use arith::{Arith, Strictness};
 pub use calls::{Answer, Callees, Effect};
-pub use facts::{Facts, Write};
+pub use facts::{Facts, Limit, Write};
 pub use memory::{Memory, Record, Writer};
 pub use outcome::Digest;
 pub use outcome::{Ending, Event, EventKind, GroupOutput, Mask, Meeting, Run, StageOutput};

@@ -78,12 +78,15 @@ pub struct Tape {
     pub visits: Vec<Visit>,
     /// For each segment that the thread ran, its guard when it first did.
     pub arrivals: Vec<(u32, Option<u32>)>,
+    /// What the thread stored in resources, and then what its stage outputs hold. Only a traced run has these, and its
+    /// tape also has the values in which no input has a part.
+    pub written: Vec<NodeId>,
 }
 
 impl Default for Tape {
     fn default() -> Self {
         let zero = Node { formula: Formula::Fixed, scalar: Scalar::I32, value: Cell::default() };
-        Self { nodes: vec![zero], visits: Vec::new(), arrivals: Vec::new() }
+        Self { nodes: vec![zero], visits: Vec::new(), arrivals: Vec::new(), written: Vec::new() }
     }
 }
 

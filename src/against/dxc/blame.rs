@@ -136,7 +136,11 @@ impl<'a> Replay<'a> {
         Ok(match culprit {
             Culprit::NotShown => Blame::nobody("it does not show when dxopt runs the same passes, so none is named"),
             Culprit::Lowering => Blame {
-                changes: Some(Changes { lines: Vec::new(), ops: features::of(job.case.shader.text().unwrap_or("")) }),
+                changes: Some(Changes {
+                    lines: Vec::new(),
+                    ops: features::of(job.case.shader.text().unwrap_or("")),
+                    ..Changes::default()
+                }),
                 ..Blame::on(LOWERING, "no optional pass is to blame, so DXC's front end or lowering is")
             },
             Culprit::Pass { name, wrong, cured } => replay.convict(name, &wrong, &cured)?,

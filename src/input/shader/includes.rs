@@ -5,6 +5,7 @@ use std::path::Path;
 use wavecheck_hlsl::{Includes, SourceFile};
 
 use super::Reach;
+use crate::input::cache;
 use crate::sys::{Error, files};
 
 /// The directives that make some compiler read a file.
@@ -44,6 +45,14 @@ impl Finder<'_> {
     }
 }
 
+fn from_disk(path: &str) -> Option<SourceFile> {
+    let found = files::find_ignoring_case(path)?;
+    // One spelling for each file, so that `#pragma once` knows it again.
+    let short = files::normalise(&found.to_string_lossy());
+    let path = if Path::new(&short).is_file() { short } else { found.to_string_lossy().into() };
+    Some(SourceFile { text: files::read_text(&found).ok()?, path })
+}
+
 impl Includes for Finder<'_> {
     fn read(&mut self, path: &str) -> Option<SourceFile> {
         let wanted = files::normalise(path);
@@ -54,11 +63,9 @@ impl Includes for Finder<'_> {
                 return None;
             }
             None => {
-                let found = files::find_ignoring_case(path)?;
-                // One spelling for each file, so that `#pragma once` knows it again.
-                let short = files::normalise(&found.to_string_lossy());
-                let path = if Path::new(&short).is_file() { short } else { found.to_string_lossy().into() };
-                SourceFile { text: files::read_text(&found).ok()?, path }
+                let found = from_disk(path);
+                cache::note([(path.into(), found.as_ref().map(|file| cache::checksum(&file.text)))]);
+                found?
             }
         };
         (self.used, self.refused) = (true, false);

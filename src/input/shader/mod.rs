@@ -279,13 +279,23 @@ impl Shader {
     /// Where `loc` of a module that was loaded from this shader is.
     pub(crate) fn place(&self, module: &Module, loc: Loc) -> Option<Place> {
         let file = module.files.get(usize::from(loc.file)).filter(|_| loc.line > 0)?;
-        // Only HLSL has its named files opened: an imported module's debug information could name any file.
-        let source = match self.text() {
-            Some(text) if *file == self.path => Some(text.to_owned()),
-            _ => self.hlsl().and_then(|_| self.finder().read(file)).map(|file| file.text),
-        };
+        let source = self.source(file);
         let text = source.and_then(|source| source.lines().nth(loc.line as usize - 1).map(Into::into));
         Some(Place { file: file.clone(), line: loc.line, column: loc.column.into(), text: text.unwrap_or_default() })
+    }
+
+    /// The text of one of the files that a module which was loaded from this shader names.
+    pub(crate) fn source(&self, file: &str) -> Option<String> {
+        // Only HLSL has its named files opened: an imported module's debug information could name any file.
+        match self.text() {
+            Some(text) if file == self.path => Some(text.to_owned()),
+            _ => self.hlsl().and_then(|_| self.finder().read(file)).map(|file| file.text),
+        }
+    }
+
+    /// Whether some compiler might read another file for it.
+    pub(crate) fn may_include(&self) -> bool {
+        self.hlsl().is_some_and(includes::has_directive)
     }
 
     fn finder(&self) -> Finder<'_> {

@@ -116,6 +116,7 @@ pub(crate) fn lower<'a>(
     let usage = Usage::of(built.iter().flatten().map(|(_, slots)| slots));
     let bind = |built: Res<(ir::Module, Slots)>| {
         let (mut module, slots) = built?;
+        module.constant_names = slots.constant_names(program).into();
         module.resources = slots.bind(program, options, &usage, &mut module.types)?;
         Ok(module)
     };

@@ -14,6 +14,7 @@ mod glsl;
 mod image;
 mod interface;
 mod memory;
+mod names;
 mod parts;
 mod primitives;
 mod query;

@@ -113,6 +113,7 @@ impl Importer<'_> {
             };
             self.declare_counter(inst.id, name, owner).map_err(|error| error.at(inst.position))?;
         }
+        self.name_constants();
         Ok(())
     }
 

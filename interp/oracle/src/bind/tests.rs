@@ -32,7 +32,7 @@ fn table(api: &str, name: &str, shape: &str, binding: &str) -> Result<Vec<Option
     let inputs = bind(&pipeline(PIPELINE), &module.unwrap())?;
     let first_byte = |descriptor: u32| match inputs.descriptors[descriptor as usize] {
         Descriptor::Buffer { buffer, .. } | Descriptor::Image { buffer, .. } => inputs.buffers[buffer].bytes[0],
-        Descriptor::Sampler(_) => unreachable!("the pipeline has no samplers"),
+        _ => unreachable!("the pipeline has only buffers and images"),
     };
     Ok(inputs.tables[ResourceId::new(0)].iter().map(|slot| slot.map(first_byte)).collect())
 }

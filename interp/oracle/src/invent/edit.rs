@@ -93,7 +93,17 @@ impl<'a> Editor<'a> {
     /// The nearest value to `bits` that the application or the system could give.
     pub fn admit(&self, source: Source, bits: u64) -> Option<u64> {
         match source {
-            Source::Bytes { buffer, .. } => (buffer < self.storage.len()).then_some(bits),
+            Source::Bytes { buffer, offset } => {
+                let need = match *self.storage.get(buffer)? {
+                    Storage::Block { buffer, .. } if let Some(&Holds::Resource(need)) = self.holdings.get(buffer) => {
+                        Some(need)
+                    }
+                    Storage::PushConstants => self.inventor.pushed(),
+                    Storage::Block { .. } | Storage::Counter { .. } => None,
+                };
+                let pin = need.and_then(|need| self.inventor.pins_of(need).find(|pin| pin.offset == offset));
+                Some(pin.map_or(bits, |pin| pin.nearest(bits)))
+            }
             Source::Gain { .. } | Source::Bias { .. } => f32::from_bits(bits as u32).is_finite().then_some(bits),
             Source::SpecConstant(id) => self.inventor.needs.spec_constants.contains(&id).then_some(bits),
             Source::Group(axis) => {

@@ -13,6 +13,7 @@ mod fill;
 mod flow;
 mod needs;
 mod operands;
+mod pins;
 mod resize;
 mod resources;
 mod scene;
@@ -51,6 +52,7 @@ pub(crate) struct Inventor {
     needs: Needs,
     stage: Stage,
     entry: String,
+    pins: Vec<crate::Pin>,
 }
 
 /// What one of a pipeline's buffers was invented for.
@@ -76,7 +78,7 @@ impl Inventor {
         let first = modules.first();
         let name = first.map(|module| module.functions[module.entry.function].name.clone());
         let entry = name.filter(|name| !name.is_empty()).unwrap_or_else(|| "main".into());
-        Self { needs, stage: first.map_or(Stage::Compute, |module| module.entry.stage), entry }
+        Self { needs, stage: first.map_or(Stage::Compute, |module| module.entry.stage), entry, pins: Vec::new() }
     }
 
     /// The same seed gives the same pipeline on every platform.

@@ -32,7 +32,7 @@ use self::trial::Care;
 use crate::baseline::Trial;
 use crate::cases::Choice;
 use crate::invent::{Inventor, STYLE_COUNT, Scale, Style};
-use crate::{Case, Judgement, Latitude, Plan, Reason, contracts};
+use crate::{Case, Judgement, Latitude, Plan, Reason, contracts, pins};
 
 /// The [`wavecheck_interp::engine::Run::effort`] for each input that is asked for: a base, and so much for each step.
 const BASE_BUDGET: u64 = 800_000;
@@ -123,11 +123,13 @@ pub(crate) fn choose(task: Task) -> Result<Choice, PipelineError> {
     if task.plan.latitude.contains(Latitude::DEVICE) {
         inventor.leave_spec_constants();
     }
+    inventor.set_pins(&task.plan.pins);
     let last = task.modules[1..].last().filter(|&last| contracts::entry_change(before, last).is_none());
     let other = last.and_then(|&last| {
         Some((last, Program::with_model(last, Model { loop_limits: task.plan.is_one_step, ..task.model }).ok()?))
     });
-    let facts = other.as_ref().map(|(_, program)| program.facts(task.range));
+    let facts =
+        other.as_ref().map(|(module, program)| program.facts(task.range, &pins::limits(&task.plan.pins, module)));
     let other = other.as_ref().zip(facts.as_ref()).map(|((module, program), facts)| (*module, program, facts));
     let mut search = Search::new(task, &inventor, other);
     search.start()?;

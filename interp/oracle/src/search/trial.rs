@@ -63,6 +63,7 @@ impl Search<'_> {
             Care::Patient | Care::Extreme => (0, 0),
         };
         loop {
+            self.inventor.enforce_pins(&mut draft.pipeline);
             let (style, case) = (draft.style, self.task.plan.case(Arc::new(draft.pipeline), wave_size, FUEL));
             let before = self.run_before(&case, style, care)?;
             let is_defective = Reason::against(&before.run).is_some();

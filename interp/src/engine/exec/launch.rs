@@ -31,7 +31,7 @@ pub(in crate::engine) fn run(
     let mut machine = Machine::new(program, inputs, settings, Vec::new());
     machine.watcher = watch.map(|watch| Watcher::new(program, watch));
     let disputes = machine.launch();
-    let seen = machine.watcher.map(|watcher| watcher.finish()).unwrap_or_default();
+    let seen = machine.watcher.map(|watcher| watcher.finish(program)).unwrap_or_default();
     let is_followed = watch.is_some_and(|watch| watch.follow.is_some());
     if machine.run.ending != Ending::Finished || is_followed || disputes.iter().all(Disputes::is_empty) {
         return (machine.run, seen);

@@ -28,6 +28,7 @@ pub(super) struct Recorder {
     guards: Vec<(u32, Range<Pc>)>,
     arrived: Vec<bool>,
     has_started: bool,
+    is_complete: bool,
 }
 
 /// The recorder at one step.
@@ -42,10 +43,12 @@ impl Recorder {
     pub fn new(program: &Program) -> Self {
         let (tape, inputs, stored, shared, guards) = Default::default();
         let (slots, arrived) = (vec![Tape::ZERO; program.slots], vec![false; program.segments]);
-        Self { tape, slots, inputs, stored, shared, guards, arrived, has_started: false }
+        Self { tape, slots, inputs, stored, shared, guards, arrived, has_started: false, is_complete: false }
     }
 
-    pub fn finish(self) -> Tape {
+    pub fn finish(mut self, program: &Program) -> Tape {
+        let outputs = program.outputs.iter().flat_map(|port| port.slots()).filter(|_| self.is_complete);
+        self.tape.written.extend(outputs.filter_map(|slot| self.slots.get(slot as usize)));
         self.tape
     }
 
@@ -61,6 +64,10 @@ impl Recorder {
         if self.tape.nodes.len() < MAX_NODES {
             Pen { recorder: self, machine, pc, lane }.results();
         }
+    }
+
+    fn note_written(&mut self, slot: Slot) {
+        self.tape.written.extend(self.is_complete.then(|| self.slots[slot as usize]));
     }
 
     fn guard(&self) -> Option<u32> {
@@ -86,7 +93,7 @@ impl Pen<'_, '_> {
     /// The nodes of some operands, if an input has a part in any.
     fn nodes<const N: usize>(&mut self, slots: [Slot; N], scalar: Scalar) -> Option<[NodeId; N]> {
         let known = slots.map(|slot| self.known(slot, scalar));
-        known.iter().any(Option::is_some).then(|| {
+        (self.recorder.is_complete || known.iter().any(Option::is_some)).then(|| {
             std::array::from_fn(|at| match (known[at], self.cell(slots[at], scalar)) {
                 (Some(node), _) => node,
                 (None, zero) if zero == Cell::default() => Tape::ZERO,
@@ -137,6 +144,7 @@ impl Pen<'_, '_> {
 
     fn start(&mut self) {
         let program = self.machine.program;
+        self.recorder.is_complete = self.machine.settings.trace;
         for port in &program.inputs {
             for (index, slot) in (0..).zip(port.slots()) {
                 self.define_input(slot, port.scalar, Source::StageInput { global: port.global, index });
@@ -258,7 +266,10 @@ impl Pen<'_, '_> {
                     let like = recorder.shared.get(&leaf.offset).copied().filter(|&node| node != Tape::ZERO);
                     self.define(leaf.slot, leaf.scalar, like.map(Formula::Like));
                 }
-                (_, Action::Store, Some(buffer)) => _ = recorder.stored.insert((buffer, offset), own),
+                (_, Action::Store, Some(buffer)) => {
+                    recorder.stored.insert((buffer, offset), own);
+                    recorder.note_written(leaf.slot);
+                }
                 (_, _, Some(buffer)) => self.load(leaf.slot, leaf.scalar, buffer, offset),
                 (_, _, None) => recorder.slots[slot] = Tape::ZERO,
             }
@@ -278,8 +289,11 @@ impl Pen<'_, '_> {
     }
 
     fn image(&mut self, step: &ImageStep) {
-        if step.op != Op::ImageStore {
-            step.channels.iter().for_each(|&slot| self.recorder.slots[slot as usize] = Tape::ZERO);
+        for &slot in &step.channels {
+            match step.op {
+                Op::ImageStore => self.recorder.note_written(slot),
+                _ => self.recorder.slots[slot as usize] = Tape::ZERO,
+            }
         }
         let Some(Descriptor::Image { buffer, desc }) = self.machine.descriptor_behind(step.image, self.lane) else {
             return;

@@ -47,8 +47,8 @@ impl<'a> Watcher<'a> {
         self.watch.follow.is_some_and(|thread| thread < next_thread)
     }
 
-    pub fn finish(self) -> Sightings {
-        Sightings { tape: self.recorder.map(Recorder::finish).unwrap_or_default(), ..self.seen }
+    pub fn finish(self, program: &Program) -> Sightings {
+        Sightings { tape: self.recorder.map(|recorder| recorder.finish(program)).unwrap_or_default(), ..self.seen }
     }
 }
 

@@ -9,7 +9,7 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use wavecheck_ir::{Op, Scalar};
+use wavecheck_ir::{Op, ResourceId, Scalar};
 
 use self::range::{ANY_WORD, Bounds, hull};
 use super::Program;
@@ -38,6 +38,14 @@ pub struct Facts {
     pub fingerprints: Vec<(Pc, u64)>,
 }
 
+/// Bounds on the bits of one word of a buffer that nothing writes.
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    pub resource: ResourceId,
+    pub offset: u32,
+    pub bounds: [u64; 2],
+}
+
 #[derive(Clone, Debug)]
 pub struct Write {
     pub step: Pc,
@@ -64,6 +72,7 @@ struct Waits {
 
 struct Sweep<'p> {
     program: &'p Program,
+    limits: &'p [Limit],
     slots: Vec<Known>,
     waits: Vec<Waits>,
     live: Vec<bool>,
@@ -95,9 +104,10 @@ impl Known {
 
 impl Program {
     /// `wave_sizes` are the least and the greatest that it may run at.
-    pub fn facts(&self, wave_sizes: [u32; 2]) -> Facts {
+    pub fn facts(&self, wave_sizes: [u32; 2], limits: &[Limit]) -> Facts {
         let mut sweep = Sweep {
             program: self,
+            limits,
             slots: vec![Known::default(); self.slots],
             waits: vec![Waits::default(); self.constructs.len()],
             live: vec![false; self.segments],
@@ -345,8 +355,16 @@ impl Sweep<'_> {
                     }
                 }
                 _ if is_store => {}
-                Place::Buffer { handle, .. } => {
-                    self.opaque(leaf.slot, leaf.scalar, Sources::DATA, mix((fingerprint, self.gather([handle]).1)));
+                Place::Buffer { handle, view } => {
+                    let fingerprint = mix((fingerprint, self.gather([handle]).1));
+                    let offset =
+                        self.slots[access.address as usize].bounds().map(|bound| bound + u64::from(leaf.offset));
+                    let applies =
+                        |limit: &&Limit| Some(limit.resource) == view.resource && offset == [limit.offset.into(); 2];
+                    match self.limits.iter().rfind(applies).filter(|_| leaf.scalar.bits() == 32) {
+                        Some(limit) => self.put(leaf.slot, Known::new(limit.bounds, Sources::DATA, fingerprint)),
+                        None => self.opaque(leaf.slot, leaf.scalar, Sources::DATA, fingerprint),
+                    }
                 }
                 _ => self.opaque(leaf.slot, leaf.scalar, Sources::INDIRECT, fingerprint),
             }

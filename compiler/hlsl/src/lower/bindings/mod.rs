@@ -1,5 +1,6 @@
 //! The resources that a shader declares, and which of them it uses. Those get a register and a binding.
 
+mod names;
 mod registers;
 mod vulkan;
 
@@ -7,6 +8,7 @@ use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{self as ir, Binding, Claim, Coherence, EntityRef, PrimaryMap, RegisterClass, ResourceId};
 
+use self::names::Contents;
 use super::signature::Tree;
 use crate::Options;
 use crate::ast::{Mods, Register};
@@ -35,6 +37,7 @@ struct Slot {
     is_combined: bool,
     /// An append or consume buffer.
     is_queue: bool,
+    contents: Option<Contents>,
     used: Option<(ResourceId, ir::Type)>,
 }
 
@@ -97,7 +100,7 @@ impl<'a> Slots<'a> {
     /// The constant buffers come first, so that a block's id is its slot.
     pub fn declare(arena: &'a Bump, program: &Program<'a>, options: &Options) -> Self {
         let mut this = Slots::default();
-        for block in program.blocks.values() {
+        for (id, block) in program.blocks.iter() {
             let order = if block.name == "$Globals" {
                 block.members.first().map_or(usize::MAX, |first| first.index())
             } else {
@@ -109,6 +112,7 @@ impl<'a> Slots<'a> {
             let slot = this.add(&mut declaration, block.name.into(), class, Some(1), options);
             let is_record = program.vulkan.get(&block.pos).is_some_and(|vulkan| vulkan.is_shader_record);
             this.slots[slot].inline = is_record.then_some(Binding::ShaderRecord);
+            this.slots[slot].contents = Some(Contents::Block(id));
         }
         for (id, variable) in program.variables.iter() {
             let mut declaration = Declaration {
@@ -122,6 +126,7 @@ impl<'a> Slots<'a> {
                 Storage::Inline(binding) => {
                     let slot = this.add(&mut declaration, variable.name.into(), RegisterClass::B, Some(1), options);
                     this.slots[slot].inline = Some(binding);
+                    this.slots[slot].contents = Some(Contents::inline(program, variable.ty.ty));
                     this.inline.insert(id, slot);
                 }
                 Storage::Uniform(_) if program.types.contents(variable.ty.ty).objects => {
@@ -182,6 +187,7 @@ impl<'a> Slots<'a> {
             inline: None,
             is_combined: false,
             is_queue: false,
+            contents: None,
             used: None,
         });
         *taken = taken.saturating_add(count.unwrap_or(1));
@@ -204,6 +210,7 @@ impl<'a> Slots<'a> {
                 return Tree::Plain;
             }
             let slot = self.add(declaration, name, object.kind.register_class(), count, options);
+            self.slots[slot].contents = Contents::of_object(program, ty.ty);
             self.slots[slot].is_queue = matches!(object.kind.role, Role::Append | Role::Consume);
             if ty.mods.contains(Mods::COHERENT) {
                 self.slots[slot].coherence = Coherence::Coherent;
