@@ -102,6 +102,8 @@ pub(crate) struct Block<'a> {
     pub registers: &'a [Register<'a>],
     /// How many variables were declared before it.
     pub order: usize,
+    /// How many were declared before its end.
+    pub end: usize,
     /// The variables with numbers in it.
     pub members: Vec<VarId>,
 }

@@ -36,7 +36,7 @@ mod types;
 mod value;
 
 use bumpalo::Bump;
-use wavecheck_ir::{Module, Stage};
+use wavecheck_ir::{Module, Stage, VulkanBinding};
 
 pub use error::{Error, ErrorKind};
 use error::{File, Res};
@@ -97,7 +97,7 @@ fn with_tokens<T>(
 ///
 /// Of a library it compiles the entry point that `-E` names, or else the first.
 pub fn compile(source: &str, path: &str, options: &Options, includes: &mut dyn Includes) -> Result<Module, Error> {
-    with_modules(source, path, options, includes, |mut modules| {
+    with_modules(source, path, options, includes, |mut modules, _| {
         let named = modules.iter().position(|(name, _)| Some(*name) == options.entry.as_deref());
         modules.swap_remove(named.unwrap_or(0)).1
     })
@@ -110,7 +110,28 @@ pub fn compile_library(
     options: &Options,
     includes: &mut dyn Includes,
 ) -> Result<Vec<Module>, Error> {
-    with_modules(source, path, options, includes, |modules| modules.into_iter().map(|(_, module)| module).collect())
+    with_modules(source, path, options, includes, |modules, _| modules.into_iter().map(|(_, module)| module).collect())
+}
+
+/// Where DXC's SPIR-V binds the descriptor heaps. One that no entry point uses has no binding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct HeapBindings {
+    /// `ResourceDescriptorHeap`.
+    pub resources: Option<VulkanBinding>,
+    /// `SamplerDescriptorHeap`.
+    pub samplers: Option<VulkanBinding>,
+    /// The counters of the buffers in the resource heap.
+    pub counters: Option<VulkanBinding>,
+}
+
+/// The bindings of the heaps. They hang on every declared resource, of which a module keeps only those in use.
+pub fn heap_bindings(
+    source: &str,
+    path: &str,
+    options: &Options,
+    includes: &mut dyn Includes,
+) -> Result<HeapBindings, Error> {
+    with_modules(source, path, options, includes, |_, heaps| Ok(heaps))
 }
 
 /// Hands `rest` the name and the module of each entry point. There is at least one.
@@ -119,7 +140,7 @@ fn with_modules<T>(
     path: &str,
     options: &Options,
     includes: &mut dyn Includes,
-    rest: impl FnOnce(Vec<(&str, Res<Module>)>) -> Res<T>,
+    rest: impl FnOnce(Vec<(&str, Res<Module>)>, HeapBindings) -> Res<T>,
 ) -> Result<T, Error> {
     with_tokens(source, path, options, includes, |arena, tokens, files, options| {
         let mut checker = check::check(arena, parse::parse(arena, tokens)?, options)?;
@@ -128,11 +149,11 @@ fn with_modules<T>(
             _ => vec![checker.entry_function()?],
         };
         let entries: Vec<_> = functions.iter().map(|&id| checker.entry(id)).collect();
-        let mut modules = lower::lower(arena, &checker.program, &entries, options);
+        let lower::Lowered { mut modules, heaps } = lower::lower(arena, &checker.program, &entries, options);
         for module in modules.iter_mut().flatten() {
             module.files = files.iter().map(|file| file.path.to_owned()).collect();
         }
-        rest(functions.iter().map(|&id| checker.program.functions[id].name).zip(modules).collect())
+        rest(functions.iter().map(|&id| checker.program.functions[id].name).zip(modules).collect(), heaps)
     })
 }
 

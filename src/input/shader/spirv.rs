@@ -2,11 +2,11 @@
 
 use std::num::ParseIntError;
 
-use wavecheck_ir::{Language, Module, VulkanBinding};
+use wavecheck_ir::{Language, Module, Op, VulkanBinding};
 use wavecheck_spirv::ImportOptions;
 
 use super::{Content, Shader};
-use crate::sys::{About, Result};
+use crate::sys::{About, Result, bail};
 
 pub(crate) fn bytes_of(words: Vec<u32>) -> Vec<u8> {
     words.into_iter().flat_map(u32::to_le_bytes).collect()
@@ -55,11 +55,32 @@ impl Shader {
 
     /// As [`Shader::emit_spirv`], for all the entry points of a library.
     pub(crate) fn emit_library(&self, modules: &[Module]) -> Result<Vec<u8>> {
-        wavecheck_spirv::emit_all(&Vec::from_iter(modules), &self.spirv_options()?).map(bytes_of).about(&self.path)
+        let options = self.with_heaps_of(modules, self.spirv_options()?)?;
+        wavecheck_spirv::emit_all(&Vec::from_iter(modules), &options).map(bytes_of).about(&self.path)
     }
 
     pub(crate) fn emit_spirv_with(&self, module: &Module, options: wavecheck_spirv::Options) -> Result<Vec<u8>> {
+        let options = self.with_heaps_of(std::slice::from_ref(module), options)?;
         wavecheck_spirv::emit(module, &options).map(bytes_of).about(&self.path)
+    }
+
+    /// Binds the descriptor heaps where DXC does, which only the source can tell.
+    fn with_heaps_of(&self, modules: &[Module], options: wavecheck_spirv::Options) -> Result<wavecheck_spirv::Options> {
+        let mut functions = modules.iter().flat_map(|module| module.functions.values());
+        let uses_heap =
+            functions.any(|function| function.all_insts().iter().any(|&inst| function[inst].op == Op::HeapHandle));
+        let (Content::Text(text), Language::Hlsl, true) = (&self.content, self.language(), uses_heap) else {
+            return Ok(options);
+        };
+        let mut finder = self.finder();
+        let heaps = wavecheck_hlsl::heap_bindings(text, &self.path, &self.options()?, &mut finder)
+            .map_err(|error| finder.explain(error))?;
+        if heaps.resources.zip(heaps.counters).is_some_and(|(resources, counters)| resources.set != counters.set) {
+            bail!("{}: a counter heap in another set than the resource heap is not supported", self.path);
+        }
+        let counter = heaps.counters.map(|counters| counters.binding);
+        let resources = heaps.resources.map(|resources| VulkanBinding { counter, ..resources });
+        Ok(wavecheck_spirv::Options { heaps: [resources, heaps.samplers], ..options })
     }
 
     pub(crate) fn spirv_options(&self) -> Result<wavecheck_spirv::Options> {

@@ -37,6 +37,8 @@ const INPUT_PRIMITIVES: [(u32, InputPrimitive); 5] = [
     (6, InputPrimitive::LineAdjacency),
     (7, InputPrimitive::TriangleAdjacency),
 ];
+/// A greater number for a geometry shader's input counts the control points of a patch from here.
+const BEFORE_PATCH_PRIMITIVES: u32 = 7;
 const MAX_CONTROL_POINTS: u32 = 32;
 
 /// The flags that come from options and attributes.
@@ -104,7 +106,10 @@ impl<'a> Entry<'a> {
         let stated = match self.stage {
             Stage::Hull => self.properties().tagged(HULL_STATE).get(1).int(),
             Stage::Domain => self.properties().tagged(DOMAIN_STATE).get(1).int(),
-            _ => module.entry.primitives.input.map(InputPrimitive::vertices),
+            Stage::Geometry => module.entry.primitives.input.map(InputPrimitive::vertices).or_else(|| {
+                self.properties().tagged(GEOMETRY_STATE).get(0).int()?.checked_sub(BEFORE_PATCH_PRIMITIVES)
+            }),
+            _ => None,
         };
         stated.map(|count| count.clamp(1, MAX_CONTROL_POINTS))
     }
@@ -208,8 +213,8 @@ fn read_primitives(entry: Entry<'_>, module: &mut Module) -> Result<()> {
             use Topology::{Line, Point, Triangle};
             let state = entry.properties().tagged(GEOMETRY_STATE);
             let input = INPUT_PRIMITIVES.iter().find(|row| state.get(0).int() == Some(row.0));
-            own.primitives.input =
-                Some(input.ok_or_else(|| state.at.error("a geometry shader that takes patches is not supported"))?.1);
+            // One that takes a patch, or no vertices at all, has no input primitive.
+            own.primitives.input = input.map(|row| row.1);
             own.primitives.max_vertices = Some(state.require(1, "a number of vertices")?);
             own.primitives.instances = Some(state.require(4, "a number of instances")?);
             // One that has no stream states none.

@@ -73,9 +73,17 @@ impl<'a> Checker<'a> {
         let ast::Block { pos, name, is_texture_buffer, registers, .. } = *block;
         self.vulkan_attributes(pos, block.attributes)?;
         let order = self.program.variables.len();
-        let id =
-            self.program.blocks.push(Block { pos, name, is_texture_buffer, registers, order, members: Vec::new() });
+        let id = self.program.blocks.push(Block {
+            pos,
+            name,
+            is_texture_buffer,
+            registers,
+            order,
+            end: order,
+            members: Vec::new(),
+        });
         self.within(Context { block: id, ..self.here }, |this| this.declarations(block.members))?;
+        self.program.blocks[id].end = self.program.variables.len();
         // DXC lets the members of a block in a namespace be seen outside it.
         let global = Self::global_scope();
         for member in self.program.blocks[id].members.clone() {

@@ -100,10 +100,11 @@ impl Checker<'_> {
                 }
             }
         }
-        if !takes_patch {
-            entry.primitives.input.get_or_insert(InputPrimitive::Point);
+        // DXIL may leave either unsaid, but SPIR-V may not.
+        if self.options.spirv {
+            entry.primitives.input = entry.primitives.input.or((!takes_patch).then_some(InputPrimitive::Point));
+            entry.topology.get_or_insert(Topology::Point);
         }
-        entry.topology.get_or_insert(Topology::Point);
         Ok(())
     }
 

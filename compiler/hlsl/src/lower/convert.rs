@@ -90,16 +90,24 @@ impl Lowerer<'_, '_> {
                 let only = self.components(value, from)[0];
                 self.spread(only, scalar, to)
             }
-            // For DXIL, DXC casts bit-fields to one number as the word that holds them.
-            _ if let Some(first) = self.program.types.fields(from).first().filter(|first| first.bits.is_some())
-                && to.numeric().is_some_and(|(_, shape)| shape.count() == 1)
-                && !self.unit.options.spirv =>
+            // DXC casts bit-fields to one number as the word that holds them.
+            _ if let Some(first) = self.program.types.fields(from).first()
+                && self.starts_with_bits(from)
+                && to.numeric().is_some_and(|(_, shape)| shape.count() == 1) =>
             {
                 let word = self.b.extract(value, 0);
                 self.convert(word, first.stored_type(), to)
             }
             _ => self.compose(vec![(value, from)], to),
         }
+    }
+
+    fn starts_with_bits(&self, ty: Type) -> bool {
+        self.program
+            .types
+            .fields(ty)
+            .first()
+            .is_some_and(|first| first.bits.is_some() || self.starts_with_bits(first.ty.ty))
     }
 
     /// A value of type `to` with one scalar in every component.
@@ -267,6 +275,8 @@ impl Lowerer<'_, '_> {
     fn convert_object(&mut self, value: ir::Value, from: Type, to: Type) -> ir::Value {
         let lowered = self.ir_type(to);
         if self.program.types.as_object(from).is_some_and(|object| object.kind.role == Role::HeapEntry) {
+            let is_sampler = self.program.types.as_object(to).is_some_and(|object| object.kind.shape.is_sampler());
+            self.unit.slots.from_heaps[usize::from(is_sampler)].insert(lowered);
             let marks =
                 if self.non_uniform_values.contains(&value) { ir::Marks::NON_UNIFORM } else { ir::Marks::empty() };
             return self.marked(marks, |this| this.b.typed(Op::HeapHandle, Imm::None, &[value], lowered));

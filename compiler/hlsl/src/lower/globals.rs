@@ -203,7 +203,7 @@ impl<'a> Lowerer<'_, 'a> {
                 Some(vulkan) if vulkan.is_shader_record => Rules::of_vulkan_memory(self.unit.options),
                 _ => Rules::of_block(block.is_texture_buffer, self.unit.options),
             };
-            self.block_layout(&members, rules)
+            self.block_layout(id, &members, rules)
         });
         self.unit.blocks.insert(id, placed);
         let buffer = self.constant_buffer(Slots::of_block(id), placed);

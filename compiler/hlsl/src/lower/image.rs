@@ -132,7 +132,11 @@ impl<'a> Lowerer<'_, 'a> {
             return gather(self, &offsets);
         }
         let gathers: Args = offsets.chunks(1).map(|offset| gather(self, offset)).collect();
-        let components: Args = gathers.into_iter().zip(0..).map(|(texels, at)| self.b.extract(texels, at)).collect();
+        // SPIR-V's form for four constant offsets takes the first texel of each footprint, which is a gather's last component.
+        let takes_first =
+            self.unit.options.spirv && offsets.iter().all(|&(_, offset)| self.b.func.as_constant(offset).is_some());
+        let component = |(texels, at)| self.b.extract(texels, if takes_first { 3 } else { at });
+        let components: Args = gathers.into_iter().zip(0..).map(component).collect();
         self.numeric_from(call.result, &components)
     }
 

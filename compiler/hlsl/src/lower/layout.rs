@@ -3,7 +3,9 @@
 use wavecheck_ir::{Layout, LayoutData, Shape as ResourceShape};
 
 use super::Lowerer;
+use super::bindings::Slots;
 use crate::Options;
+use crate::hir::BlockId;
 use crate::types::{Field, ObjectKind, Qualified, Role, Scalar, Shape, Type};
 
 /// The bytes in a row of a constant buffer.
@@ -143,11 +145,12 @@ impl Lowerer<'_, '_> {
         if count == 1 { Placed { layout, ..stored } } else { Placed { layout, size, alignment, component: None } }
     }
 
-    /// In a constant buffer, the members with no given offset come after all those that have one.
-    pub(super) fn block_layout(&mut self, members: &[Member], rules: Rules) -> Placed {
+    /// In a constant buffer, the members with no given offset come after all those that have one. In SPIR-V that holds
+    /// only of `$Globals`.
+    pub(super) fn block_layout(&mut self, id: BlockId, members: &[Member], rules: Rules) -> Placed {
         let ends =
             members.iter().filter_map(|member| Some(member.offset?.saturating_add(self.layout(member.ty, rules).size)));
-        let start = ends.max().filter(|_| !self.unit.options.spirv);
+        let start = ends.max().filter(|_| !self.unit.options.spirv || Slots::of_block(id) == 0);
         self.struct_layout(members, start.map(|start| start.min(MAX_BYTES)), rules, true)
     }
 

@@ -34,7 +34,7 @@ use crate::error::{Pos, Problem, Res};
 use crate::hir::{BlockId, Entry, FunctionId, Program, VarId};
 use crate::options::NEWEST_MINOR;
 use crate::types::Type;
-use crate::{Denorm, Options, limits};
+use crate::{Denorm, HeapBindings, Options, limits};
 use bindings::{Slots, Usage};
 use call::Mode;
 use layout::{Placed, Rules};
@@ -101,25 +101,31 @@ struct Lowerer<'m, 'a> {
     non_uniform_values: FxHashSet<ir::Value>,
 }
 
-/// A module for each entry point. They agree on where each resource is bound.
+pub(crate) struct Lowered {
+    /// One for each entry point. They agree on where each resource is bound.
+    pub modules: Vec<Res<ir::Module>>,
+    pub heaps: HeapBindings,
+}
+
 pub(crate) fn lower<'a>(
     arena: &'a Bump,
     program: &'a Program<'a>,
     entries: &'a [Res<Entry>],
     options: &'a Options,
-) -> Vec<Res<ir::Module>> {
+) -> Lowered {
     let mut instructions = 0;
     let built: Vec<Res<_>> = entries
         .iter()
         .map(|entry| build(arena, program, entry.as_ref().map_err(Clone::clone)?, options, &mut instructions))
         .collect();
     let usage = Usage::of(built.iter().flatten().map(|(_, slots)| slots));
+    let heaps = built.iter().flatten().next().map(|(_, slots)| slots.heap_bindings(program, options, &usage));
     let bind = |built: Res<(ir::Module, Slots)>| {
         let (mut module, slots) = built?;
         module.resources = slots.bind(program, options, &usage, &mut module.types)?;
         Ok(module)
     };
-    built.into_iter().map(bind).collect()
+    Lowered { modules: built.into_iter().map(bind).collect(), heaps: heaps.unwrap_or_default() }
 }
 
 /// All of a module but its resources. `instructions` counts those of a whole library.

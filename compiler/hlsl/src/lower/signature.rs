@@ -215,7 +215,10 @@ impl<'a> Lowerer<'_, 'a> {
             }
             _ => {}
         }
-        let transposed = matches!(shape, Shape::Matrix(..)) && !ty.is_row_major() && !self.unit.options.spirv;
+        let spirv = self.unit.options.spirv;
+        // In SPIR-V a matrix of one column is a vector.
+        let by_columns = if spirv { shape.grid().1 == 1 } else { !ty.is_row_major() };
+        let transposed = by_columns && matches!(shape, Shape::Matrix(..));
         let built_in = system.filter(|&value| is_built_in(value, stage, signature.space, rate));
         let widened =
             scalar == Scalar::Bool && !matches!(built_in, Some(SystemValue::IsFrontFace | SystemValue::CullPrimitive));
@@ -232,7 +235,8 @@ impl<'a> Lowerer<'_, 'a> {
         }
         let spelling = semantic.spelling();
         let index = semantic.index;
-        semantic.index = index.saturating_add(rows);
+        // For SPIR-V, DXC gives the next field the next index, however many rows this one has.
+        semantic.index = index.saturating_add(if spirv { 1 } else { rows });
         if let Some(global) = self.declared_by_other_phase(signature.space, &name, index, rate) {
             if self.unit.globals[global].ty != lowered {
                 self.fail(from.pos.invalid(format_args!("{spelling} is declared twice, with different types")));

@@ -1,11 +1,12 @@
 //! What HLSL has only for Vulkan.
 
+use wavecheck_hlsl::{NoIncludes, heap_bindings};
 use wavecheck_interp::engine::{Program, Settings};
 use wavecheck_interp::inputs::{Buffer, Descriptor, Inputs, Launch};
 use wavecheck_ir::{Binding, Shape};
 
-use crate::compile;
-use crate::interface::{layout, signature};
+use crate::interface::{bindings, layout, signature};
+use crate::{compile, options};
 
 #[test]
 fn addresses_lead_to_memory() {
@@ -85,4 +86,31 @@ fn a_system_value_has_a_location_where_it_is_no_built_in() {
         "Output SV_INSTANCEID0 Some(0) Thread x1",
     ];
     assert_eq!(signature(&compile(source, "-T vs_6_0 -spirv")), expected);
+}
+
+#[test]
+fn heaps_are_bound_after_every_declared_resource() {
+    let source = "Texture2D unused; void main() {
+        AppendStructuredBuffer<uint> log = ResourceDescriptorHeap[1]; log.Append(1); }";
+    let bound = |args: &str| {
+        let heaps = heap_bindings(source, "heaps.hlsl", &options(args), &mut NoIncludes).unwrap();
+        [heaps.resources, heaps.samplers, heaps.counters].map(|heap| heap.map(|heap| (heap.set, heap.binding)))
+    };
+    assert_eq!(bound("-T vs_6_6 -spirv"), [Some((0, 1)), None, Some((0, 2))]);
+    assert_eq!(bound("-T vs_6_6 -spirv -fvk-bind-counter-heap 0 0"), [Some((0, 2)), None, Some((0, 0))]);
+}
+
+#[test]
+fn blocks_and_structs_take_bindings_as_in_dxc() {
+    let source = "cbuffer Empty { Buffer<float> a; } cbuffer Mixed { float x; Buffer<float> b; }
+        struct S { Buffer<float> three[3]; Buffer<float> one; } s[1][2];
+        float main() : SV_Target { return a[0] + b[0] + x + s[0][1].one[0]; }";
+    let expected = ["a t0 space0 0.0", "b t1 space0 0.1", "Mixed b0 space0 0.2", "s[1].one t2 space0 0.10"];
+    assert_eq!(bindings(&compile(source, "-spirv")), expected);
+}
+
+#[test]
+fn globals_with_no_register_come_last() {
+    let source = "float a; float b : register(c1); float main() : SV_Target { return a; }";
+    assert_eq!(layout(source, "-spirv").0, [20, 16]);
 }

@@ -8,10 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{self as ir, Binding, Claim, Coherence, EntityRef, PrimaryMap, RegisterClass, ResourceId};
 
 use super::signature::Tree;
-use crate::Options;
 use crate::ast::{Mods, Register};
 use crate::error::{Pos, Res};
 use crate::hir::{BlockId, Program, Storage, VarId};
+use crate::{HeapBindings, Options};
 
 use crate::types::{Qualified, Role, Type};
 
@@ -25,8 +25,10 @@ struct Slot {
     count: Option<u32>,
     index: Option<u32>,
     space: Option<u32>,
-    /// How many resources of its variable come before it.
+    /// How many Vulkan bindings its variable takes before it.
     sibling: u32,
+    /// How many it takes itself. An array in a struct keeps one for each element.
+    span: u32,
     coherence: Coherence,
     claims: Claim,
     /// How it is bound, if it has no descriptor.
@@ -50,6 +52,8 @@ pub(super) struct Slots<'a> {
     pub addresses: usize,
     /// The handles whose counters are used, with their resources where those are plain.
     pub counted: FxHashSet<(Option<ResourceId>, ir::Type)>,
+    /// The types of the handles that come from the resource heap, and from the sampler heap.
+    pub from_heaps: [FxHashSet<ir::Type>; 2],
 }
 
 /// The slots that any entry point of a file uses.
@@ -58,6 +62,8 @@ pub(super) struct Usage {
     used: FxHashSet<usize>,
     /// Those whose counters are used too.
     counted: FxHashSet<usize>,
+    /// Whether the resource heap, the sampler heap and the resource heap's counters are used.
+    heaps: [bool; 3],
 }
 
 impl Usage {
@@ -70,6 +76,13 @@ impl Usage {
                     .is_some_and(|(id, ty)| [Some(id), None].iter().any(|&id| slots.counted.contains(&(id, ty))))
             };
             usage.used.extend(&slots.used);
+            let [resources, samplers] = &slots.from_heaps;
+            let has_counters = resources.iter().any(|&ty| slots.counted.contains(&(None, ty)));
+            for (is_used, is_used_here) in
+                usage.heaps.iter_mut().zip([!resources.is_empty(), !samplers.is_empty(), has_counters])
+            {
+                *is_used |= is_used_here;
+            }
             usage.counted.extend(slots.used.iter().filter(is_counted));
         }
         usage
@@ -91,6 +104,14 @@ struct Declaration<'r> {
     /// The registers of each class that it has taken so far.
     taken: [u32; 4],
     siblings: u32,
+    /// For SPIR-V, DXC takes it apart.
+    is_flattened: bool,
+}
+
+impl<'r> Declaration<'r> {
+    fn new(pos: Pos, order: usize, registers: &'r [Register<'r>]) -> Self {
+        Declaration { pos, order, registers, taken: [0; 4], siblings: 0, is_flattened: false }
+    }
 }
 
 impl<'a> Slots<'a> {
@@ -104,20 +125,13 @@ impl<'a> Slots<'a> {
                 block.order
             };
             let class = if block.is_texture_buffer { RegisterClass::T } else { RegisterClass::B };
-            let mut declaration =
-                Declaration { pos: block.pos, order, registers: block.registers, taken: [0; 4], siblings: 0 };
+            let mut declaration = Declaration::new(block.pos, order, block.registers);
             let slot = this.add(&mut declaration, block.name.into(), class, Some(1), options);
             let is_record = program.vulkan.get(&block.pos).is_some_and(|vulkan| vulkan.is_shader_record);
             this.slots[slot].inline = is_record.then_some(Binding::ShaderRecord);
         }
         for (id, variable) in program.variables.iter() {
-            let mut declaration = Declaration {
-                pos: variable.pos,
-                order: id.index(),
-                registers: variable.registers,
-                taken: [0; 4],
-                siblings: 0,
-            };
+            let mut declaration = Declaration::new(variable.pos, id.index(), variable.registers);
             match variable.storage {
                 Storage::Inline(binding) => {
                     let slot = this.add(&mut declaration, variable.name.into(), RegisterClass::B, Some(1), options);
@@ -125,6 +139,7 @@ impl<'a> Slots<'a> {
                     this.inline.insert(id, slot);
                 }
                 Storage::Uniform(_) if program.types.contents(variable.ty.ty).objects => {
+                    declaration.is_flattened = is_of_structs(program, variable.ty.ty);
                     let tree = this.tree(
                         (arena, program, options),
                         &mut declaration,
@@ -137,8 +152,7 @@ impl<'a> Slots<'a> {
                 _ => {}
             }
         }
-        let mut nowhere =
-            Declaration { pos: Pos::START, order: usize::MAX, registers: &[], taken: [0; 4], siblings: 0 };
+        let mut nowhere = Declaration::new(Pos::START, usize::MAX, &[]);
         this.addresses = this.add(&mut nowhere, String::new(), RegisterClass::U, Some(1), options);
         this.slots[this.addresses].inline = Some(Binding::Addresses);
         this
@@ -177,6 +191,7 @@ impl<'a> Slots<'a> {
             index: given,
             space: register.and_then(|register| register.space),
             sibling: declaration.siblings,
+            span: 1,
             coherence: Coherence::Group,
             claims: if given.is_some() { Claim::STATED_REGISTER } else { Claim::empty() },
             inline: None,
@@ -185,7 +200,7 @@ impl<'a> Slots<'a> {
             used: None,
         });
         *taken = taken.saturating_add(count.unwrap_or(1));
-        declaration.siblings += 1;
+        declaration.siblings = declaration.siblings.saturating_add(1);
         self.slots.len() - 1
     }
 
@@ -204,6 +219,10 @@ impl<'a> Slots<'a> {
                 return Tree::Plain;
             }
             let slot = self.add(declaration, name, object.kind.register_class(), count, options);
+            if declaration.is_flattened {
+                self.slots[slot].span = count.unwrap_or(1);
+                declaration.siblings = declaration.siblings.saturating_add(self.slots[slot].span - 1);
+            }
             self.slots[slot].is_queue = matches!(object.kind.role, Role::Append | Role::Consume);
             if ty.mods.contains(Mods::COHERENT) {
                 self.slots[slot].coherence = Coherence::Coherent;
@@ -217,15 +236,15 @@ impl<'a> Slots<'a> {
             return Tree::Plain;
         }
         if let Some(array) = program.types.as_array(ty.ty) {
-            let innermost = program.types.innermost(ty.ty);
             // DXC makes a resource of each one in an array of structs. For DXIL it does so in any array within a
             // struct or constant buffer, which shows only in the registers that it chooses.
-            let is_of_structs = matches!(innermost, Type::Struct(_)) && !program.types.is_sampled_texture(innermost);
+            let is_split =
+                is_of_structs(program, ty.ty) || options.spirv && options.has("fspv-flatten-resource-arrays");
             let is_element =
                 |known: &str| unqualified(known).strip_prefix(&name).is_some_and(|rest| rest.starts_with('.'));
-            if array.len > 0 && (is_of_structs || options.chosen_registers.iter().any(|(known, _)| is_element(known))) {
+            if array.len > 0 && (is_split || options.chosen_registers.iter().any(|(known, _)| is_element(known))) {
                 let element = |at| {
-                    let name = if options.spirv { format!("{name}[{at}]") } else { format!("{name}.{at}") };
+                    let name = if options.spirv { element_name(&name, array.len, at) } else { format!("{name}.{at}") };
                     self.tree(context, declaration, name, ty.with_type(array.element), count)
                 };
                 return Tree::Parts(arena.alloc_slice_copy(&(0..array.len).map(element).collect::<Vec<_>>()));
@@ -255,6 +274,10 @@ impl<'a> Slots<'a> {
         Tree::Parts(arena.alloc_slice_copy(&parts))
     }
 
+    pub fn heap_bindings(&self, program: &Program, options: &Options, usage: &Usage) -> HeapBindings {
+        self.vulkan_bindings(program, options, usage).heaps
+    }
+
     /// The resource of a slot, which from now on counts as used.
     pub fn resource(&mut self, slot: usize, ty: ir::Type) -> ResourceId {
         let used = self.slots[slot].used.get_or_insert_with(|| {
@@ -273,7 +296,7 @@ impl<'a> Slots<'a> {
     ) -> Res<PrimaryMap<ResourceId, ir::Resource>> {
         self.follow(&options.chosen_registers, usage);
         let registers = self.registers(options, usage)?;
-        let bindings = self.vulkan_bindings(program, options, usage);
+        let bindings = self.vulkan_bindings(program, options, usage).of_slots;
         let resource = |&at: &usize| {
             let slot = &self.slots[at];
             if at == self.addresses {
@@ -295,6 +318,20 @@ impl<'a> Slots<'a> {
             })
         };
         Ok(self.used.iter().filter_map(resource).collect())
+    }
+}
+
+fn is_of_structs(program: &Program, ty: Type) -> bool {
+    let innermost = program.types.innermost(ty);
+    matches!(innermost, Type::Struct(_)) && !program.types.is_sampled_texture(innermost)
+}
+
+/// In SPIR-V, the elements of an array of arrays are numbered straight through.
+fn element_name(array: &str, len: u32, at: u32) -> String {
+    let outer = array.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
+    match outer.and_then(|(stem, index)| Some((stem, index.parse::<u64>().ok()?))) {
+        Some((stem, index)) => format!("{stem}[{}]", index * u64::from(len) + u64::from(at)),
+        None => format!("{array}[{at}]"),
     }
 }
 

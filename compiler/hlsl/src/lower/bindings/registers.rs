@@ -40,7 +40,7 @@ impl Slots<'_> {
             let slot = &self.slots[at];
             let space = slot.space.unwrap_or(if slot.index.is_some() { 0 } else { default_space });
             let ranges = taken.entry((slot.class, space)).or_default();
-            let index = slot.index.or_else(|| ranges.first_gap(slot.count));
+            let index = slot.index.or_else(|| ranges.first_gap(0, slot.count));
             let index = index.ok_or_else(|| {
                 slot.pos.invalid(format_args!("no registers are left for `{}` in space {space}", slot.name))
             });
@@ -56,22 +56,22 @@ impl Slots<'_> {
     }
 }
 
-/// The registers taken in one class and space: each run's start, and its end.
+/// The registers taken in one class and space, or the bindings in one set: each run's start, and its end.
 #[derive(Default)]
-struct Ranges(BTreeMap<u64, u64>);
+pub(super) struct Ranges(BTreeMap<u64, u64>);
 
 const REGISTERS: u64 = 1 << 32;
 
 impl Ranges {
-    fn take(&mut self, index: u32, count: Option<u32>) {
+    pub fn take(&mut self, index: u32, count: Option<u32>) {
         let (index, end) = (u64::from(index), count.map_or(REGISTERS, |count| u64::from(index) + u64::from(count)));
         let start = self.0.range(..=index).next_back().filter(|run| *run.1 >= index).map_or(index, |run| *run.0);
         let run = self.0.entry(start).or_insert(end);
         *run = end.max(*run);
     }
 
-    fn first_gap(&self, count: Option<u32>) -> Option<u32> {
-        let mut next = 0;
+    pub fn first_gap(&self, from: u32, count: Option<u32>) -> Option<u32> {
+        let mut next = u64::from(from);
         for (&start, &end) in &self.0 {
             if count.is_some_and(|count| next + u64::from(count) <= start) {
                 break;

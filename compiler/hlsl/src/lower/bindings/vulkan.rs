@@ -1,13 +1,35 @@
 //! Vulkan sets and bindings.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashMap;
-use wavecheck_ir::{RegisterClass, VulkanBinding};
+use wavecheck_ir::{EntityRef, RegisterClass, VulkanBinding};
 
+use super::registers::Ranges;
 use super::{Slot, Slots, Usage, letter, number};
-use crate::Options;
-use crate::hir::Program;
+use crate::hir::{BlockId, Program};
+use crate::{HeapBindings, Options};
+
+pub(super) struct Bindings {
+    pub of_slots: Vec<Option<VulkanBinding>>,
+    pub heaps: HeapBindings,
+}
+
+/// The bindings that are taken in each set.
+#[derive(Default)]
+struct Taken(FxHashMap<u32, Ranges>);
+
+impl Taken {
+    fn take(&mut self, set: u32, first: u32, count: u32) {
+        self.0.entry(set).or_default().take(first, Some(count));
+    }
+
+    /// Takes the lowest run of `count` that starts at `from` or, if there is room, later.
+    fn lowest_free(&mut self, set: u32, from: u32, count: u32) -> u32 {
+        let ranges = self.0.entry(set).or_default();
+        let first = [from, 0].into_iter().find_map(|from| ranges.first_gap(from, Some(count))).unwrap_or(from);
+        ranges.take(first, Some(count));
+        first
+    }
+}
 
 impl Slots<'_> {
     /// The binding that an attribute, an option or a register gives to a slot.
@@ -28,39 +50,44 @@ impl Slots<'_> {
         }
     }
 
-    /// As in DXC: every declared resource takes a binding, the given ones first, then the lowest free in order.
-    pub(super) fn vulkan_bindings(
-        &self,
-        program: &Program,
-        options: &Options,
-        usage: &Usage,
-    ) -> Vec<Option<VulkanBinding>> {
+    /// The slots that take bindings, in DXC's order: a block comes after the resources in it, if it holds any numbers.
+    fn in_vulkan_order(&self, program: &Program) -> Vec<usize> {
+        let place = |at: usize| match program.blocks.get(BlockId::new(at)) {
+            Some(block) if block.members.is_empty() => None,
+            Some(block) if at > 0 => Some(block.end),
+            _ => Some(self.slots[at].order),
+        };
+        let has_descriptor = |&at: &usize| self.slots[at].inline.is_none() && !self.slots[at].is_combined;
+        let mut order: Vec<usize> =
+            (0..self.slots.len()).filter(has_descriptor).filter(|&at| place(at).is_some()).collect();
+        order.sort_by_key(|&at| place(at));
+        order
+    }
+
+    /// As in DXC: every declared resource takes a binding, the given ones first, then the lowest free in order. The heaps
+    /// come last.
+    pub(super) fn vulkan_bindings(&self, program: &Program, options: &Options, usage: &Usage) -> Bindings {
         let default_set = number(options, "auto-binding-space", 0).unwrap_or(0);
-        let mut order: Vec<usize> = (0..self.slots.len())
-            .filter(|&at| {
-                self.slots[at].order != usize::MAX && self.slots[at].inline.is_none() && !self.slots[at].is_combined
-            })
-            .collect();
-        order.sort_by_key(|&at| self.slots[at].order);
-        let (mut taken, mut bindings) = (BTreeSet::new(), vec![None; self.slots.len()]);
+        let order = self.in_vulkan_order(program);
+        let mut taken = Taken::default();
+        let mut bindings = vec![None; self.slots.len()];
         let counter_of = |slot: &Slot| program.vulkan.get(&slot.pos).and_then(|vulkan| vulkan.counter_binding);
         for &at in &order {
+            let slot = &self.slots[at];
             let given = self.given_binding(at, program, options, default_set);
-            bindings[at] = given.map(|(set, binding)| VulkanBinding { set, binding, counter: None });
-            let set = given.map_or(self.slots[at].space.unwrap_or(default_set), |given| given.0);
-            taken.extend(given.into_iter().chain(counter_of(&self.slots[at]).map(|counter| (set, counter))));
-        }
-        for heap in ["fvk-bind-resource-heap", "fvk-bind-sampler-heap", "fvk-bind-counter-heap"] {
-            taken.extend(number(options, heap, 1).zip(number(options, heap, 0)));
-        }
-        let mut searched = FxHashMap::default();
-        let mut lowest_free = |set: u32, from: u32| {
-            let next: &mut u32 = searched.entry((set, from)).or_insert(from);
-            while !taken.insert((set, *next)) {
-                *next = next.wrapping_add(1);
+            if let Some((set, binding)) = given {
+                bindings[at] = Some(VulkanBinding { set, binding, counter: None });
+                taken.take(set, binding, slot.span);
             }
-            *next
-        };
+            let set = given.map_or(slot.space.unwrap_or(default_set), |given| given.0);
+            if let Some(counter) = counter_of(slot) {
+                taken.take(set, counter, 1);
+            }
+        }
+        let given_heaps = HEAP_OPTIONS.map(|name| number(options, name, 1).zip(number(options, name, 0)));
+        for (set, binding) in given_heaps.into_iter().flatten() {
+            taken.take(set, binding, 1);
+        }
         // An append or consume buffer has its counter from the start. Any other gets one when it is first used.
         for early in [true, false] {
             for &at in &order {
@@ -69,18 +96,26 @@ impl Slots<'_> {
                 let from = if options.has("fvk-auto-shift-bindings") { shift(options, slot.class, set) } else { 0 };
                 let found = bindings[at].get_or_insert_with(|| VulkanBinding {
                     set,
-                    binding: lowest_free(set, from),
+                    binding: taken.lowest_free(set, from, slot.span),
                     counter: None,
                 });
-                let is_counted = usage.counted.contains(&at);
-                if if early { slot.is_queue } else { is_counted && !slot.is_queue } {
-                    found.counter = Some(counter_of(slot).unwrap_or_else(|| lowest_free(found.set, from)));
+                let gets_counter = if early { slot.is_queue } else { usage.counted.contains(&at) && !slot.is_queue };
+                if gets_counter {
+                    found.counter = Some(counter_of(slot).unwrap_or_else(|| taken.lowest_free(found.set, from, 1)));
                 }
             }
         }
-        bindings
+        let [resources, samplers, counters] = [0, 1, 2].map(|heap| {
+            usage.heaps[heap].then(|| {
+                let (set, binding) = given_heaps[heap].unwrap_or_else(|| (0, taken.lowest_free(0, 0, 1)));
+                VulkanBinding { set, binding, counter: None }
+            })
+        });
+        Bindings { of_slots: bindings, heaps: HeapBindings { resources, samplers, counters } }
     }
 }
+
+const HEAP_OPTIONS: [&str; 3] = ["fvk-bind-resource-heap", "fvk-bind-sampler-heap", "fvk-bind-counter-heap"];
 
 fn shift(options: &Options, class: RegisterClass, set: u32) -> u32 {
     let name = ["fvk-b-shift", "fvk-t-shift", "fvk-u-shift", "fvk-s-shift"][class as usize];
