@@ -36,6 +36,7 @@ bitflags::bitflags! {
         /// In HLSL, with `RELAXED`, this and `SIGNED` say which range of 16 bits the values are meant to stay in.
         const LOSSLESS = 1 << 13;
         /// On `copy`: the target allows any value here. On `fmin` and `fmax`: it does if an operand is a NaN.
+        /// On `round`: a tie may go either way. On a coarse derivative: it may be the fine one.
         const OPEN_RESULT = 1 << 14;
         /// A precise product that may still be fused with a sum.
         const FUSABLE = 1 << 15;

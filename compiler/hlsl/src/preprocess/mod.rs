@@ -15,7 +15,11 @@ use crate::{Includes, Options, limits};
 use macros::Macro;
 
 /// Headers that come with DXC, each with the feature that it is for.
-const REFUSED_HEADERS: [(&str, &str); 3] = [("vk/khr/cooperative_matrix.h", "cooperative matrices"), ("dx/linalg.h", "cooperative matrices"), ("vk/spirv.h", "inline SPIR-V")];
+const REFUSED_HEADERS: [(&str, &str); 3] = [
+    ("vk/khr/cooperative_matrix.h", "cooperative matrices"),
+    ("dx/linalg.h", "cooperative matrices"),
+    ("vk/spirv.h", "inline SPIR-V"),
+];
 
 /// An `#if` whose `#endif` is still to come.
 struct Conditional {
@@ -301,9 +305,9 @@ impl<'a> Preprocessor<'a, '_> {
         let found = match self.find_include(operand, pos)? {
             Ok(found) => found,
             Err(name) if let Some((_, feature)) = REFUSED_HEADERS.iter().find(|row| row.0 == name) => {
- return Err(pos.unsupported(format_args!("`{name}` ({feature})")));
-}
-Err(name) => bail!(pos, "cannot find the included file `{name}`; -I adds a folder to look in"),
+                return Err(pos.unsupported(format_args!("`{name}` ({feature})")));
+            }
+            Err(name) => bail!(pos, "cannot find the included file `{name}`; -I adds a folder to look in"),
         };
         if self.once.contains(join_path("", &found.path).as_str()) {
             return Ok(());

@@ -67,16 +67,24 @@ fn mistakes_in_a_file() {
         ("void f(int); void f(uint); void main() { f(1); }", "-T vs_6_0", "the call of `f` is ambiguous"),
         ("void f(int); void f(float); void main() { f(true); }", "-T vs_6_0", "the call of `f` is ambiguous"),
         ("void main(point float p[1] : P) {}", "-T gs_6_0", "needs [maxvertexcount"),
-("[maxvertexcount(1)] void main(line float p[3] : P) {}", "", "an array of 2 vertices"),
-("void main() {}", "-T ds_6_0", "with one of tri, quad, isoline"),
-("void main(InputPatch<float, 33> p : P) {}", "-T hs_6_0", "the number of control points"),
-("void main(InputPatch<float, 3> p : P) {}", "-T vs_6_0", "this vertex shader has no `InputPatch<float, 3>`"),
-("void main() { PointStream<float> s; s.Append(1); }", "-T vs_6_0", "no stream of this type"),
-("[shader(\"miss\")] void main(inout float p) {}", "", "takes one `inout` struct"),
-("[shader(\"raygeneration\")] void main() { IgnoreHit(); }", "", "the raygeneration stage cannot call `IgnoreHit`"),
-("[shader(\"rays\")] void main() {}", "", "`rays` is not a stage"),
-("void main() { vk::RawBufferLoad<Texture2D>(0); }", "-T vs_6_0 -spirv", "cannot lead to a `Texture2D"),
-("vk::BufferPointer<int> p; void main() { vk::static_pointer_cast<float>(p); }", "-T vs_6_0 -spirv", "not a base of"),
+        ("[maxvertexcount(1)] void main(line float p[3] : P) {}", "", "an array of 2 vertices"),
+        ("void main() {}", "-T ds_6_0", "with one of tri, quad, isoline"),
+        ("void main(InputPatch<float, 33> p : P) {}", "-T hs_6_0", "the number of control points"),
+        ("void main(InputPatch<float, 3> p : P) {}", "-T vs_6_0", "this vertex shader has no `InputPatch<float, 3>`"),
+        ("void main() { PointStream<float> s; s.Append(1); }", "-T vs_6_0", "no stream of this type"),
+        ("[shader(\"miss\")] void main(inout float p) {}", "", "takes one `inout` struct"),
+        (
+            "[shader(\"raygeneration\")] void main() { IgnoreHit(); }",
+            "",
+            "the raygeneration stage cannot call `IgnoreHit`",
+        ),
+        ("[shader(\"rays\")] void main() {}", "", "`rays` is not a stage"),
+        ("void main() { vk::RawBufferLoad<Texture2D>(0); }", "-T vs_6_0 -spirv", "cannot lead to a `Texture2D"),
+        (
+            "vk::BufferPointer<int> p; void main() { vk::static_pointer_cast<float>(p); }",
+            "-T vs_6_0 -spirv",
+            "not a base of",
+        ),
         ("void main([[vk::builtin(\"Other\")]] int i : I) {}", "-T vs_6_0 -spirv", "Other"),
         ("void unused() { x; } void main() {}", "-T vs_6_0", "unknown name `x`"),
         ("[numthreads(1, 1, 1)] [WaveSize(12)] void main() {}", "", "powers of two"),
@@ -90,14 +98,15 @@ fn mistakes_in_a_file() {
 fn what_is_left_out_is_refused_by_name() {
     for (source, name) in [
         ("[shader(\"node\")] [numthreads(1, 1, 1)] void main() {}", "work graphs"),
-("[shader(\"vertex\")] void main() { EmptyNodeOutput o; o.IsValid(); }", "work graphs"),
-("[[vk::ext_instruction(1)]] void f(); [shader(\"vertex\")] void main() { f(); }", "inline SPIR-V"),
-("[shader(\"vertex\")] void main() { vk::SpirvType<21, 4, 4> a; }", "inline SPIR-V"),
-("[shader(\"vertex\")] void main() { vk::khr::CooperativeMatrixA<int, 3, 16, 8> m; }", "cooperative matrices"),
-("#include \"vk/khr/cooperative_matrix.h\"", "cooperative matrices"),
-("[shader(\"raygeneration\")] void main() { dx::HitObject hit; }", "shader execution reordering"),
-("export float f() { return 1; }", "only exports"),
-] { let error = try_compile(source, "-T lib_6_8 -spirv").unwrap_err();
+        ("[shader(\"vertex\")] void main() { EmptyNodeOutput o; o.IsValid(); }", "work graphs"),
+        ("[[vk::ext_instruction(1)]] void f(); [shader(\"vertex\")] void main() { f(); }", "inline SPIR-V"),
+        ("[shader(\"vertex\")] void main() { vk::SpirvType<21, 4, 4> a; }", "inline SPIR-V"),
+        ("[shader(\"vertex\")] void main() { vk::khr::CooperativeMatrixA<int, 3, 16, 8> m; }", "cooperative matrices"),
+        ("#include \"vk/khr/cooperative_matrix.h\"", "cooperative matrices"),
+        ("[shader(\"raygeneration\")] void main() { dx::HitObject hit; }", "shader execution reordering"),
+        ("export float f() { return 1; }", "only exports"),
+    ] {
+        let error = try_compile(source, "-T lib_6_8 -spirv").unwrap_err();
         assert!(error.kind == ErrorKind::Unsupported && error.message.contains(name), "{source}: {error}");
     }
 }

@@ -30,7 +30,9 @@ fn other_words_pass_through_in_order() {
 fn options_survive_being_written_out() {
     for args in [
         "",
-        "-O0", "-T lib_6_3", "-T hs_6_1",
+        "-O0",
+        "-T lib_6_3",
+        "-T hs_6_1",
         "-T ms_6_9 -E m -HV 202x -enable-16bit-types -Gis -Zpr -Od -Fo out -denorm ftz -validator-version 1.7 -DA= -I a",
         "-spirv -fspv-target-env=vulkan1.3 -fvk-t-shift 10 all -fvk-use-dx-layout -Wno-conversion -WX -res_may_alias",
     ] {

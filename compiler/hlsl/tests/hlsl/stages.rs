@@ -12,7 +12,8 @@ use crate::{compile, options};
 fn run(module: &Module) -> Run {
     let mut numbers = 1..;
     let inputs = module.globals.iter().filter(|(_, global)| global.space == Space::Input);
-    let counted = inputs.map(|(id, global)| (id, numbers.by_ref().take(module.types.leaf_count(global.ty) as usize).collect()));
+    let counted =
+        inputs.map(|(id, global)| (id, numbers.by_ref().take(module.types.leaf_count(global.ty) as usize).collect()));
     let inputs = Inputs {
         buffers: Vec::new(),
         descriptors: Vec::new(),
@@ -66,7 +67,8 @@ fn hull_and_domain_shaders_agree_on_locations() {
     assert_eq!(stated.domain, Some(Domain::Tri));
     assert_eq!((stated.partitioning, stated.winding), (Some(Partitioning::Integer), Some(Winding::CounterClockwise)));
     let elements = |module: &Module, space: &str| {
-        let mut all: Vec<_> = signature(module).iter().filter_map(|it| it.strip_prefix(space)).map(String::from).collect();
+        let mut all: Vec<_> =
+            signature(module).iter().filter_map(|it| it.strip_prefix(space)).map(String::from).collect();
         all.retain(|element| !element.contains("Thread"));
         all.sort();
         all

@@ -2,7 +2,7 @@
 
 use rspirv::spirv::{BuiltIn, Capability, ExecutionMode as Mode, StorageClass};
 use wavecheck_ir::{
-    Denorm, EntryFlags, Marks, Partitioning, Props, Rate, ShaderFlags, Space, Stage, SystemValue, Topology,
+    Denorm, EntryFlags, Marks, Op, Partitioning, Props, Rate, ShaderFlags, Space, Stage, SystemValue, Topology,
 };
 
 use super::{Emitter, Vulkan};
@@ -32,6 +32,10 @@ impl Emitter<'_> {
         let mut modes = self.stage_modes();
         self.primitive_modes(&mut modes);
         self.code_modes(&mut modes);
+        if self.needs_interlock() {
+            self.w.need(Capability::FragmentShaderPixelInterlockEXT);
+            modes.push((Mode::PixelInterlockOrderedEXT, Vec::new()));
+        }
         for (mode, parameters) in modes {
             self.w.mode(main, mode, &parameters);
         }
@@ -79,7 +83,7 @@ impl Emitter<'_> {
                 modes.push((Mode::Invocations, vec![own.instances.unwrap_or(1)]));
                 modes.extend(own.max_vertices.map(|most| (Mode::OutputVertices, vec![most])));
                 if own.input.is_none() || own.max_vertices.is_none() || entry.topology.is_none() {
-                    self.w.refuse("a geometry shader that does not state its input, its output and its most vertices");
+                    self.w.refuse("a geometry shader that takes a patch, or does not state what it emits");
                 }
                 vec![
                     own.input.and_then(|input| to_spirv(tables::INPUT_PRIMITIVES, input)),
@@ -107,11 +111,14 @@ impl Emitter<'_> {
     fn code_modes(&mut self, modes: &mut Vec<(Mode, Vec<u32>)>) {
         let (module, entry) = (self.module, &self.module.entry);
         let (mut derivatives, mut waves, mut precise) = (false, false, false);
+        // Vulkan promises no reconvergence to a shader whose rays may move to other waves.
+        let mut repacks = false;
         for function in module.functions.values() {
             function.walk(function.body, &mut |inst| {
                 let (data, flags) = (&function[inst], function[inst].op.info().flags);
                 derivatives |= flags.contains(ShaderFlags::USES_DERIVATIVES);
                 waves |= flags.contains(ShaderFlags::WAVE_OPS) && data.op.has(Props::CONVERGENT);
+                repacks |= matches!(data.op, Op::TraceRay | Op::CallShader | Op::ReportHit);
                 precise |= data.marks.intersects(Marks::PRECISE | Marks::KEEPS_NAN | Marks::KEEPS_SIGN);
             });
         }
@@ -136,7 +143,7 @@ impl Emitter<'_> {
             add(Mode::SignedZeroInfNanPreserve, Capability::SignedZeroInfNanPreserve, &[32]);
         }
         let asked = entry.flags.intersects(EntryFlags::MAXIMAL_RECONVERGENCE | EntryFlags::WAVE_OPS_INCLUDE_HELPERS);
-        if asked || self.options.maximal_reconvergence && waves && entry.stage != Stage::Pixel {
+        if !repacks && (asked || self.options.maximal_reconvergence && waves && entry.stage != Stage::Pixel) {
             add(Mode::MaximallyReconvergesKHR, Capability::Shader, &[]);
             self.w.extensions.insert("SPV_KHR_maximal_reconvergence");
         }

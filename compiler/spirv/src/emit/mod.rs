@@ -62,7 +62,7 @@ impl FromStr for Vulkan {
         match name {
             "vulkan1.1" => Ok(Self::V1_1),
             "vulkan1.1spirv1.4" => Ok(Self::V1_1Spirv1_4),
-            "vulkan1.2" => Ok(Self::V1_2),
+            "vulkan1.2" | "universal1.5" => Ok(Self::V1_2),
             "vulkan1.3" | "vulkan1.4" => Ok(Self::V1_3),
             _ => Err(Error::unsupported(format!("the target `{name}`; choose vulkan1.1 to vulkan1.4"))),
         }

@@ -87,6 +87,7 @@ impl Body<'_, '_> {
         if data.op == Op::NewQuery {
             let own = (self.function, data.results[0]);
             let site = self.e.queries.sites.iter().position(|&site| site == own)?;
+            self.e.w.need(Capability::RayQueryKHR);
             self.allow_flags(data.args[0]);
             let flags = self.index(data.args[0]);
             let above = self.times(flags, ELEMENTS);

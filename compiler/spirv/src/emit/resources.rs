@@ -6,8 +6,8 @@
 use rspirv::spirv::{Capability, Decoration, Dim, ImageFormat, Op as S, StorageClass};
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{
-    Binding, Coherence, HandleType, Imm, Layout, LayoutData, Module, Op, ResourceId, Scalar, Shape, Type, Types,
-    VulkanBinding,
+    Access, Binding, Coherence, HandleType, Imm, Layout, LayoutData, Module, Op, ResourceId, Scalar, Shape, Type,
+    Types, VulkanBinding,
 };
 
 use super::Emitter;
@@ -113,6 +113,12 @@ impl Resources {
         self.candidates.get(&handle).cloned().unwrap_or_default()
     }
 
+    /// Whether the code takes a handle of a raster-ordered resource.
+    pub fn has_ordered(&self, types: &Types) -> bool {
+        let is_ordered = |ty| types.as_handle(ty).is_some_and(|handle| handle.access == Access::RasterOrdered);
+        self.candidates.iter().any(|(&ty, used)| is_ordered(ty) && !used.is_empty())
+    }
+
     pub fn is_typed(&self, handle: Type) -> bool {
         !self.untyped.contains(&handle)
     }
@@ -177,9 +183,8 @@ impl Emitter<'_> {
         let binding = if view == View::Counter { self.bindings.counter_of(resource) } else { binding };
         if self.w.types.as_handle(resource.ty).is_some_and(|handle| handle.shape.is_subpass()) {
             let mut claims = resource.claims.verbatim.iter();
-            match claims.find_map(|claim| claim.strip_prefix("InputAttachmentIndex ")?.parse().ok()) {
-                Some(index) => self.w.decorate(variable, Decoration::InputAttachmentIndex, &[index]),
-                None => _ = self.w.refuse(format!("the subpass input `{}` without an attachment index", resource.name)),
+            if let Some(index) = claims.find_map(|claim| claim.strip_prefix("InputAttachmentIndex ")?.parse().ok()) {
+                self.w.decorate(variable, Decoration::InputAttachmentIndex, &[index]);
             }
         }
         self.w.decorate(variable, Decoration::DescriptorSet, &[set]);

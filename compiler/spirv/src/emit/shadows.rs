@@ -1,7 +1,8 @@
-//! The wrapper around the entry, which copies inputs to private shadows, and shadows to outputs.
+//! The wrapper around the entry, which copies inputs to private shadows, and shadows to outputs, and holds the
+//! interlock of a pixel shader that has raster-ordered resources.
 
 use rspirv::spirv::{FunctionControl, Op as S};
-use wavecheck_ir::{Space, Type};
+use wavecheck_ir::{Space, Stage, Type};
 
 use super::Emitter;
 use crate::binary::Id;
@@ -17,10 +18,15 @@ pub(super) struct Shadowed {
 }
 
 impl Emitter<'_> {
-    /// The function that Vulkan should call: `main` itself, unless there are shadows to copy.
+    pub(super) fn needs_interlock(&self) -> bool {
+        self.module.entry.stage == Stage::Pixel && self.resources.has_ordered(&self.module.types)
+    }
+
+    /// The function that Vulkan should call: `main` itself, unless there is something to do around it.
     pub(super) fn wrap_entry(&mut self, main: Id) -> Id {
         let shadowed = std::mem::take(&mut self.variables.shadowed);
-        if shadowed.is_empty() {
+        let is_locked = self.needs_interlock();
+        if shadowed.is_empty() && !is_locked {
             return main;
         }
         let void = self.w.declare(S::TypeVoid, &[]);
@@ -38,7 +44,13 @@ impl Emitter<'_> {
                 self.copy_scalars(&[(input.variable, input.ty)], &input.shadows);
             }
         }
+        if is_locked {
+            self.w.effect(S::BeginInvocationInterlockEXT, &[]);
+        }
         self.w.raw(S::FunctionCall, void, &[main]);
+        if is_locked {
+            self.w.effect(S::EndInvocationInterlockEXT, &[]);
+        }
         for output in shadowed.iter().filter(|element| element.space == Space::Output) {
             self.copy_scalars(&output.shadows, &[(output.variable, output.ty)]);
         }

@@ -36,6 +36,7 @@ const EXTENSIONS: &[(Capability, &str, Option<Vulkan>)] = &[
     (Capability::DenormPreserve, "SPV_KHR_float_controls", Some(Vulkan::V1_2)),
     (Capability::FragmentBarycentricKHR, "SPV_KHR_fragment_shader_barycentric", None),
     (Capability::FragmentFullyCoveredEXT, "SPV_EXT_fragment_fully_covered", None),
+    (Capability::FragmentShaderPixelInterlockEXT, "SPV_EXT_fragment_shader_interlock", None),
     (Capability::FragmentShadingRateKHR, "SPV_KHR_fragment_shading_rate", None),
     (Capability::Groups, "SPV_AMD_shader_ballot", None),
     (Capability::Int64ImageEXT, "SPV_EXT_shader_image_int64", None),

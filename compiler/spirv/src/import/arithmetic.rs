@@ -1,7 +1,7 @@
 //! The core instructions on values: composites, conversions, integers, floats and matrices.
 
 use rspirv::spirv::{Decoration, FPRoundingMode, Op as S};
-use wavecheck_ir::{Args, Builder, Imm, Op, Scalar, Signature, Type, Value};
+use wavecheck_ir::{Args, Builder, Imm, Marks, Op, Scalar, Signature, Type, Value};
 
 use super::body::Body;
 use crate::binary::Instruction;
@@ -54,6 +54,11 @@ const EXPANDED: &[S] = &[
     S::VectorInsertDynamic,
     S::ExpectKHR,
 ];
+
+/// A derivative that is not called coarse or fine may be either.
+fn derivative_marks(op: S) -> Marks {
+    if matches!(op, S::DPdx | S::DPdy | S::Fwidth) { Marks::OPEN_RESULT } else { Marks::empty() }
+}
 
 pub(super) fn scale(b: &mut Builder, index: Value, factor: u32) -> Value {
     match b.func.as_bits(index) {
@@ -125,9 +130,14 @@ impl Body<'_, '_> {
         if rounding.is_some_and(|mode| mode != FPRoundingMode::RTE as u32) {
             return self.opaque(format!("Op{op:?} with directed rounding"), inst);
         }
+        if let Some(value) = self.poisoning_division(inst, ty)? {
+            return Ok(Some(value));
+        }
         if let Some(direct) = to_ir(tables::CORE, op).or_else(|| to_ir(tables::LOGICAL, op)) {
             let args = self.values(inst.operands)?;
-            return Ok(Some(direct_op(&mut self.b(), direct, args, ty)));
+            let b = &mut self.b();
+            let value = direct_op(b, direct, args, ty);
+            return Ok(Some(b.mark(value, derivative_marks(op))));
         }
         if let Some(extends) = to_ir(DOTS, op) {
             let operands = [self.operand(inst, 0)?, self.operand(inst, 1)?];
@@ -145,7 +155,11 @@ impl Body<'_, '_> {
                 Some(b.op(Op::Not, &[ordered]))
             }
             (_, _, Some(ops), &[x]) => {
-                let slopes = ops.map(|op| b.op(op, &[x])).map(|slope| b.op(Op::FAbs, &[slope]));
+                let slopes = ops.map(|along| {
+                    let slope = b.op(along, &[x]);
+                    b.mark(slope, derivative_marks(op));
+                    b.op(Op::FAbs, &[slope])
+                });
                 Some(b.op(Op::FAdd, &slopes))
             }
             _ => expand(b, op, &args, ty).or_else(|| matrix(b, op, &args, ty)),
@@ -201,7 +215,7 @@ pub(super) fn unpack_bits(b: &mut Builder, word: Value, count: u16, signed: bool
     b.construct(Type::Num(Scalar::I32, count), &fields)
 }
 
-fn expand(b: &mut Builder, op: S, args: &[Value], ty: Type) -> Option<Value> {
+pub(super) fn expand(b: &mut Builder, op: S, args: &[Value], ty: Type) -> Option<Value> {
     Some(match (op, args) {
         (S::UConvert, &[x]) => resize(b, x, ty.scalar()?, Op::ZExt),
         (S::SConvert, &[x]) => resize(b, x, ty.scalar()?, Op::SExt),

@@ -47,7 +47,9 @@ impl Importer<'_> {
         self.module.functions[main].name = name(entry);
         self.pending.push((main, (function, Vec::new())));
         for inst in source.all(S::ExecutionMode).chain(source.all(S::ExecutionModeId)) {
-            if inst.word(0)? == function && inst.word(1)? != binary::ARITHMETIC_POISON {
+            if inst.word(0)? == function && inst.word(1)? == binary::ARITHMETIC_POISON {
+                self.modes.insert(binary::ARITHMETIC_POISON);
+            } else if inst.word(0)? == function {
                 self.apply_mode(inst).map_err(|error| error.at(inst.position))?;
             }
         }

@@ -34,7 +34,7 @@ pub(super) fn extended(b: &mut Builder, set: &str, number: u32, args: &[Value], 
         (tables::GLSL_SET, Some(op), ..) => match to_ir(tables::GLSL, op) {
             // HLSL's `fma` has no other spelling, and takes only doubles.
             Some(Op::Mad) if ty.scalar() == Some(Scalar::F64) => Some(b.op(Op::Fma, args)),
-            Some(direct) if matches!(op, G::FMin | G::FMax) => {
+            Some(direct) if matches!(op, G::FMin | G::FMax | G::Round) => {
                 let value = direct_op(b, direct, args.into(), ty);
                 Some(b.mark(value, Marks::OPEN_RESULT))
             }
@@ -321,6 +321,7 @@ fn packing(b: &mut Builder, op: G, args: &[Value], ty: Type) -> Option<Value> {
             let clamped = clamp(b, FLOAT, x, low, high);
             let scaled = with(b, Op::FMul, clamped, largest(count, signed));
             let rounded = b.op(Op::Round, &[scaled]);
+            b.mark(rounded, Marks::OPEN_RESULT);
             let fields = b.convert(Op::FToS, rounded, Scalar::I32);
             pack_bits(b, fields, count)
         }

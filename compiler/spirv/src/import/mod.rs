@@ -15,6 +15,7 @@ mod image;
 mod interface;
 mod memory;
 mod parts;
+mod poison;
 mod primitives;
 mod query;
 mod rays;

@@ -7,11 +7,11 @@ use wavecheck_hlsl::NoIncludes;
 use wavecheck_ir::Module;
 use wavecheck_oracle::invent::invent;
 use wavecheck_smith::{Features, Profile, Program};
-use wavecheck_spirv::{Options, Vulkan, emit, import};
+use wavecheck_spirv::{Options, Vulkan, emit, emit_all, import};
 
 use super::{bytes, output, run};
 
-fn variants() -> [(Options, &'static str); 3] {
+pub(super) fn variants() -> [(Options, &'static str); 3] {
     let usual = Options::default();
     [
         (usual, "vulkan1.3"),
@@ -20,18 +20,24 @@ fn variants() -> [(Options, &'static str); 3] {
     ]
 }
 
-fn round_trip(module: &Module, (options, target): (Options, &str)) -> Module {
-    let binary = bytes(&emit(module, &options).unwrap());
+fn round_trip(module: &Module, variant: (Options, &str)) -> Module {
+    import(&validated(&[module], variant)).unwrap()
+}
+
+pub(super) fn validated(modules: &[&Module], (options, target): (Options, &str)) -> Vec<u8> {
+    let words = emit_all(modules, &options).unwrap();
+    let target = if words[1] == 0x1_0400 { "vulkan1.1spv1.4" } else { target };
+    let binary = bytes(&words);
     let mut command = Command::new("spirv-val");
     match command.args(["--target-env", target, "--scalar-block-layout", "-"]).stdin(Stdio::piped()).spawn() {
         Ok(mut validator) => {
             validator.stdin.take().unwrap().write_all(&binary).unwrap();
-            assert!(validator.wait().unwrap().success(), "{options:?}\n{module}");
+            assert!(validator.wait().unwrap().success(), "{options:?}\n{}", modules[0]);
         }
         Err(error) if std::env::var_os("WAVECHECK_REQUIRE_TOOLS").is_some() => panic!("spirv-val: {error}"),
         Err(_) => eprintln!("skipped validation: spirv-val is not on PATH"),
     }
-    import(&binary).unwrap()
+    binary
 }
 
 fn compile(source: &str, args: &[String]) -> Module {

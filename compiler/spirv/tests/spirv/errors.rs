@@ -19,11 +19,8 @@ fn mistakes_are_reported_at_their_line() {
         ("%bad = OpTypePointer Nowhere %uint", "", "unknown StorageClass `Nowhere`"),
         ("%bad = OpTypeArray %bad %u1", "%x = OpUndef %bad", "already declared"),
         ("%bad = OpSpecConstantOp %uint IAdd %bad %u1", "OpStore %to %bad", "limit of 128"),
-        (
-            "%bad = OpTypePointer PhysicalStorageBuffer %uint",
-            "%x = OpUndef %bad",
-            "unsupported in SPIR-V: the storage class",
-        ),
+        ("%bad = OpTypePointer CrossWorkgroup %uint", "%x = OpUndef %bad", "unsupported in SPIR-V: the storage class"),
+        ("%bad = OpTypeCooperativeMatrixKHR %float %u3 %u8 %u8 %u0", "%x = OpUndef %bad", "OpTypeCooperativeMatrixKHR"),
         ("%huge = OpConstant %uint 2000000000 | %bad = OpTypeArray %uint %huge", "%x = OpUndef %bad", "limit"),
     ];
     for (declarations, body, expected) in cases {
@@ -37,8 +34,16 @@ fn mistakes_are_reported_at_their_line() {
 
 #[test]
 fn other_stages_are_refused_by_name() {
-    let error = import(assembly("", "", "").replace("GLCompute", "Geometry").as_bytes()).unwrap_err();
-    assert!(error.unsupported && error.message.contains("Geometry"), "{error}");
+    let error = import(assembly("", "", "").replace("GLCompute", "MeshNV").as_bytes()).unwrap_err();
+    assert!(error.unsupported && error.message.contains("MeshNV"), "{error}");
+}
+
+#[test]
+fn an_instruction_of_another_stage_is_an_error() {
+    for body in ["OpEmitVertex", "OpIgnoreIntersectionNV", "%hit = OpReportIntersectionKHR %bool %f1 %u0"] {
+        let error = import(assembly("", "", body).as_bytes()).unwrap_err();
+        assert!(error.message.contains("cannot be used in the compute stage"), "{error}");
+    }
 }
 
 #[test]

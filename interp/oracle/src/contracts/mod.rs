@@ -5,7 +5,7 @@ mod resources;
 
 use wavecheck_interp::engine::{Model, is_quad_op};
 use wavecheck_ir::{
-    Denorm, EntryFlags, Function, InstData, Language, Marks, Module, Partitioning, Primitives, Props, ShaderFlags,
+    Denorm, EntryFlags, Function, InstData, Language, Marks, Module, Op, Partitioning, Primitives, Props, ShaderFlags,
     Stage,
 };
 
@@ -22,6 +22,7 @@ const CONTRACTS: &[Contract] = &[
     wave_sizes,
     denormals,
     special_floats,
+    open_results,
     reconvergence,
     derivative_group,
     primitives,
@@ -133,6 +134,24 @@ fn special_floats(before: &Module, after: &Module) -> Option<String> {
         && does_float_math(after)
         && !any_inst(after, |_, data| keeps(data));
     is_lost.then(|| "NaNs, infinities and the sign of zero are no longer preserved".into())
+}
+
+/// An op with several legal results does not refine one with one, though the model gives both the same.
+fn open_results(before: &Module, after: &Module) -> Option<String> {
+    let has = |module, ops: &[Op], marks| {
+        any_inst(module, |_, data| ops.contains(&data.op) && data.marks & Marks::OPEN_RESULT == marks)
+    };
+    let is_opened = |ops: &[Op]| {
+        has(after, ops, Marks::OPEN_RESULT) && has(before, ops, Marks::empty()) && !has(before, ops, Marks::OPEN_RESULT)
+    };
+    // HLSL's `ddx` and its packing intrinsics are read as one of their legal results, so they promise nothing here.
+    if !is_spirv(before) {
+        return None;
+    }
+    if is_opened(&[Op::DdxCoarse, Op::DdyCoarse, Op::DdxFine, Op::DdyFine]) {
+        return Some("a derivative was coarse or fine, and may now be either".into());
+    }
+    is_opened(&[Op::Round]).then(|| "ties were rounded to even, and may now go either way".into())
 }
 
 fn reconvergence(before: &Module, after: &Module) -> Option<String> {

@@ -52,10 +52,25 @@ const AVAILABLE: &str = "MakePointerAvailable|NonPrivatePointer %2u OpControlBar
 const TOTAL: &str =
     "%a = OpAccessChain %to_word %Scratch %0u %0u %old = OpAtomicUMax %uint %a @ %0u %n %r = OpCopyObject %uint %m";
 
+const HALVED: &str = "%low = OpBitwiseAnd %uint %n %7u %whole = OpConvertUToF %float %low %two = OpFAdd %float %one %one %h = OpFDiv %float %whole %two @";
+const SLOPE: &str = "OpExecutionMode %main DerivativeGroupLinearKHR ;; ;; %r = @ %float %x";
+const GUARDED: &str = "%bad = OpIEqual %bool %m %0u %by = OpSelect %uint %bad %1u %m %q = OpUDiv %uint %n @ %r = OpSelect %uint %bad %0u %q";
+const GUARDED_POISON: &str = "OpExecutionMode %main ArithmeticPoisonKHR ;; ;; %bad = OpIEqual %bool %m %0u %by = OpSelect %uint %bad %1u %m %q = OpUDiv %uint %n @ %r = OpSelect %uint %bad %0u %q";
+
 /// Code with `@` in it, what stands there before and after, and the verdict.
 #[rustfmt::skip]
 const EDITS: &[[&str; 4]] = &[
+    // Several legal results.
+    [HALVED, "%r = OpExtInst %float %glsl Round %h", "%r = OpExtInst %float %glsl RoundEven %h", "same"],
+    [HALVED, "%r = OpExtInst %float %glsl RoundEven %h", "%r = OpExtInst %float %glsl Round %h", "contract"],
+    [SLOPE, "OpDPdx", "OpDPdxCoarse", "same"],
+    [SLOPE, "OpDPdx", "OpDPdxFine", "same"],
+    [SLOPE, "OpDPdx", "OpDPdy", "value"],
+    [SLOPE, "OpDPdxCoarse", "OpDPdxFine", "value"],
+    [SLOPE, "OpDPdxCoarse", "OpDPdx", "contract"],
     // Poison.
+    [GUARDED, "%by", "%m", "undefined"],
+    [GUARDED_POISON, "%by", "%m", "same"],
     [SUM, "", "OpDecorate %r NoUnsignedWrap", "undefined"],
     [SUM, "", "OpDecorate %r NoSignedWrap", "undefined"],
     [SUM, "OpDecorate %r NoSignedWrap", "", "same"],

@@ -241,7 +241,13 @@ fn with_special_rules(
     shadow.tags |= (Tags::NOT_FINITE | Tags::APPROXIMATE)
         .when(has(Quirks::IGNORES_NAN) && [a.value, b.value, result].iter().any(|value| !value.is_finite()));
     shadow.tags |= (Tags::EITHER_SIGN | Tags::APPROXIMATE).when(has(Quirks::IGNORES_SIGN) && result == 0.0);
-    shadow.tags |= Tags::POISONED.when(has(Quirks::OPEN_RESULT) && is_sure && (a.value.is_nan() || b.value.is_nan()));
+    if has(Quirks::OPEN_RESULT) {
+        shadow.tags |= match arith.op {
+            Op::FMin | Op::FMax => Tags::POISONED.when(is_sure && (a.value.is_nan() || b.value.is_nan())),
+            Op::Round => Tags::OVERFLOW.when((a.value - result).abs() == 0.5).as_choice(),
+            _ => Tags::empty(),
+        };
+    }
     shadow
 }
 

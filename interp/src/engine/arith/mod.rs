@@ -69,6 +69,11 @@ impl Arith {
         Self { op, from: scalar, to: scalar, strictness: Strictness::Fast, quirks: Quirks::empty() }
     }
 
+    /// Whether the target allows it other results than the model's.
+    pub fn has_open_result(self) -> bool {
+        self.quirks.contains(Quirks::OPEN_RESULT)
+    }
+
     /// Whether NaNs and infinities are ordinary operands of it.
     pub fn keeps_nan(self) -> bool {
         let is_precise = self.strictness == Strictness::Precise && !self.quirks.contains(Quirks::IGNORES_NAN);

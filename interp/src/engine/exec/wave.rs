@@ -337,7 +337,10 @@ impl Machine<'_> {
         let is_open = !is_fine
             && self.program.model.latitude.contains(Latitude::DEVICE)
             && along(quad + 3 - across).bits != result.bits;
-        let tags = Tags::UNDEFINED.when((readable >> quad) & 15 != 15) | Tags::LANES.when(is_open);
+        let may_be_fine = step.arith.has_open_result() && along(lane & !across).bits != result.bits;
+        let tags = Tags::UNDEFINED.when((readable >> quad) & 15 != 15)
+            | Tags::LANES.when(is_open)
+            | Tags::OVERFLOW.when(may_be_fine).as_choice();
         result.shadow = Shadow { tags: result.shadow.tags | tags, ..result.shadow };
         result
     }
