@@ -1,5 +1,7 @@
 //! What enters and leaves a stage, row by row, and how rows are matched: by semantic or by location.
 
+use std::borrow::Cow;
+
 use wavecheck_ir::{Api, Global, GlobalId, Interface, Module, Rate, Scalar, Space, SystemValue, Type, Types};
 
 use crate::image::Component;
@@ -135,9 +137,30 @@ pub fn find_column<'c>(columns: &'c [Column], interface: &Interface, row: u32, a
     }
 }
 
-pub fn input_globals(module: &Module) -> impl Iterator<Item = (GlobalId, &Interface, Rows)> {
-    module.globals.iter().filter_map(|(id, Global { space, ty, interface, .. })| {
-        let interface = interface.as_ref().filter(|_| *space == Space::Input)?;
-        Some((id, interface, Rows::of(&module.types, *ty, interface.rate)))
-    })
+/// An input or output, as its rows are matched. Vulkan packs all of a kind of distance into one array, so there each
+/// scalar is a row, whose index is its place in that array.
+pub fn element(module: &Module, id: GlobalId) -> Option<(Cow<'_, Interface>, Rows)> {
+    let global = &module.globals[id];
+    let interface = global.interface.as_ref()?;
+    let rows = Rows::of(&module.types, global.ty, interface.rate);
+    let is_distance = interface.is(SystemValue::ClipDistance) || interface.is(SystemValue::CullDistance);
+    if !is_distance || interface.location.is_some() || module.target.api != Api::Vulkan {
+        return Some((Cow::Borrowed(interface), rows));
+    }
+    let scalars_before = |other: &Global| {
+        let own = other.interface.as_ref().filter(|_| other.space == global.space)?;
+        let is_same_array = (&own.semantic, own.stream, own.location) == (&interface.semantic, interface.stream, None);
+        let rows = Rows::of(&module.types, other.ty, own.rate);
+        (is_same_array && own.index < interface.index).then_some(rows.count * rows.width)
+    };
+    let index = module.globals.values().filter_map(scalars_before).sum();
+    Some((
+        Cow::Owned(Interface { index, ..interface.clone() }),
+        Rows { count: rows.count * rows.width, width: 1, ..rows },
+    ))
+}
+
+pub fn input_globals(module: &Module) -> impl Iterator<Item = (GlobalId, Cow<'_, Interface>, Rows)> {
+    let inputs = module.globals.iter().filter(|(_, global)| global.space == Space::Input);
+    inputs.filter_map(|(id, _)| element(module, id).map(|(interface, rows)| (id, interface, rows)))
 }

@@ -84,7 +84,7 @@ impl Geometry {
         let api = module.target.api;
         let inputs = input_globals(module).map(|(id, interface, rows)| {
             let find =
-                |row| [&self.per_primitive, &self.vertices].map(|columns| find_column(columns, interface, row, api));
+                |row| [&self.per_primitive, &self.vertices].map(|columns| find_column(columns, &interface, row, api));
             let sources: Vec<_> = (0..rows.count).map(find).collect();
             let values = rows.collect(4 * quads.len(), |thread, vertex, row, component| {
                 let (quad, scalar) = (&quads[thread / 4], rows.scalar);
@@ -106,7 +106,7 @@ impl Geometry {
                             None => column.read(vertices[vertex % 3], component, scalar),
                         }
                     }
-                    _ => from_number(scalar, system_value(interface, api, quad, fragment, component)),
+                    _ => from_number(scalar, system_value(&interface, api, quad, fragment, component)),
                 }
             });
             (id, values)

@@ -55,14 +55,14 @@ pub(super) fn bind_vertices(pipeline: &Pipeline, module: &Module, inputs: &mut I
     for (id, interface, rows) in input_globals(module) {
         check_size(pipeline, rows, threads)?;
         let find = |row| {
-            find_column(&listed, interface, row, Api::Direct3D)
-                .or_else(|| find_column(&attributes, interface, row, module.target.api))
+            find_column(&listed, &interface, row, Api::Direct3D)
+                .or_else(|| find_column(&attributes, &interface, row, module.target.api))
         };
         let columns: Vec<_> = (0..rows.count).map(find).collect();
         let is_system_value = interface.system().is_some_and(|value| value != SystemValue::Position);
         if !is_system_value && columns.iter().all(Option::is_none) && is_read(module, id) {
             let name = &module.globals[id].name;
-            return Err(error(format!("no vertex attribute feeds `{name}` ({})", semantic_key(interface, 0))));
+            return Err(error(format!("no vertex attribute feeds `{name}` ({})", semantic_key(&interface, 0))));
         }
         let values = rows.collect(threads, |thread, _, row, component| match columns[row] {
             Some(column) => column.read(thread, component, rows.scalar),
@@ -126,11 +126,11 @@ fn listed_inputs(
     let mut inputs = Vec::new();
     for (id, interface, rows) in input_globals(module) {
         check_size(pipeline, rows, threads)?;
-        let columns: Vec<_> = (0..rows.count).map(|row| find_column(&listed, interface, row, Api::Direct3D)).collect();
+        let columns: Vec<_> = (0..rows.count).map(|row| find_column(&listed, &interface, row, Api::Direct3D)).collect();
         let names: Vec<_> = (0..rows.count)
             .map(|row| match interface.location {
                 Some(location) if module.target.api == Api::Vulkan => location.wrapping_add(row).to_string(),
-                _ => semantic_key(interface, row),
+                _ => semantic_key(&interface, row),
             })
             .collect();
         // Vertex `v` of a primitive takes the element `v` further on.

@@ -3,7 +3,7 @@
 use wavecheck_interp::engine::{Cell, Run};
 use wavecheck_interp::inputs::{Inputs, Launch};
 use wavecheck_interp::raster::{Geometry, Primitive};
-use wavecheck_interp::signature::{Column, Rows, find_column, from_number, input_globals, semantic_key};
+use wavecheck_interp::signature::{Column, Rows, element, find_column, from_number, input_globals, semantic_key};
 use wavecheck_interp::tessellator::{Point, Tessellation};
 use wavecheck_ir::{Module, Partitioning, Rate, Scalar, Stage, SystemValue, Topology, Winding};
 
@@ -112,7 +112,7 @@ impl Assembly {
         for (id, interface, rows) in input_globals(module) {
             let given = if interface.rate == Rate::Patch { &self.patches } else { &self.vertices };
             let sources: Vec<_> =
-                (0..rows.count).map(|row| find_column(given, interface, row, module.target.api)).collect();
+                (0..rows.count).map(|row| find_column(given, &interface, row, module.target.api)).collect();
             let values = rows.collect(threads.len(), |thread, vertex, row, component| {
                 let Item { id, ref vertices, instance, place: [u, v] } = threads[thread];
                 let number = match (interface.rate, sources[row], interface.system()) {
@@ -165,17 +165,15 @@ impl Assembly {
 pub(super) fn columns(module: &Module, run: &Run, rate: Rate) -> Vec<Column> {
     let mut columns = Vec::new();
     for output in &run.outputs {
-        let global = &module.globals[output.global];
-        let Some(interface) =
-            global.interface.as_ref().filter(|interface| interface.rate == rate && interface.stream == 0)
+        let Some((interface, Rows { count, scalar, width, .. })) =
+            element(module, output.global).filter(|(interface, _)| interface.rate == rate && interface.stream == 0)
         else {
             continue;
         };
-        let Rows { count, scalar, width, .. } = Rows::of(&module.types, global.ty, rate);
         columns.extend((0..count).map(|row| {
             let rows = output.cells.chunks_exact(width as usize).skip(row as usize).step_by(count as usize);
             Column {
-                semantic: semantic_key(interface, row),
+                semantic: semantic_key(&interface, row),
                 location: interface.location.map(|first| first.wrapping_add(row)),
                 scalar,
                 width: width as usize,

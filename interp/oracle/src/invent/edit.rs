@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use wavecheck_interp::engine::Source;
-use wavecheck_interp::signature::{Rows, from_number, semantic_key};
+use wavecheck_interp::signature::{Rows, element, from_number, semantic_key};
 use wavecheck_ir::{GlobalId, Module, Scalar, Stage};
 use wavecheck_pipeline::{Pipeline, SpecializationConstant};
 
@@ -69,14 +69,12 @@ impl<'a> Editor<'a> {
     }
 
     fn component(&self, global: GlobalId, index: u32) -> Option<Component<'a>> {
-        let global = &self.module.globals[global];
-        let interface = global.interface.as_ref()?;
-        let Rows { count, width, scalar, .. } = Rows::of(&self.module.types, global.ty, interface.rate);
+        let (interface, Rows { count, width, scalar, .. }) = element(self.module, global)?;
         let (vertex, row) = ((index / width).checked_div(count)? as usize, index / width % count);
         if vertex > 0 && self.stage() == Stage::Pixel {
             return None;
         }
-        let (semantic, location) = (semantic_key(interface, row), interface.location.map(|first| first + row));
+        let (semantic, location) = (semantic_key(&interface, row), interface.location.map(|first| first + row));
         let find = |is_it: &dyn Fn(&InputNeed) -> bool| {
             self.holdings.iter().enumerate().find_map(|(buffer, holds)| match *holds {
                 Holds::StageInput(need) if is_it(need) => {

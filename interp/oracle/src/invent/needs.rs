@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{
-    Aggregate, Api, Binding, HandleType, Language, Layout, LayoutData, Module, Register, Scalar, Shape, Space, Type,
+    Aggregate, Api, Binding, HandleType, Language, Layout, LayoutData, Module, Register, Scalar, Shape, Type,
     VulkanBinding,
 };
 
@@ -14,7 +14,7 @@ use super::operands::{REACHED_ELEMENTS, REACHED_TEXELS};
 use super::style::Slot;
 use super::trace::{MAX_GROUPS, Shapes, Trace, trace};
 use wavecheck_interp::image;
-use wavecheck_interp::signature::{Rows, semantic_key};
+use wavecheck_interp::signature::{Rows, input_globals, semantic_key};
 use wavecheck_pipeline::{HEAP_SIZE, ResourceKind};
 
 /// An invented buffer or image grows no further than this to fit the shader's indices.
@@ -391,11 +391,10 @@ impl Reader<'_> {
 
     fn read_interface(&mut self, needs: &mut Needs) {
         let earlier = needs.inputs.len();
-        for (id, global) in self.module.globals.iter().filter(|(_, global)| global.space == Space::Input) {
-            let (Some(interface), Some(&span)) = (&global.interface, self.trace.globals.get(&id)) else { continue };
-            let Rows { count, scalar, width, .. } = Rows::of(&self.module.types, global.ty, interface.rate);
+        for (id, interface, Rows { count, scalar, width, .. }) in input_globals(self.module) {
+            let Some(&span) = self.trace.globals.get(&id) else { continue };
             for row in 0..count {
-                let (semantic, location) = (semantic_key(interface, row), interface.location.map(|at| at + row));
+                let (semantic, location) = (semantic_key(&interface, row), interface.location.map(|at| at + row));
                 // A system value is one input, however often it is declared.
                 let known = &needs.inputs[..if interface.system().is_some() { needs.inputs.len() } else { earlier }];
                 let by_location = || known.iter().position(|need| location.is_some() && need.location == location);
