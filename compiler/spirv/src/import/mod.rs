@@ -16,6 +16,7 @@ mod interface;
 mod memory;
 mod names;
 mod parts;
+mod poison;
 mod primitives;
 mod query;
 mod rays;
