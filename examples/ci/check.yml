@@ -8,6 +8,7 @@ on:
 
 permissions:
   contents: read
+  security-events: write
 
 jobs:
   check:
@@ -36,9 +37,24 @@ jobs:
       - name: Install the compiler to check
         run: sudo apt-get update && sudo apt-get install -y spirv-tools
 
+      - name: Keep verdicts from one run to the next
+        uses: actions/cache@v4
+        with:
+          path: .wavecheck-cache
+          key: verdicts-${{ github.sha }}
+          restore-keys: verdicts-
+
       # Add `--known known-findings.txt` to fail only on new bugs.
       - name: Check each pass on each shader
-        run: wavecheck check shaders --against spirv-opt --out results --junit results.xml --html results.html
+        run: >-
+          wavecheck check shaders --against spirv-opt --cache .wavecheck-cache
+          --out results --junit results.xml --sarif results.sarif --html results.html
+
+      - name: Show findings and warnings on the pull request
+        if: ${{ !cancelled() && hashFiles('results.sarif') != '' }}
+        uses: github/codeql-action/upload-sarif@v3
+        with:
+          sarif_file: results.sarif
 
       - uses: actions/upload-artifact@v4
         if: failure()
