@@ -30,7 +30,7 @@ mod sys;
 mod testing;
 
 pub use campaign::{Entry, Store};
-pub use check::{Checker, Generator, Recipe};
+pub use check::{Checker, Dialect, Generator, Recipe};
 pub use cli::main;
 pub use finding::{
     Cause, Change, Changes, Computation, Finding, Image, Kind, Known, Lanes, Lines, Outcome, Required, Saved, Step,

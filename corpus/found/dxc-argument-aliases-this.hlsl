@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: value
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering value uses=method
 struct Counter {
   uint count;
   uint replace(Counter old, uint next) {

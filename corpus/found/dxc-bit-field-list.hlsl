@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: value
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering value uses=bit-field
 struct Pair { uint low : 4; uint high : 4; };
 uint main(uint2 v : V) : RESULT {
   Pair pair = { v };

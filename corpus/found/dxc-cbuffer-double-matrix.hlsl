@@ -5,5 +5,6 @@
 // EXPECT: differs
 // KIND: value
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering value uses=64-bit,cbuffer,matrix
 cbuffer Block : register(b0) { double2x2 Turn; double2 Next; }
 float2x2 main() : RESULT { return (float2x2)Turn; }

@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: value
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering value uses=cbuffer,interface
 interface Curve { float at(float x); };
 class Line : Curve { float slope; float at(float x) { return slope * x; } };
 cbuffer Block : register(b0) { Line Ramp; }

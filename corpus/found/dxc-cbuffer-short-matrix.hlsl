@@ -5,5 +5,6 @@
 // EXPECT: differs
 // KIND: value
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering value uses=cbuffer,one-column
 cbuffer Block : register(b0) { float Bias; float2x1 Scale; }
 float2x1 main() : RESULT { return Scale; }

@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: convergence
 // PASS: jump-threading
+// CAUSE: dxc jump-threading convergence uses=loop,wave
 StructuredBuffer<uint> Keys : register(t0);
 RWStructuredBuffer<uint> Peers : register(u0);
 [numthreads(8, 1, 1)] void main(uint lane : SV_GroupIndex) {

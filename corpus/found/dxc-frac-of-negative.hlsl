@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: value
 // PASS: simplify-inst
+// CAUSE: dxc simplify-inst value uses=frac
 float main() : RESULT {
   float x = -1.25;
   return frac(x);

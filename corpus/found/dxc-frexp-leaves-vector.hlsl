@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: invalid
 // PASS: front-end-or-lowering
+// CAUSE: dxc * invalid uses=frexp
 RWStructuredBuffer<float3> Data : register(u0);
 [numthreads(1, 1, 1)] void main(uint tid : SV_GroupIndex) {
   float3 exponent;

@@ -5,4 +5,5 @@
 // EXPECT: differs
 // KIND: undefined
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering undefined uses=inout-semantic
 void main(inout float2 uv : TEXCOORD) { uv.x += 1; }

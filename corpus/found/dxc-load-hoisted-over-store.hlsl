@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: value
 // PASS: dxil-gvn-hoist
+// CAUSE: dxc dxil-gvn-hoist value uses=texture
 StructuredBuffer<uint> In : register(t0);
 RWTexture1D<uint> Out : register(u0);
 [numthreads(1, 1, 1)] void main() {

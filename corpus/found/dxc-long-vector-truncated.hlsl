@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: invalid
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering invalid uses=long-vector
 RWStructuredBuffer<float> Out : register(u0);
 [numthreads(1, 1, 1)] void main(uint at : SV_GroupID) {
   vector<float, 6> wide = Out[1];

@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: invalid
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering invalid uses=inout,matrix
 void put(out float3x2 whole, inout float element, uint row) { whole[row].x = element; }
 void main(uint row : ROW) {
   float3x2 m = 0;

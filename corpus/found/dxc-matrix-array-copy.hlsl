@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: value
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering value uses=array,matrix,row-major
 cbuffer Block : register(b0) { row_major float2x2 ByRows[2]; }
 static column_major float2x2 ByColumns[2];
 float main(uint i : I) : RESULT {

@@ -4,6 +4,7 @@
 // ARGS: -T cs_6_0
 // EXPECT: differs
 // KIND: crash
+// CAUSE: dxc * crash uses=modf
 [numthreads(1, 1, 1)] void main() {
   uint at = 0;
   bool isRead = false;

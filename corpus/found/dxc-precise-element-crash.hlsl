@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: crash
 // PASS: dxil-cond-mem2reg
+// CAUSE: dxc dxil-cond-mem2reg crash uses=precise
 [numthreads(1, 1, 1)] void main() {
   precise float2 v = 0;
   v.x = 0;

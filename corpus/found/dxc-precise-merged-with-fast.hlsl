@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: precision
 // PASS: gvn
+// CAUSE: dxc gvn precision uses=precise
 cbuffer Block : register(b0) { uint Outer, Inner; }
 float4 main(out float last : LAST) : RESULT {
   precise float exact = 1;

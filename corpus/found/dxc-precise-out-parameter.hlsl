@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: precision
 // PASS: front-end-or-lowering
+// CAUSE: dxc * precision uses=out,precise-parameter
 void scale(float x, precise out float y) { y = x * 7.9 + x; }
 float main(float x : X) : RESULT {
   float y;

@@ -5,4 +5,5 @@
 // EXPECT: differs
 // KIND: value
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering value uses=reversebits
 uint main() : RESULT { return reversebits(1); }

@@ -5,6 +5,8 @@
 // EXPECT: differs
 // KIND: contract
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering contract uses=SampleCmpBias
+// CAUSE: dxc front-end-or-lowering contract uses=SampleCmpGrad
 Texture2D<float> Depth : register(t0);
 SamplerComparisonState Compare : register(s0);
 SamplerState Linear : register(s1);

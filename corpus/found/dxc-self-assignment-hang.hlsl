@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: crash
 // PASS: scalarrepl-param-hlsl
+// CAUSE: dxc scalarrepl-param-hlsl crash uses=self-assignment
 static int Table[2] = {2, 3};
 [numthreads(1, 1, 1)] void main() {
   Table = Table;

@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: value
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering value uses=array-parameter,static
 static int Table[2] = { 1, 2 };
 int overwriteThenRead(int copy[2]) {
   Table[1] = 7;

@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: crash
 // PASS: dxilgen
+// CAUSE: dxc dxilgen crash uses=array,static,struct
 struct Wide { uint64_t4 lanes; };
 Wide Given;
 static Wide Kept[1];

@@ -5,6 +5,7 @@
 // KIND: value
 // VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering value uses=Load,matrix,row-major
 StructuredBuffer<row_major int2x2> Matrices;
 RWStructuredBuffer<int> Corners;
 

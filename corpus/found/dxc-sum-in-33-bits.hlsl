@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: invalid
 // PASS: indvars
+// CAUSE: dxc indvars invalid uses=loop
 int main(uint n : N) : RESULT {
   int sum = 0;
   while (int k = n--) sum += k;

@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: value
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering value uses=swizzle-subscript
 float3 main(float3 v : V) : RESULT {
   v.zyx[1] = 3;
   return v;

@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: crash
 // PASS: front-end
+// CAUSE: dxc front-end crash uses=cbuffer,inheritance,template
 struct Base { float4 tint; };
 struct Derived : Base {};
 ConstantBuffer<Derived> Block : register(b0);

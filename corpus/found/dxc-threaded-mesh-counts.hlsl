@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: duplication
 // PASS: jump-threading
+// CAUSE: dxc jump-threading duplication uses=SetMeshOutputCounts
 cbuffer Block : register(b0) { uint Wanted; }
 RWStructuredBuffer<uint> Out : register(u0);
 [outputtopology("line")] [numthreads(1, 1, 1)] void main() {

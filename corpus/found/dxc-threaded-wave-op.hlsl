@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: convergence
 // PASS: jump-threading
+// CAUSE: dxc jump-threading convergence uses=wave
 RWStructuredBuffer<uint> Out : register(u0);
 groupshared uint Shared[4];
 [numthreads(4, 1, 1)] void main(uint lane : SV_GroupIndex) {

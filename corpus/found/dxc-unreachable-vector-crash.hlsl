@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: crash
 // PASS: simplify-inst
+// CAUSE: dxc simplify-inst crash uses=long-vector,loop
 StructuredBuffer<uint> In;
 [numthreads(1, 1, 1)] void main(uint tid : SV_GroupIndex) {
   vector<int, 6> v = (int)tid;

@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: invalid
 // PASS: gvn
+// CAUSE: dxc gvn invalid uses=16-bit
 RWStructuredBuffer<uint> Out : register(u0);
 [numthreads(1, 1, 1)] void main(uint lane : SV_GroupIndex) {
   uint at = lane & 1;

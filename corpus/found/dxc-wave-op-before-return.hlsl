@@ -5,6 +5,7 @@
 // EXPECT: differs
 // KIND: convergence
 // PASS: front-end-or-lowering
+// CAUSE: dxc front-end-or-lowering convergence uses=loop,wave
 RWStructuredBuffer<uint> Out : register(u0);
 uint peers(uint lane) {
   for (uint i = 0;; i++)

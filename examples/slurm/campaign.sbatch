@@ -16,9 +16,21 @@ set -euo pipefail
 
 folder=${1:?usage: sbatch --array=0-N campaign.sbatch FOLDER [FUZZ OPTIONS...]}
 shift
-shard=$((${SLURM_ARRAY_TASK_ID:?submit it with --array} - SLURM_ARRAY_TASK_MIN))
-# Counted from the ends of the range, so that a step or a gap in it leaves seeds out and never repeats any.
-shards=$((SLURM_ARRAY_TASK_MAX - SLURM_ARRAY_TASK_MIN + 1))
+task=${SLURM_ARRAY_TASK_ID:?submit it with --array}
+
+# The folder remembers the ends of the first array, since a task that is submitted again alone sees only its own number.
+# A step or a gap in that array leaves seeds out, and never repeats any.
+mkdir -p "$folder"
+echo "$SLURM_ARRAY_TASK_MIN $SLURM_ARRAY_TASK_MAX" > "$folder/.array-$task"
+ln "$folder/.array-$task" "$folder/array" 2> /dev/null || true
+rm "$folder/.array-$task"
+read -r first last < "$folder/array"
+if ! [[ $first =~ ^[0-9]+$ && $last =~ ^[0-9]+$ ]] || ((task < first || task > last)); then
+    echo "$folder holds tasks $first to $last, and not task $task; use another folder" >&2
+    exit 2
+fi
+shard=$((task - first))
+shards=$((last - first + 1))
 
 # With exec, Slurm's SIGTERM reaches wavecheck, which saves its counts before it stops.
 exec "${WAVECHECK:-wavecheck}" fuzz --shard "$shard/$shards" --jobs "${SLURM_CPUS_PER_TASK:-1}" \

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use wavecheck_hlsl::Version;
 use wavecheck_ir::{Language, Module, Stage};
 use wavecheck_oracle::{Latitude, Rules};
 use wavecheck_smith::Profile;
@@ -10,7 +11,7 @@ use wavecheck_smith::Profile;
 use super::build::with_libraries;
 use super::options::ToolOptions;
 use super::spirv_tools::{BEFORE_LEGALISATION, OUTPUT, SpirvTools};
-use super::{Subject, Trial, output};
+use super::{Subject, Trial, lines, output, translation};
 use crate::finding::{Finding, Kind, Outcome};
 use crate::input::{Case, Shader};
 use crate::sys::{Limits, ProcessEnd, Program, Result, Scratch, bail, clipped, files, process};
@@ -21,14 +22,15 @@ pub(super) const NAME: &str = "glslang";
 const FRONT_END: &str = "front end";
 const OPTIMISER: &str = "optimiser";
 
-/// DXC's options that change what a shader means: those that glslang has a word for, and those that it lacks.
-const TRANSLATED: [(&str, &str); 3] = [
-    ("enable-16bit-types", "--hlsl-enable-16bit-types"),
-    ("fvk-invert-y", "--invert-y"),
-    ("fvk-use-dx-position-w", "--hlsl-dx-position-w"),
+/// glslang's words for DXC's options.
+const OPTIONS: [(&str, &str); 6] = [
+    ("-HV 2016", ""),
+    ("-HV 2017", ""),
+    ("-HV 2018", ""),
+    ("-enable-16bit-types", "--hlsl-enable-16bit-types"),
+    ("-fvk-invert-y", "--invert-y"),
+    ("-fvk-use-dx-position-w", "--hlsl-dx-position-w"),
 ];
-const LACKING: [&str; 6] =
-    ["-Zpr", "-Gis", "-denorm", "-fvk-use-dx-layout", "-fvk-use-gl-layout", "-fvk-use-scalar-layout"];
 
 const STAGES: [(Stage, &str); 3] = [(Stage::Compute, "comp"), (Stage::Vertex, "vert"), (Stage::Pixel, "frag")];
 
@@ -83,12 +85,13 @@ impl Glslang {
                 let objection = self
                     .validator
                     .as_ref()
-                    .map(|tools| tools.objection(&binary, if extra.is_empty() { &[] } else { &[BEFORE_LEGALISATION] }))
+                    .map(|tools| tools.objection(&binary, if step == FRONT_END { &[BEFORE_LEGALISATION] } else { &[] }))
                     .transpose()?;
                 match (objection.flatten(), output::read(NAME, binary)) {
                     (Some(objection), _) => only(Kind::Invalid, &objection),
                     (None, Err(unread)) => unread.outcome(step, job.case)?,
-                    (None, Ok((_, after))) => {
+                    (None, Ok(mut after)) => {
+                        lines::name_source(&mut after, &job.source);
                         let mut trial = Trial::start(
                             job.case,
                             job.time,
@@ -126,8 +129,10 @@ impl<'a> Job<'a> {
             .map(String::from)
             .to_vec();
         arguments.extend(options.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
-        arguments.extend(TRANSLATED.iter().filter(|row| options.has(row.0)).map(|row| row.1.into()));
-        let lacking = options.to_args().into_iter().find(|word| LACKING.contains(&word.as_str()));
+        let translated = translation::translate(&options, &OPTIONS.map(|row| (row.0.into(), row.1.into())).into());
+        arguments.extend(translated.words);
+        let later_language = (options.version == Version::V2021).then(|| "-HV 2021".into());
+        let lacking = translated.lacking.into_iter().next().or(later_language);
         Ok(Self { case, time, lacking, source: shader.standalone(), reference, arguments })
     }
 }
@@ -160,15 +165,16 @@ impl Subject for Glslang {
     fn check(&self, case: &Case, time: Duration) -> Result<Outcome> {
         let job = Job::of(case, time)?;
         if let Some(option) = &job.lacking {
-            return Ok(Outcome::unjudged(format_args!(
-                "{option} changes what the shader means, and {NAME} has no such option"
-            )));
+            return Ok(Outcome::unjudged(translation::refusal(option, NAME)));
         }
         let optimised = self.attempt(&job, OPTIMISER, &[])?;
         if optimised.findings.is_empty() {
             return Ok(optimised);
         }
         let plain = self.attempt(&job, FRONT_END, &["-Od"])?;
-        Ok(if plain.findings.is_empty() { optimised } else { plain })
+        let (mut outcome, step, extra) =
+            if plain.findings.is_empty() { (optimised, OPTIMISER, &["-g"][..]) } else { (plain, FRONT_END, &["-Od", "-g"][..]) };
+        lines::locate(&mut outcome, |witness| self.attempt(&Job::of(witness, time)?, step, extra).map(Some))?;
+        Ok(outcome)
     }
 }

@@ -1,12 +1,15 @@
 //! The subjects of a check: our passes, outside compilers and devices.
 //!
 //! `check`, `fuzz`, `reduce` and `test` know only [`Subject`]. To add one, implement that with a
-//! [`Trial`] and a [`Program`](crate::sys::Program), and give it a row in [`TOOLS`].
+//! [`Trial`] and a [`Program`](crate::sys::Program), and give it a row in [`TOOLS`]. A compiler that is judged as a whole
+//! needs only a [`Preset`].
 
 mod build;
+mod command;
 mod constants;
 mod dxc;
 mod glslang;
+mod lines;
 mod options;
 mod output;
 mod passes;
@@ -15,7 +18,9 @@ mod purpose;
 mod spirv_opt;
 mod spirv_tools;
 mod template;
+mod translation;
 mod trial;
+mod validators;
 mod vulkan;
 #[cfg(feature = "wasm")]
 mod wasm;
@@ -25,16 +30,17 @@ use std::time::Duration;
 
 use wavecheck_ir::{Language, Module};
 use wavecheck_oracle::Rules;
-use wavecheck_smith::Profile;
+use wavecheck_smith::{Features, Profile};
 
 pub(crate) use build::Build;
 pub(crate) use passes::{OWN, Passes};
 pub(crate) use purpose::Purpose;
 pub(crate) use trial::{Trial, USUAL_TIME, first_pipeline, latitude};
 
+use self::command::{Command, Origin};
 use crate::finding::Outcome;
-use crate::input::{Case, ExtraPasses, Setup, Shader};
-use crate::sys::{Limits, Result, bail, platform};
+use crate::input::{Case, ExtraPasses, Preset, Setup, Shader, TEMPLATE, project};
+use crate::sys::{Error, Limits, Result, bail, files, platform};
 
 /// Something that transforms or runs shaders, and may get that wrong.
 pub(crate) trait Subject: Send + Sync {
@@ -54,6 +60,11 @@ pub(crate) trait Subject: Send + Sync {
 
     /// Whether it can be given IR, and not only HLSL.
     fn takes_ir(&self) -> bool;
+
+    /// Whether it can honour one of DXC's options, given with its values.
+    fn takes_option(&self, _words: &[String]) -> bool {
+        true
+    }
 
     /// Refuses a list of passes that it cannot run.
     fn accepts(&self, _passes: &[String]) -> Result<()> {
@@ -88,16 +99,57 @@ pub(crate) fn open(setup: &Setup, extra: ExtraPasses) -> Result<Box<dyn Subject>
     }
     let (name, path) =
         against.split_once('=').map_or((against.as_str(), None), |(name, path)| (name, Some(Path::new(path))));
-    match TOOLS.iter().find(|tool| tool.0 == name) {
-        Some((_, open)) => open(path, setup.limits),
-        None if against.contains('{') => Ok(Box::new(template::Template::new(against, setup.limits)?)),
-        None => {
-            let names: String = TOOLS.iter().map(|tool| format!("{}, ", tool.0)).collect();
-            bail!(
-                "--against {against}: expected {names}NAME=PATH, or a command with {{hlsl}} or {{spirv}} and {{out}} in it"
-            )
+    let (limits, is_template) = (setup.limits, against.contains('{'));
+    if let Some(file) = path.filter(|path| !is_template && files::has_extension(path, &["toml"])) {
+        let Some(preset) = project::presets(file)?.remove(name) else {
+            bail!("--against {name}: {} has no [preset.{name}], and {}", file.display(), expected());
+        };
+        if is_built_in(name) {
+            bail!("{}: `{name}` is a built-in tool; give the preset another name", file.display());
         }
+        return Command::open(name, preset, Origin::File(file), limits);
     }
+    match (TOOLS.iter().find(|tool| tool.0 == name), Preset::built_in().get(name)) {
+        (Some((_, open)), _) => open(path, limits),
+        (_, Some(preset)) => Command::open(name, preset.clone(), Origin::BuiltIn(path), limits),
+        _ if is_template => Command::open(TEMPLATE, Preset::of_command(against), Origin::Template, limits),
+        _ => bail!("--against {against}: {}", expected()),
+    }
+}
+
+fn built_in() -> impl Iterator<Item = &'static str> {
+    TOOLS.iter().map(|tool| tool.0).chain(Preset::built_in().keys().map(String::as_str))
+}
+
+fn is_built_in(name: &str) -> bool {
+    [OWN, TEMPLATE].contains(&name) || built_in().any(|known| known == name)
+}
+
+fn expected() -> String {
+    let names: String = built_in().map(|name| format!("{name}, ")).collect();
+    format!(
+        "expected {names}NAME=PATH, a command with {{hlsl}} or {{spirv}} and {{out}} in it, or a preset of your own, \
+         which only the command line can name"
+    )
+}
+
+/// What a user means by `--against TOOL`: a name that is not built in is that of a preset in the nearest
+/// `wavecheck.toml`. Nothing but the command line goes through here, so no file can have a preset run.
+pub(crate) fn as_typed(tool: &str) -> String {
+    let is_own_preset = !tool.contains(['=', '{']) && !is_built_in(tool);
+    match is_own_preset.then(project::nearest_file).flatten() {
+        Some(file) => format!("{tool}={}", file.display()),
+        None => tool.into(),
+    }
+}
+
+/// The generator's features of these names.
+pub(crate) fn features_named(names: &[String]) -> Result<Features> {
+    let unknown = |name: &String| {
+        let all = Vec::from_iter(Features::all().names()).join(", ");
+        Error::new(format!("the generator has no feature `{name}`; it has {all}"))
+    };
+    names.iter().map(|name| Features::named(name).ok_or_else(|| unknown(name))).collect()
 }
 
 /// Loads a shader as the reference for `output`, which a compiler made from it. HLSL that became SPIR-V is read as

@@ -8,6 +8,7 @@ pub(crate) enum Purpose {
     Generator = 1,
     Mutation,
     Passes,
+    Steering,
 }
 
 impl Purpose {

@@ -11,10 +11,10 @@ use wavecheck_spirv::Options;
 
 use super::build::with_libraries;
 use super::spirv_tools::{self, BEFORE_LEGALISATION, INPUT, Log, NAME, SpirvTools};
-use super::{Passes, Purpose, Subject, Trial};
+use super::{Passes, Purpose, Subject, Trial, lines, output};
 use crate::finding::{Finding, Kind, Outcome};
-use crate::input::{Case, Setup, Shader, bytes_of};
-use crate::sys::{Error, Limits, Output, ProcessEnd, Result, bail, process};
+use crate::input::{Case, Setup, Shader};
+use crate::sys::{Limits, Output, ProcessEnd, Result, bail, process};
 
 /// The name of the input's assembly in a finding.
 const ASSEMBLY: &str = "input.spvasm";
@@ -23,9 +23,6 @@ const ASSEMBLY: &str = "input.spvasm";
 const RECIPES: [&str; 2] = ["O", "Os"];
 
 const PRINT_ALL: &str = "print-all";
-const EMPTY_SHADER: &str = "OpCapability Shader OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
-    OpExecutionMode %main LocalSize 1 1 1 %void = OpTypeVoid %type = OpTypeFunction %void
-    %main = OpFunction %void None %type %block = OpLabel OpReturn OpFunctionEnd";
 
 /// Words in a list of passes that are not spirv-opt's, but choose the SPIR-V that it is given for HLSL or IR.
 const SIGNED: &str = "emit-signed";
@@ -123,7 +120,7 @@ fn start<'a>(case: &'a Case, time: Duration, reference: Module, last: Option<&Mo
 }
 
 impl Input {
-    fn of(case: &Case) -> Result<Self> {
+    fn of(case: &Case, tools: &SpirvTools, debug_lines: bool) -> Result<Self> {
         let (shader, words) = (&case.shader, case.passes.clone().unwrap_or_else(|| vec![RECIPES[0].into()]));
         let (shaping, passes): (Vec<_>, _) =
             words.into_iter().partition(|word| [SIGNED, LOOPS, SSA].contains(&&**word));
@@ -135,12 +132,16 @@ impl Input {
         let own = ["propagate-precise", "sroa", "mem2reg"].map(String::from);
         let own = Some(&own[..if has(SSA) { own.len() } else { 1 }]);
         let module = Passes::new(&Setup::default(), &[])?.optimise(&shader.for_spirv(), own)?;
-        let options = Options { signed_integers: has(SIGNED), scopes_as_loops: has(LOOPS), ..shader.spirv_options()? };
-        // The lines say where a finding is in the source, but would only clutter a report upstream.
-        let with_lines = shader.emit_spirv_with(&module, Options { debug_lines: true, ..options })?;
-        let reference =
-            import(&with_lines).map_err(|error| Error::internal(format!("cannot read its own SPIR-V: {error}")))?;
-        Ok(Self { binary: shader.emit_spirv_with(&module, options)?, reference, shaping, passes })
+        let given = shader.spirv_options()?;
+        let options = Options {
+            signed_integers: has(SIGNED),
+            scopes_as_loops: has(LOOPS),
+            maximal_reconvergence: tools.knows_maximal_reconvergence()?,
+            debug_lines: debug_lines || given.debug_lines,
+            ..given
+        };
+        let (binary, reference) = output::emitted(shader, &module, options)?;
+        Ok(Self { binary, reference, shaping, passes })
     }
 }
 
@@ -249,7 +250,7 @@ impl SpirvOpt {
                 continue;
             };
             if known.get().is_none() {
-                let empty = bytes_of(wavecheck_spirv::assemble(EMPTY_SHADER).map_err(Error::new)?);
+                let empty = spirv_tools::empty_shader("", "")?;
                 let (ran, _) = self.tools.run(&empty, &flags(&[pass.into(), PRINT_ALL.into()]))?;
                 known.get_or_init(|| {
                     Log::parse(&ran.stderr).into_iter().flat_map(|log| log.passes).map(String::from).collect()
@@ -374,7 +375,7 @@ impl Subject for SpirvOpt {
         {
             return self.check_log(case, time, &log);
         }
-        let input = Input::of(case)?;
+        let input = Input::of(case, &self.tools, false)?;
         self.accepts(&input.passes)?;
         let (ran, written) = self.tools.run(&input.binary, &flags(&input.passes))?;
         let end = match self.check_end(case, time, &input, &ran, written)? {
@@ -384,9 +385,18 @@ impl Subject for SpirvOpt {
         // The passes are tried on the input that shows the end result to be wrong.
         let witness = end.as_ref().and_then(|end| end.witness.as_ref());
         let narrowed = Case { inputs: witness.unwrap_or(case).inputs.clone(), ..case.clone() };
-        Ok(self.blame(&narrowed, time, &input, &ran.ending)?.or(end).unwrap_or_else(|| match &ran.ending {
+        let mut outcome = self.blame(&narrowed, time, &input, &ran.ending)?.or(end).unwrap_or_else(|| match &ran.ending {
             ProcessEnd::Crash(how) => Outcome::only(Finding::new(Kind::Crash, NAME, how), case.standalone()),
             _ => Outcome::unjudged("the end result is invalid, but no one pass could be shown to break it"),
-        }))
+        });
+        lines::locate(&mut outcome, |witness| {
+            if witness.shader.language() != Language::Hlsl {
+                return Ok(None);
+            }
+            let input = Input::of(witness, &self.tools, true)?;
+            let (ran, written) = self.tools.run(&input.binary, &flags(&input.passes))?;
+            self.check_end(witness, time, &input, &ran, written)
+        })?;
+        Ok(outcome)
     }
 }

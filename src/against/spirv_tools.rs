@@ -3,9 +3,10 @@
 //! It validates its input, so with no passes it is a validator of exactly its own version.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use crate::input::bytes_of;
-use crate::sys::{About, Limits, Output, ProcessEnd, Program, Result, Scratch, files, process};
+use crate::sys::{About, Error, Limits, Output, ProcessEnd, Program, Result, Scratch, files, process};
 
 pub(super) const NAME: &str = "spirv-opt";
 pub(super) const INPUT: &str = "input.spv";
@@ -18,7 +19,20 @@ pub(super) const BEFORE_LEGALISATION: &str = "--before-hlsl-legalization";
 const BEFORE_PASS: &str = "; IR before pass ";
 const AFTER_LAST: &str = "; IR after last pass";
 
-pub(super) struct SpirvTools(Program);
+pub(super) struct SpirvTools {
+    program: Program,
+    knows_maximal_reconvergence: OnceLock<bool>,
+}
+
+/// A module that does nothing, with this extension and this execution mode.
+pub(super) fn empty_shader(extension: &str, mode: &str) -> Result<Vec<u8>> {
+    let text = format!(
+        "OpCapability Shader {extension} OpMemoryModel Logical GLSL450 OpEntryPoint GLCompute %main \"main\"
+        OpExecutionMode %main LocalSize 1 1 1 {mode} %void = OpTypeVoid %type = OpTypeFunction %void
+        %main = OpFunction %void None %type %block = OpLabel OpReturn OpFunctionEnd"
+    );
+    wavecheck_spirv::assemble(&text).map(bytes_of).map_err(Error::new)
+}
 
 /// The `N` of a binary's SPIR-V 1.N, in either byte order.
 pub(super) fn minor_version(binary: &[u8]) -> u8 {
@@ -42,15 +56,26 @@ pub(super) fn target_env(binary: &[u8]) -> &'static str {
 impl SpirvTools {
     pub fn find(path: Option<&Path>, limits: Limits) -> Result<Self> {
         let install = "it comes with the Vulkan SDK, and in conda-forge's and Debian's `spirv-tools`";
-        Program::find(NAME, path, install, limits).map(Self)
+        Ok(Self { program: Program::find(NAME, path, install, limits)?, knows_maximal_reconvergence: OnceLock::new() })
+    }
+
+    /// Versions before 2024 refuse a module that asks for it.
+    pub fn knows_maximal_reconvergence(&self) -> Result<bool> {
+        if let Some(&knows) = self.knows_maximal_reconvergence.get() {
+            return Ok(knows);
+        }
+        let extension = "OpExtension \"SPV_KHR_maximal_reconvergence\"";
+        let module = empty_shader(extension, "OpExecutionMode %main MaximallyReconvergesKHR")?;
+        let knows = self.objection(&module, &[])?.is_none();
+        Ok(*self.knows_maximal_reconvergence.get_or_init(|| knows))
     }
 
     pub fn path(&self) -> &Path {
-        &self.0.path
+        &self.program.path
     }
 
     pub fn version(&self) -> Option<String> {
-        Some(self.0.run(["--version"], Path::new(".")).ok()?.complaint().lines().next()?.trim().into())
+        Some(self.program.run(["--version"], Path::new(".")).ok()?.complaint().lines().next()?.trim().into())
     }
 
     /// The arguments that run `flags` on [`INPUT`].
@@ -63,7 +88,7 @@ impl SpirvTools {
     pub fn run(&self, binary: &[u8], flags: &[String]) -> Result<(Output, Option<Vec<u8>>)> {
         let scratch = Scratch::new()?;
         std::fs::write(scratch.path().join(INPUT), binary).about(scratch.path().display())?;
-        let ran = self.0.run(Self::arguments(binary, flags), scratch.path())?;
+        let ran = self.program.run(Self::arguments(binary, flags), scratch.path())?;
         process::ensure_still_there(&scratch.path().join(INPUT))?;
         let written =
             (ran.ending == ProcessEnd::Success).then(|| files::read(&scratch.path().join(OUTPUT))).transpose()?;

@@ -213,7 +213,8 @@ impl<'a> Trial<'a> {
 
     fn place(&self, side: Side, modules: [&Module; 2], loc: Loc) -> Option<Place> {
         let after = self.case.after.as_ref().filter(|_| side == Side::After);
-        after.unwrap_or(&self.case.shader).place(modules[side as usize], loc)
+        let module = modules[side as usize];
+        after.unwrap_or(&self.case.shader).place(module, super::lines::last_store(module, loc).unwrap_or(loc))
     }
 
     /// Ends the trial with the findings against one pass. With none, it ends as [`Trial::finish`] does.

@@ -1,5 +1,6 @@
 //! Campaigns: check the programs of many seeds, and end with a short list of distinct bugs.
 
+mod probe;
 mod seeds;
 mod store;
 mod tally;
@@ -16,14 +17,17 @@ pub(crate) use store::{STATE_FILE, State};
 pub(crate) use tally::Tally;
 
 use crate::against::Build;
-use crate::check::{Checker, Checkers, Programs, Recipe};
+use crate::check::{Checker, Checkers, Generator, Programs, Recipe};
 use crate::finding::{Known, Outcome, Saved};
 use crate::input::Setup;
 use crate::reduce::Budget;
-use crate::sys::{Error, Result, bail, parallel};
+use crate::sys::{About, Error, Result, bail, parallel};
 
 /// How often the counts go to disk. A campaign that is killed runs the seeds since then again.
 const CHECKPOINT: Duration = Duration::from_secs(2);
+
+/// A campaign of fewer seeds is too short to gain from a probe.
+const SEEDS_FOR_PROBE: u64 = 200;
 
 pub(crate) struct Campaign {
     pub setup: Setup,
@@ -36,10 +40,14 @@ pub(crate) struct Campaign {
     pub folder: PathBuf,
     pub known: Known,
     pub budget: Budget,
+    /// Whether it first learns what an outside tool refuses.
+    pub probes: bool,
 }
 
 /// What a campaign tells its owner as it goes.
 pub(crate) enum Event<'a> {
+    /// It has begun to learn what the subject refuses.
+    Probing,
     /// It starts with this many seeds to run.
     Started(&'a State, u64),
     Checked(&'a State),
@@ -63,9 +71,25 @@ impl Campaign {
         let checker = own.get(&self.setup)?;
         // A wrong recipe is an error now, not an inconclusive program for every seed.
         Programs::new(&self.recipe)?;
+        self.recipe.profile(checker.subject())?;
         self.recipe.passes.iter().try_for_each(|passes| checker.subject().accepts(passes))?;
         let build = Build::of(checker.subject(), checker.version())?;
-        let store = self.open_store(&build)?;
+        let mut store = self.open_store(&build)?;
+        let is_long = self.seeds.end - self.seeds.start >= SEEDS_FOR_PROBE;
+        let is_new = store.state.tally.programs == 0 && store.state.refused.is_none();
+        if self.probes && self.setup.against.is_some() && self.recipe.generator != Generator::Mutate && is_long && is_new {
+            tell(Event::Probing);
+            let refused = probe::refused(self, checker, checkers);
+            // A probe that was cut short is made again next time.
+            if !self.budget.is_interrupted() {
+                store.state.refused = Some(refused.about("the probe stopped")?.names().collect());
+                store.save()?;
+            }
+        }
+        let mut recipe = self.recipe.clone();
+        recipe.dialect.without.extend(store.state.refused.iter().flatten().cloned());
+        recipe.dialect.steer(&self.known, checker.subject())?;
+        recipe.profile(checker.subject()).about(self.folder.join(STATE_FILE).display())?;
         let (seeds, total) = store.state.done.remaining(self.seeds.clone(), self.shard);
         tell(Event::Started(&store.state, total));
         let start = Instant::now();
@@ -74,8 +98,8 @@ impl Campaign {
             Run { campaign: self, store, build, own: Tally::default(), earlier_seconds, start, saved_at: start };
         let stop = AtomicBool::new(run.is_over());
         let new_worker = || {
-            let mut checkers = checkers.fork();
-            move |seed| (seed, checkers.get(&self.setup).and_then(|checker| checker.check_seed(&self.recipe, seed)))
+            let (mut checkers, recipe) = (checkers.fork(), &recipe);
+            move |seed| (seed, checkers.get(&self.setup).and_then(|checker| checker.check_seed(recipe, seed)))
         };
         let seeds = seeds.take_while(|_| !stop.load(Ordering::Relaxed));
         let ended = parallel::in_order(seeds, self.jobs, new_worker, |(seed, result)| {
@@ -99,10 +123,13 @@ impl Campaign {
         }
         let mut store = Store::open(&self.folder, self.known.clone())?;
         let Setup { against, fault, max_id_bound, .. } = &self.setup;
+        // Absent where empty, as in a folder from before they existed.
+        let [with, without] =
+            [&self.recipe.dialect.with, &self.recipe.dialect.without].map(|names| Some(names).filter(|it| !it.is_empty()));
         let settings = serde_json::json!({
             "against": against, "fault": fault, "max-id-bound": max_id_bound, "shard": self.shard,
             "generator": self.recipe.generator, "corpus": self.recipe.corpus, "passes": self.recipe.passes,
-            "wave-size": self.recipe.wave_sizes, "DXC options": self.recipe.args,
+            "wave-size": self.recipe.wave_sizes, "DXC options": self.recipe.args, "with": with, "without": without,
         });
         let earlier = store.state.settings.get_or_insert_with(|| settings.clone());
         if let Some((key, _)) = settings.as_object().into_iter().flatten().find(|(key, value)| earlier[key] != **value)

@@ -62,6 +62,8 @@ pub(crate) struct State {
     pub settings: Option<serde_json::Value>,
     /// Which build of the subject ran the seeds.
     pub subject: Option<String>,
+    /// The generator's features that a probe found it to refuse.
+    pub refused: Option<Vec<String>>,
     pub done: Done,
     pub tally: Tally,
     pub entries: Vec<Entry>,
@@ -164,7 +166,8 @@ impl Store {
     pub fn record(&mut self, hit: Saved, checker: &mut Checker, seed: Option<u64>) -> Result<Option<(Saved, PathBuf)>> {
         let cause = hit.cause();
         let same = self.find(&cause);
-        let alike = same.or_else(|| self.entries().iter().position(|entry| entry.cause.resembles(&cause)));
+        let resembled = || self.entries().iter().position(|entry| entry.cause.resembles(&cause));
+        let alike = same.or_else(|| self.find_by_uses(&cause)).or_else(resembled);
         let share = if same.is_some() { SHARE_FOR_SAME } else { SHARE_FOR_ALIKE };
         let spent = if same.is_some() { self.time_on_same } else { self.time_on_alike };
         // Only reducing it can show whether it should fail the run.
@@ -191,7 +194,7 @@ impl Store {
         }
         let entry = self.entry(&reduced, file, seed, start.elapsed());
         let path = self.path(&entry);
-        if let Some(at) = self.find(&entry.cause) {
+        if let Some(at) = self.find(&entry.cause).or_else(|| self.find_by_uses(&entry.cause)) {
             // It is absent unless it was written above.
             let _ = fs::remove_file(path);
             return self.merge(at, &reduced, entry).map(|()| None);
@@ -207,6 +210,12 @@ impl Store {
     fn find(&self, cause: &Cause) -> Option<usize> {
         let is_known = self.known.covers(cause);
         self.entries().iter().position(|entry| entry.cause.explains(cause) && (is_known || !entry.known))
+    }
+
+    /// The entry of the known bug whose features the hit has, as a large program may by chance.
+    fn find_by_uses(&self, cause: &Cause) -> Option<usize> {
+        let bug = self.known.by_uses(cause)?;
+        self.entries().iter().position(|entry| self.known.by_uses(&entry.cause) == Some(bug))
     }
 
     fn next_file(&self, hit: &Saved) -> String {

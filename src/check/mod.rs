@@ -2,6 +2,7 @@
 
 mod batch;
 mod checker;
+mod dialect;
 mod local;
 mod programs;
 pub(crate) mod worker;
@@ -9,6 +10,7 @@ pub(crate) mod worker;
 pub(crate) use batch::{Batch, Checked, Standing};
 pub use checker::Checker;
 pub(crate) use checker::{Checkers, Isolation};
+pub use dialect::Dialect;
 use local::{Local, Task};
 pub(crate) use programs::Programs;
 pub use programs::{Generator, Recipe};

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use wavecheck_ir::Language;
-use wavecheck_smith::{Program, Unstructured, generate_ir, mutate_hlsl, mutate_ir, seed_bytes};
+use wavecheck_smith::{Features, Profile, Program, Unstructured, generate_ir, mutate_hlsl, mutate_ir, seed_bytes};
 
+use super::Dialect;
 use crate::against::{Purpose, Subject};
-use crate::input::{Case, Shader, sources};
+use crate::input::{Case, Shader, parse_options, sources};
 use crate::sys::{Error, Result, bail};
 
 /// Inputs invented for each program. A campaign gains more from another program than from another input.
@@ -46,6 +47,29 @@ pub struct Recipe {
     pub args: Vec<String>,
     /// If empty, each seed picks its own.
     pub wave_sizes: Vec<u32>,
+    /// What generated programs use, where that is not up to the subject.
+    #[serde(default)]
+    pub dialect: Dialect,
+}
+
+impl Recipe {
+    /// What its programs may use.
+    pub(crate) fn profile(&self, subject: &dyn Subject) -> Result<Profile> {
+        let mut profile = subject.profile();
+        // What `-spirv` can express is what the generator keeps to when it picks that option itself.
+        if !profile.features.contains(Features::SPIRV_OPTION) && parse_options(&self.args)?.spirv {
+            profile.features &= Profile::SPIRV_OPT.features;
+        }
+        self.dialect.apply(profile)
+    }
+}
+
+/// A generated program less the options that the subject cannot honour, if it can do without them.
+fn fitted(shader: Shader, subject: &dyn Subject) -> Shader {
+    let options = shader.args.chunk_by(|_, next| !next.starts_with('-'));
+    let args = options.filter(|words| subject.takes_option(words)).flatten().cloned().collect();
+    let fitted = Shader { args, ..shader.clone() };
+    if fitted.args == shader.args || fitted.load().is_ok() { fitted } else { shader }
 }
 
 pub(crate) struct Programs {
@@ -76,15 +100,16 @@ impl Programs {
     }
 
     pub fn case(&self, seed: u64, subject: &dyn Subject) -> Result<Case> {
+        let profile = self.recipe.profile(subject)?;
         let mut case = match self.generator(seed, subject) {
             Generator::Mutate => self.mutant(seed)?,
             Generator::Ir => {
-                let module = generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &subject.profile());
+                let module = generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &profile);
                 Case::new(Shader::from_module(&format!("seed-{seed}.wir"), module))
             }
             Generator::Hlsl | Generator::Mixed => {
-                let Program { source, args } = Program::from_seed(seed, &subject.profile());
-                Case::new(Shader::from_text(&format!("seed-{seed}.hlsl"), source, args))
+                let Program { source, args } = self.recipe.dialect.program(seed, &profile);
+                Case::new(fitted(Shader::from_text(&format!("seed-{seed}.hlsl"), source, args), subject))
             }
         };
         case.shader.args.extend_from_slice(&self.recipe.args);
@@ -92,6 +117,9 @@ impl Programs {
         (case.inputs.seed, case.inputs.count, case.inputs.fuel) = (seed, Some(INPUTS), Some(FUEL));
         case.inputs.wave_sizes.clone_from(&self.recipe.wave_sizes);
         subject.vary(&mut case, seed);
+        if let Some(drawn) = case.passes.as_mut().filter(|_| self.recipe.passes.is_none()) {
+            self.recipe.dialect.switch_off(drawn, seed);
+        }
         Ok(case)
     }
 

@@ -8,7 +8,7 @@ use clap::{Args, Parser, Subcommand};
 use wavecheck_oracle::WAVE_SIZES;
 
 use crate::campaign::{Shard, parse_seeds};
-use crate::check::{Generator, Recipe};
+use crate::check::{Dialect, Generator, Recipe};
 use crate::input::{Setting, Setup};
 use crate::run::EngineKind;
 use crate::sys::{Error, Limits, Result, parallel};
@@ -237,7 +237,8 @@ pub(super) struct OwnPasses {
 #[derive(Args)]
 #[command(next_help_heading = "What to check")]
 pub(super) struct SubjectOptions {
-    /// spirv-opt, glslang, dxc, vulkan or wasm; NAME=PATH; or a command with {hlsl} or {spirv}, and {out}
+    /// dxc, glslang, slang, clang, spirv-opt, spirv-cross, spirv-cross-hlsl, naga, vulkan or wasm; NAME=PATH; a preset in
+    /// wavecheck.toml; or a command with {hlsl} or {spirv}, and {out}
     #[arg(long, value_name = "TOOL")]
     against: Option<String>,
     /// A pass or a tool that takes longer has hung; `check` also gives up on a shader after it [default: 10s; for a shader, 60s]
@@ -312,8 +313,29 @@ pub(super) struct Gen {
     /// Mutate one of these shaders, or one under these folders
     #[arg(long, value_name = "PATH")]
     pub corpus: Vec<PathBuf>,
+    /// Keep away from these findings, as `fuzz` does
+    #[arg(long, value_name = "PATH")]
+    pub known: Vec<PathBuf>,
+    #[command(flatten)]
+    pub features: FeatureOptions,
     #[command(flatten)]
     pub subject: SubjectOptions,
+}
+
+#[derive(Args)]
+pub(super) struct FeatureOptions {
+    /// Use these features of the generator, though the tool is not thought to have them
+    #[arg(long, value_name = "FEATURE,...", value_delimiter = ',')]
+    with: Vec<String>,
+    /// Leave out these features, such as doubles or mesh-stages; a wrong name lists them all
+    #[arg(long, value_name = "FEATURE,...", value_delimiter = ',')]
+    without: Vec<String>,
+}
+
+impl FeatureOptions {
+    pub fn dialect(&self) -> Dialect {
+        Dialect::new(self.with.clone(), self.without.clone())
+    }
 }
 
 #[derive(Args)]
@@ -345,6 +367,11 @@ pub(super) struct Fuzz {
     /// The most time to spend on reducing one finding
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = time)]
     pub reduce_time: Duration,
+    #[command(flatten)]
+    pub features: FeatureOptions,
+    /// Do not begin by learning which features the tool refuses
+    #[arg(long)]
+    pub no_probe: bool,
     #[command(flatten)]
     pub subject: SubjectOptions,
     #[command(flatten)]
@@ -421,12 +448,12 @@ impl OwnPasses {
 impl SubjectOptions {
     pub fn setup(&self) -> Setup {
         let limits = Limits { time: self.timeout.unwrap_or(Limits::default().time), memory: self.memory_limit << 20 };
-        Setup { against: self.against.clone(), limits, ..self.own.setup() }
+        Setup { against: self.against.as_deref().map(crate::against::as_typed), limits, ..self.own.setup() }
     }
 
-    pub fn recipe(&self, generator: Generator, corpus: &[PathBuf], context: &super::Context) -> Recipe {
+    pub fn recipe(&self, generator: Generator, corpus: &[PathBuf], dialect: Dialect, context: &super::Context) -> Recipe {
         let (args, wave_sizes) = (context.args.clone(), context.wave_sizes.clone());
-        Recipe { generator, corpus: corpus.into(), passes: self.own.list(), args, wave_sizes }
+        Recipe { generator, corpus: corpus.into(), passes: self.own.list(), args, wave_sizes, dialect }
     }
 }
 

@@ -24,8 +24,11 @@ pub(super) fn generate(args: &Gen, context: &Context) -> Result<Exit> {
         (false, true) => Generator::Hlsl,
         (false, false) => Generator::Mutate,
     });
-    let (recipe, seed) = (args.subject.recipe(generator, &args.corpus, context), context.seed.unwrap_or(0));
-    let mut case = context.checkers(true).get(&args.subject.setup())?.generate(&recipe, seed)?.standalone();
+    let mut recipe = args.subject.recipe(generator, &args.corpus, args.features.dialect(), context);
+    let (seed, mut checkers) = (context.seed.unwrap_or(0), context.checkers(true));
+    let checker = checkers.get(&args.subject.setup())?;
+    recipe.dialect.steer(&Known::read(&args.known)?, checker.subject())?;
+    let mut case = checker.generate(&recipe, seed)?.standalone();
     if args.generator.is_none() {
         case.passes = recipe.passes;
     }
@@ -57,7 +60,7 @@ pub(super) fn fuzz(args: &Fuzz, context: &Context) -> Result<Exit> {
     let Context { console, .. } = context;
     let campaign = Campaign {
         setup: args.subject.setup(),
-        recipe: args.subject.recipe(args.generator, &args.corpus, context),
+        recipe: args.subject.recipe(args.generator, &args.corpus, args.features.dialect(), context),
         seeds: args.seeds.clone().unwrap_or(context.seed.unwrap_or(0)..u64::MAX),
         shard: args.shard.unwrap_or(Shard::WHOLE),
         time: args.time,
@@ -66,10 +69,12 @@ pub(super) fn fuzz(args: &Fuzz, context: &Context) -> Result<Exit> {
         folder: args.out.clone(),
         known: Known::read(&args.known)?,
         budget: Budget { time: args.reduce_time, interrupt: cleanup::wind_down_on_signals()? },
+        probes: !args.no_probe,
     };
     let mut progress = None;
     let Ended { state, own, failure } =
         campaign.run(&context.checkers(args.workers.in_process), |event| match event {
+            Event::Probing => console.remark("Learning what the tool accepts; --no-probe skips this."),
             Event::Started(state, seeds) => progress = Some(Progress::start(&campaign, state, seeds, console)),
             Event::Checked(state) => progress.iter_mut().for_each(|progress| progress.update(state)),
             Event::Found(saved, path) => {
@@ -149,7 +154,7 @@ impl<'a> Progress<'a> {
     }
 }
 
-fn summary(State { tally, entries, .. }: &State, campaign: &Campaign) -> String {
+fn summary(State { tally, entries, refused, .. }: &State, campaign: &Campaign) -> String {
     let mut lines = vec![format!(
         "{STRONG}{} in {:.1} s{STRONG:#} ({:.0} a second), {} conclusive, median {}",
         count(tally.programs, "program"),
@@ -158,6 +163,8 @@ fn summary(State { tally, entries, .. }: &State, campaign: &Campaign) -> String 
         percent(tally.conclusive_share()),
         count(tally.median_instructions() as u64, "instruction")
     )];
+    let refused = refused.as_ref().filter(|names| !names.is_empty());
+    lines.extend(refused.map(|names| printable(format_args!("The probe added --without {}", names.join(",")))));
     let cells: Vec<String> = tally
         .compared_passes()
         .map(|(pass, count)| format!("{:>6} {:<30}", percent(count.share()), printable(pass)))
@@ -187,7 +194,7 @@ fn summary(State { tally, entries, .. }: &State, campaign: &Campaign) -> String 
     lines.join("\n")
 }
 
-fn campaign_json(State { tally, entries, .. }: &State, campaign: &Campaign) -> Value {
+fn campaign_json(State { tally, entries, refused, .. }: &State, campaign: &Campaign) -> Value {
     let listed = |known: bool| -> Vec<Value> {
         let with_path = |entry: &Entry| {
             let mut json = json!(entry);
@@ -199,6 +206,6 @@ fn campaign_json(State { tally, entries, .. }: &State, campaign: &Campaign) -> V
     json!({
         "programs": tally.programs, "conclusive": tally.conclusive, "seconds": tally.seconds, "findings": listed(false),
         "known": listed(true), "passes": tally.passes, "inconclusive": tally.ranked_reasons(),
-        "median_instructions": tally.median_instructions(),
+        "median_instructions": tally.median_instructions(), "refused": refused.as_deref().unwrap_or_default(),
     })
 }

@@ -45,6 +45,7 @@ pub(super) fn hunt(args: &Faults, context: &Context) -> Result<Exit> {
             folder: args.out.as_deref().unwrap_or(scratch.path()).join(fault.name()),
             known: Known::default(),
             budget: budget.clone(),
+            probes: false,
         };
         let ended = campaign.run(&context.checkers(args.workers.in_process), |_| {});
         if budget.is_interrupted() {

@@ -162,7 +162,8 @@ impl<'a> Results<'a> {
             let [Checked { case: Some(case), result: Ok(outcome), .. }] = &checks[..] else {
                 bail!("--dump-pipeline takes one shader with one entry point; pick one with -E");
             };
-            files::write(path, first_pipeline(outcome.witness.as_ref().unwrap_or(case))?.to_string())?;
+            let pipeline = first_pipeline(outcome.witness.as_ref().unwrap_or(case))?;
+            files::write(path, crate::input::PipelineFile::of(&pipeline).text)?;
         }
         for (side, files) in self.unpaired.iter().flat_map(|only| [("BEFORE", &only.before), ("AFTER", &only.after)]) {
             let mut names = Vec::from_iter(files.iter().take(MOST_LISTED).map(|file| printable(file.display())));

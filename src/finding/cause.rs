@@ -5,14 +5,22 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use wavecheck_ir::Language;
 
 use super::ops::Footprint;
-use super::{DIFF, Finding, Kind};
-use crate::input::TEMPLATE;
+use super::{Finding, Kind, uses};
+use crate::input::Shader;
 use crate::sys::{Error, Result, bail, process};
 
-/// The subjects whose findings compare the ends of a whole compiler, and not of one pass.
-const WHOLE_COMPILERS: [&str; 3] = [TEMPLATE, DIFF, "glslang"];
+/// The subjects whose findings are about one pass or one engine. Any other is a compiler that is judged as a whole.
+const IN_PARTS: [&str; 5] = ["wavecheck", "spirv-opt", DXC, "vulkan", "wasm"];
+const DXC: &str = "dxc";
+/// What stands for DXC's pass when no optional one is to blame, and the finding is not known to depend on the level.
+pub(crate) const DISAGREEMENT: &str = "front-end-or-lowering";
+/// The same, when it shows at one optimisation level and not at another.
+pub(crate) const LOWERING: &str = "lowering";
+/// In a known cause, stands for any pass.
+const ANY_PASS: &str = "*";
 /// Stands for an empty set of ops in a cause's text.
 const NO_OPS: &str = "none";
 
@@ -28,6 +36,17 @@ pub struct Cause {
     details: BTreeSet<String>,
     /// For a wrong result, what the pass touched: see [`super::ops::touched`].
     ops: BTreeSet<String>,
+    /// What the shader uses of HLSL, where the subject's bugs are told apart by that.
+    uses: BTreeSet<String>,
+}
+
+/// Whether a finding in the pass `found` is one in the pass that a file names.
+pub(crate) fn is_same_pass(named: &str, found: &str) -> bool {
+    named == found || named == ANY_PASS || (named, found) == (DISAGREEMENT, LOWERING)
+}
+
+fn kind_named(name: &str) -> Result<Kind> {
+    name.parse().map_err(|_| Error::new(format!("`{name}` is not a kind of finding")))
 }
 
 fn symptom(kind: Kind) -> Kind {
@@ -81,7 +100,42 @@ impl Cause {
         // Where no pass is to blame, the features of the language stand for ops, and tell lost marks apart too.
         let has_features = symptom == Kind::Precision && finding.changes.lines.is_empty() && finding.rules.is_empty();
         let ops = if symptom == Kind::Value || has_features { finding.changes.ops.clone() } else { [].into() };
-        Self { subject: subject.into(), pass: finding.pass.clone(), symptom, details: finding.details(), ops }
+        let (subject, pass) = (subject.into(), finding.pass.clone());
+        Self { subject, pass, symptom, details: finding.details(), ops, uses: [].into() }
+    }
+
+    /// The same cause, with what the finding's shader says about it.
+    pub(crate) fn in_shader(self, shader: &Shader) -> Self {
+        let is_telling = (self.subject == DXC || self.is_of_a_whole()) && shader.language() == Language::Hlsl;
+        Self { uses: shader.text().filter(|_| is_telling).map(uses::of).unwrap_or_default(), ..self }
+    }
+
+    /// Every finding of a kind, in `pass` or else in any, whose shader uses all of `uses`.
+    pub(super) fn outline(subject: &str, pass: Option<&str>, kind: &str, uses: BTreeSet<String>) -> Result<Self> {
+        let (subject, pass) = (subject.into(), pass.unwrap_or(ANY_PASS).into());
+        Ok(Self { subject, pass, symptom: symptom(kind_named(kind)?), details: [].into(), ops: [].into(), uses })
+    }
+
+    pub(crate) fn subject(&self) -> &str {
+        &self.subject
+    }
+
+    pub(crate) fn pass(&self) -> &str {
+        &self.pass
+    }
+
+    pub(crate) fn uses(&self) -> &BTreeSet<String> {
+        &self.uses
+    }
+
+    fn is_of_a_whole(&self) -> bool {
+        !IN_PARTS.contains(&self.subject.as_str())
+    }
+
+    /// Whether what its shader uses is all that there is to know it by.
+    fn goes_by_uses(&self) -> bool {
+        let has_no_pass = self.is_of_a_whole() || [DISAGREEMENT, LOWERING].contains(&self.pass.as_str());
+        has_no_pass && self.details.is_empty() && !self.uses.is_empty()
     }
 
     /// Whether `other` is this bug, beyond reasonable doubt. Reduced findings match far more often than others.
@@ -94,7 +148,9 @@ impl Cause {
             self.details.is_subset(&other.details) && !self.ops.is_empty() && self.ops == other.ops
         } else if !self.details.is_empty() {
             own.meets(&others)
-        } else if WHOLE_COMPILERS.contains(&self.subject.as_str()) {
+        } else if self.goes_by_uses() {
+            uses::are_alike(&self.uses, &other.uses) && (own.meets(&others) || self.uses.len() > 1)
+        } else if self.is_of_a_whole() {
             own.is_like_in_a_compiler(&others)
         } else {
             own.is_like_in_a_pass(&others)
@@ -103,19 +159,22 @@ impl Cause {
 
     /// Whether `other` could turn out to be this bug once it is reduced.
     pub(crate) fn resembles(&self, other: &Self) -> bool {
-        self.shares_symptom(other)
-            && agree(&self.details, &other.details)
-            && (self.ops.is_empty() || Footprint::of(&self.ops).meets(&Footprint::of(&other.ops)))
+        let has_its_marks = match self.goes_by_uses() {
+            true => self.uses.is_subset(&other.uses),
+            false => self.ops.is_empty() || Footprint::of(&self.ops).meets(&Footprint::of(&other.ops)),
+        };
+        self.shares_symptom(other) && agree(&self.details, &other.details) && has_its_marks
     }
 
     /// Whether it is the same kind of finding in the same pass.
     fn shares_symptom(&self, other: &Self) -> bool {
-        (&self.subject, &self.pass, self.symptom) == (&other.subject, &other.pass, other.symptom)
+        (&self.subject, self.symptom) == (&other.subject, other.symptom) && is_same_pass(&self.pass, &other.pass)
     }
 
-    /// Whether `other` fits, if no details stand for any and the ops are not looked at.
+    /// Whether `other` has these details or, if there are none, uses all that this does. The ops are not looked at.
     pub(super) fn outlines(&self, other: &Self) -> bool {
-        self.shares_symptom(other) && (self.details.is_empty() || self.details == other.details)
+        let fits = if self.details.is_empty() { self.uses.is_subset(&other.uses) } else { self.details == other.details };
+        self.shares_symptom(other) && fits
     }
 }
 
@@ -127,10 +186,12 @@ impl fmt::Display for Cause {
         // In a list, a line with no ops would match any.
         let needs_ops = self.symptom == Kind::Value || self.details.is_empty();
         match ops[..] {
-            [] if needs_ops => write!(f, " ops={NO_OPS}"),
-            [] => Ok(()),
-            _ => write!(f, " ops={}", ops.join(",")),
+            [] if needs_ops => write!(f, " ops={NO_OPS}")?,
+            [] => {}
+            _ => write!(f, " ops={}", ops.join(","))?,
         }
+        let uses = Vec::from_iter(self.uses.iter().map(String::as_str));
+        if uses.is_empty() { Ok(()) } else { write!(f, " uses={}", uses.join(",")) }
     }
 }
 
@@ -140,17 +201,16 @@ impl FromStr for Cause {
     fn from_str(line: &str) -> Result<Self> {
         let words = shlex::split(line).unwrap_or_default();
         let [subject, pass, kind, fields @ ..] = &words[..] else {
-            bail!("expected `SUBJECT PASS KIND [detail=TEXT] [ops=A,B]`");
+            bail!("expected `SUBJECT PASS KIND [detail=TEXT] [ops=A,B] [uses=A,B]`");
         };
-        let Ok(kind) = kind.parse() else { bail!("`{kind}` is not a kind of finding") };
-        let (subject, pass) = (subject.clone(), pass.clone());
-        let mut cause = Self { subject, pass, symptom: symptom(kind), details: [].into(), ops: [].into() };
+        let mut cause = Self::outline(subject, Some(pass), kind, [].into())?;
         for field in fields {
             match field.split_once('=') {
                 Some(("detail", detail)) => _ = cause.details.insert(detail.into()),
                 Some(("ops", NO_OPS)) => {}
                 Some(("ops", ops)) => cause.ops = ops.split(',').map(Into::into).collect(),
-                _ => bail!("expected `detail=TEXT` or `ops=A,B`, found `{field}`"),
+                Some(("uses", uses)) => cause.uses = uses.split(',').map(Into::into).collect(),
+                _ => bail!("expected `detail=TEXT`, `ops=A,B` or `uses=A,B`, found `{field}`"),
             }
         }
         Ok(cause)
@@ -191,6 +251,11 @@ mod tests {
             ("spirv-opt ssa value ops=read,var,write", "spirv-opt ssa value ops=insert,read,var,write", false),
             ("command cc value ops=control,frac,write", "command cc value ops=control,udiv,write", false),
             ("command cc value ops=control,frac,write", "command cc value ops=frac,var", true),
+            ("slang cc value ops=var uses=msad4", "slang cc value ops=and,var uses=cbuffer,msad4", true),
+            ("slang cc value ops=and,var uses=msad4", "slang cc value ops=and,var uses=firstbithigh", false),
+            ("slang cc value ops=var uses=matrix", "slang cc value ops=var uses=matrix,mul", false),
+            ("slang cc value ops=frac", "slang cc value ops=frac uses=frac", true),
+            ("dxc front-end-or-lowering value ops=frac", "dxc lowering value ops=frac", true),
             ("wavecheck fold value detail=a ops=shl", "wavecheck fold value detail=a ops=or,shl", true),
             ("wavecheck fold value detail=a ops=shl", "wavecheck fold value detail=a ops=frac", false),
             ("wavecheck fold value detail=a ops=none", "wavecheck fold value detail=a detail=b ops=none", false),

@@ -9,12 +9,13 @@ mod ops;
 mod outcome;
 mod saved;
 mod story;
+pub(crate) mod uses;
 
 use serde::{Deserialize, Serialize};
 pub use wavecheck_oracle::Kind;
 
 pub use cause::Cause;
-pub(crate) use cause::{agree, gist};
+pub(crate) use cause::{DISAGREEMENT, LOWERING, agree, gist, is_same_pass};
 pub use changes::{Change, Changes};
 pub(crate) use concerns::Concern;
 pub use known::Known;

@@ -26,7 +26,7 @@ impl PipelineFile {
 
     /// The text of a pipeline, with all its data.
     pub fn of(pipeline: &Pipeline) -> Self {
-        Self { path: "pipeline.yaml".into(), text: pipeline.to_string() }
+        Self { path: "pipeline.yaml".into(), text: listed_by_set(pipeline.clone()).to_string() }
     }
 
     pub(crate) fn parse(&self) -> Result<Pipeline> {
@@ -53,6 +53,25 @@ impl PipelineFile {
             format!("{}: {message}", self.path)
         })
     }
+}
+
+/// Puts each resource in the list of its Vulkan set, which is how `offloader` learns the set. Lists that stand for root
+/// parameters stay as they are, and so do sets past any device's.
+fn listed_by_set(mut pipeline: Pipeline) -> Pipeline {
+    const MOST_SETS: u32 = 32;
+    if !pipeline.root_parameters.is_empty() || pipeline.resources().any(|(set, _)| set >= MOST_SETS) {
+        return pipeline;
+    }
+    let mut sets = vec![Vec::new(); pipeline.sets.len()];
+    for (position, list) in pipeline.sets.into_iter().enumerate() {
+        for mut resource in list {
+            let set = resource.vulkan.as_mut().and_then(|at| at.set.take()).map_or(position, |set| set as usize);
+            sets.resize(sets.len().max(set + 1), Vec::new());
+            sets[set].push(resource);
+        }
+    }
+    pipeline.sets = sets;
+    pipeline
 }
 
 /// What a shader is run on.

@@ -9,6 +9,7 @@ mod document;
 mod expectation;
 pub(crate) mod pairs;
 mod place;
+mod preset;
 pub(crate) mod project;
 mod setting;
 mod setup;
@@ -22,6 +23,7 @@ pub(crate) use document::{DETAILS_PART, Document, FINDING_EXTENSION, FINDING_FOR
 pub(crate) use expectation::Expectation;
 pub use expectation::Verdict;
 pub use place::{Place, Warning, WarningKind};
+pub(crate) use preset::Preset;
 pub(crate) use project::Variant;
 pub use setting::Setting;
 pub(crate) use setup::TEMPLATE;

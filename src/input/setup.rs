@@ -11,7 +11,8 @@ pub(crate) const TEMPLATE: &str = "command";
 /// Which subject to check, and how.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
-    /// A tool's `NAME`, `NAME=PATH`, or a command template. Without it, the subject is our own passes.
+    /// A tool's `NAME` or `NAME=PATH`, a preset's `NAME=FILE.toml`, or a command template. Without it, the subject is our
+    /// own passes.
     pub against: Option<String>,
     /// The planted fault to switch on in our passes.
     pub fault: Option<String>,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::finding::{Finding, Kind, Saved, printable};
+use crate::finding::{DISAGREEMENT, Finding, Kind, Saved, printable};
 use crate::input::Shader;
 use crate::sys::process;
 
@@ -77,7 +77,12 @@ fn outcome(finding: &Finding) -> String {
 /// A title, and the text under it.
 pub(crate) fn render(saved: &Saved) -> (String, String) {
     let Saved { finding, case, subject, version, .. } = saved;
-    let title = format!("{} from {}", wording(finding.kind).0, span(&finding.pass));
+    let title = match finding.kind {
+        Kind::Value | Kind::Undefined if finding.pass == DISAGREEMENT => {
+            format!("{} and wavecheck disagree on what a shader means", span(subject))
+        }
+        kind => format!("{} from {}", wording(kind).0, span(&finding.pass)),
+    };
     let version = version.as_deref().map(|version| format!(", version {}", span(version)));
     let mut text = format!("# {title}\n\nSeen in {}{}.\n\n## Shader\n\n", span(subject), version.unwrap_or_default());
     text += &shader(if case.after.is_some() { "before" } else { "shader" }, &case.shader);

@@ -73,12 +73,24 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    /// The first lines of what the program had to say about a failure.
+    /// What the program had to say about a failure: from its first error on, or else from the start.
     pub fn complaint(&self) -> String {
         const LINES: usize = 6;
-        let said = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
-        said.trim().lines().take(LINES).map(clipped).collect::<Vec<_>>().join("\n")
+        let streams = [&self.stderr, &self.stdout].map(|text| text.trim());
+        let from_error = streams.iter().find_map(|text| Some((*text, text.lines().position(is_error)?)));
+        let (said, first) = from_error.unwrap_or((streams[usize::from(streams[0].is_empty())], 0));
+        said.lines().skip(first).take(LINES).map(clipped).collect::<Vec<_>>().join("\n")
     }
+}
+
+/// Whether a line opens an error, as `a.hlsl:1:2: error: …`, `ERROR: …`, `error[E1]: …` or `a(1): error 30: …` do.
+fn is_error(line: &str) -> bool {
+    let line = clipped(line).to_lowercase();
+    line.split_once("error").is_some_and(|(before, after)| {
+        let has_code = after.split_once(':').is_some_and(|(code, _)| code.trim().len() < 10 && !code.trim().contains(' '));
+        // A line of quoted source follows a bar.
+        has_code && !before.contains("warning") && !before.contains('|') && !before.ends_with(char::is_alphanumeric)
+    })
 }
 
 /// As much of a line from a program as is worth keeping.

@@ -8,7 +8,7 @@ use super::filecheck::Checks;
 use super::{NotPassed, Settings, Tested};
 use crate::against::Passes;
 use crate::check::Checkers;
-use crate::finding::{Outcome, Required};
+use crate::finding::{Outcome, Required, is_same_pass};
 use crate::input::{Document, Expectation, Setup, Shader, Verdict};
 use crate::sys::{Error, files};
 
@@ -72,7 +72,7 @@ fn compare(outcome: &Outcome, expected: &Expectation) -> Tested {
     })?;
     if outcome.verdict == Verdict::Differs {
         let mut findings = outcome.findings.iter();
-        let in_pass = expected.pass.iter().all(|pass| outcome.findings.iter().any(|finding| finding.pass == *pass));
+        let in_pass = expected.pass.iter().all(|pass| outcome.findings.iter().any(|finding| is_same_pass(pass, &finding.pass)));
         let of_kind = expected.kinds.is_empty() || findings.any(|finding| expected.kinds.contains(&finding.kind));
         ensure(in_pass && of_kind, || format!("expected another pass or kind, got: {}", describe(outcome)))?;
     }

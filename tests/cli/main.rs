@@ -14,6 +14,8 @@ mod library;
 mod limits;
 #[cfg(unix)]
 mod nights;
+#[cfg(unix)]
+mod presets;
 mod projects;
 #[cfg(unix)]
 mod recorded;

@@ -5,7 +5,7 @@ use crate::choices::Choices;
 bitflags::bitflags! {
     /// Parts of the language and of the execution model. Each program uses its own subset.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Features: u64 {
+    pub struct Features: u128 {
         /// Signed integers.
         const SIGNED = 1 << 0;
         /// Floats whose arithmetic is exact, so that they may decide branches.
@@ -124,8 +124,27 @@ bitflags::bitflags! {
         const RAY_QUERIES = 1 << 57;
         /// Vulkan's buffer addresses.
         const ADDRESSES = 1 << 58;
+        /// Casting a scalar to a struct, which sets every member.
+        const STRUCT_CASTS = 1 << 100;
+        /// Statics without an initialiser, which are zero.
+        const ZEROED_STATICS = 1 << 101;
     }
 }
+
+impl Features {
+    /// The name of each, as a user writes it: `int-64` for [`Features::INT_64`].
+    pub fn names(self) -> impl Iterator<Item = String> {
+        self.iter_names().map(|(name, _)| name.to_lowercase().replace('_', "-"))
+    }
+
+    /// The feature that a user writes so.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::from_name(&name.to_uppercase().replace('-', "_"))
+    }
+}
+
+/// What every program may use, where the profile allows it.
+const UNDRAWN: Features = Features::STRUCT_CASTS.union(Features::ZEROED_STATICS);
 
 /// How many programs in a hundred use each feature, where the profile allows it.
 const POPULARITY: &[(Features, u32)] = &[
@@ -271,7 +290,7 @@ impl Profile {
 
     /// The subset that one program uses. Leaving features out makes the rest meet more often.
     pub(crate) fn draw(&self, choices: &mut Choices) -> Features {
-        let mut drawn = Features::empty();
+        let mut drawn = UNDRAWN;
         for group in POPULARITY.chunks(24) {
             for &(feature, popularity) in group {
                 drawn.set(

@@ -4,13 +4,12 @@ use std::time::{Duration, Instant};
 
 use super::complaint::Complaint;
 use super::pipeline::{self, Culprit, Showing};
-use super::{Job, features};
-use crate::finding::{Changes, Finding, Kind, gist};
+use super::Job;
+use crate::finding::{Changes, DISAGREEMENT, Finding, Kind, LOWERING, uses};
 use crate::input::{Case, Verdict};
 use crate::sys::{About, Output, ProcessEnd, Program, Result};
 
-/// What stands for the pass when no optional one is to blame.
-const LOWERING: &str = "front-end-or-lowering";
+/// What stands for the pass when DXC fails before any.
 const FRONT_END: &str = "front-end";
 /// What stands for the passes of spirv-opt that DXC runs.
 const SPIRV_OPTIMISER: &str = "spirv-opt";
@@ -77,6 +76,42 @@ impl Job<'_> {
         }
     }
 
+    /// Whether it goes wrong in the same way at the other end of the optimisation levels.
+    fn shows_at_other_level(&self, symptom: Symptom<'_>) -> Result<(&'static str, Showing)> {
+        let level = if self.case.shader.options()?.opt_level == 0 { "-O3" } else { "-Od" };
+        let is_level = |word: &&String| ["-Od", "-O0", "-O1", "-O2", "-O3"].contains(&word.as_str());
+        let others = self.args.iter().filter(|word| !is_level(word)).map(String::as_str);
+        let unchecked = matches!(symptom, Symptom::Differs(..)).then_some("-Vd");
+        let output = self.tools.dxc.run([level].into_iter().chain(unchecked).chain(others), self.folder)?;
+        let showing = match (symptom, Complaint::of(&output)) {
+            (Symptom::Differs(kind, witness), None) => self.shows(&output, kind, witness),
+            (Symptom::Rejected(_), None) => Showing::Cured,
+            (Symptom::Rejected(objection), Some(other)) if other.is_like(objection) => Showing::Symptom,
+            _ => Showing::Unclear,
+        };
+        Ok((level, showing))
+    }
+
+    /// The blame where no optional pass has it, given how the shader fares at another level.
+    fn blame_without_pass(&self, symptom: Symptom<'_>, (level, showing): (&str, Showing)) -> Blame {
+        let (pass, note) = match (showing, symptom) {
+            (Showing::Cured, _) => (
+                LOWERING,
+                format!("it does not show at {level}, so a pass that DXC cannot do without at this level is to blame"),
+            ),
+            (Showing::Symptom, Symptom::Differs(..)) => (
+                DISAGREEMENT,
+                format!(
+                    "the two front ends disagree: it shows at {level} too, so DXC reads or \
+                     lowers the source otherwise than wavecheck does, and either may be wrong"
+                ),
+            ),
+            _ => (DISAGREEMENT, "no optional pass is to blame, so DXC's front end or lowering is".into()),
+        };
+        let ops = uses::of(self.case.shader.text().unwrap_or(""));
+        Blame { changes: Some(Changes { ops, ..Changes::default() }), ..Blame::on(pass, note) }
+    }
+
     /// With `-spirv`, DXC's passes are spirv-opt's, and `-fcgl` stops before them.
     pub(super) fn blame_for_spirv(&self, symptom: Symptom<'_>) -> Result<Blame> {
         let output = self.compile(&["-fcgl", "-Vd"])?;
@@ -88,6 +123,9 @@ impl Job<'_> {
         };
         let hint = "`check --against spirv-opt` on the output of -fcgl looks for the pass";
         let blame = match showing {
+            Showing::Symptom if matches!(symptom, Symptom::Differs(..)) => {
+                Blame::on(FRONT_END, "the two front ends disagree: it shows with -fcgl, before any pass")
+            }
             Showing::Symptom => Blame::on(FRONT_END, "it shows with -fcgl, before any pass"),
             Showing::Cured => Blame::on(SPIRV_OPTIMISER, format!("it does not show with -fcgl; {hint}")),
             Showing::Unclear => Blame::nobody(hint),
@@ -109,6 +147,14 @@ pub(super) struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     pub fn blame(job: &'a Job<'a>, symptom: Symptom<'a>) -> Result<Blame> {
+        let is_crash = matches!(symptom, Symptom::Crash { .. });
+        // While a disagreement is reduced, and where there is no dxopt, one more compilation settles it.
+        if !is_crash && (job.tools.dxopt.is_none() || job.case.suspects.iter().any(|pass| pass == DISAGREEMENT)) {
+            let other = job.shows_at_other_level(symptom)?;
+            if other.1 == Showing::Symptom {
+                return Ok(job.blame_without_pass(symptom, other));
+            }
+        }
         let start = Instant::now();
         let input = job.compile(&["-fcgl"])?;
         if input.ending != ProcessEnd::Success {
@@ -135,14 +181,7 @@ impl<'a> Replay<'a> {
         };
         Ok(match culprit {
             Culprit::NotShown => Blame::nobody("it does not show when dxopt runs the same passes, so none is named"),
-            Culprit::Lowering => Blame {
-                changes: Some(Changes {
-                    lines: Vec::new(),
-                    ops: features::of(job.case.shader.text().unwrap_or("")),
-                    ..Changes::default()
-                }),
-                ..Blame::on(LOWERING, "no optional pass is to blame, so DXC's front end or lowering is")
-            },
+            Culprit::Lowering => job.blame_without_pass(symptom, job.shows_at_other_level(symptom)?),
             Culprit::Pass { name, wrong, cured } => replay.convict(name, &wrong, &cured)?,
         })
     }
@@ -188,7 +227,7 @@ impl<'a> Replay<'a> {
         self.write(OUTPUT_FILE, dxil)?;
         Ok(match Complaint::of(&dxv.run([OUTPUT_FILE], self.job.folder)?) {
             None => Showing::Cured,
-            Some(other) if gist(&other.to_string()) == gist(&objection.to_string()) => Showing::Symptom,
+            Some(other) if other.is_like(objection) => Showing::Symptom,
             Some(_) => Showing::Unclear,
         })
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::finding::gist;
 use crate::sys::{Output, ProcessEnd, clipped};
 
 /// What DXC prints, in lower case, when it has caught its own crash.
@@ -77,6 +78,11 @@ impl Complaint {
             }
             _ => Self::Refusal(message),
         })
+    }
+
+    /// Whether it says the same but for names and numbers.
+    pub fn is_like(&self, other: &Self) -> bool {
+        gist(&self.to_string()) == gist(&other.to_string())
     }
 }
 

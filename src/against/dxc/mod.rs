@@ -2,7 +2,6 @@
 
 mod blame;
 mod complaint;
-mod features;
 mod pipeline;
 
 use std::path::{Path, PathBuf};
@@ -18,9 +17,9 @@ use super::Subject;
 use super::build::with_libraries;
 use super::options::ToolOptions;
 use super::output::{self, Unread};
-use crate::against::{Trial, latitude};
+use crate::against::{Trial, latitude, lines};
 use crate::finding::{Finding, Kind, Outcome};
-use crate::input::{Case, find_dxc};
+use crate::input::{Case, Shader, find_dxc};
 use crate::sys::{Limits, Output, ProcessEnd, Program, Result, Scratch, bail, clipped, files, process};
 
 pub(super) const NAME: &str = "dxc";
@@ -40,6 +39,16 @@ pub(super) fn open(path: Option<&Path>, limits: Limits) -> Result<Box<dyn Subjec
     // One from another folder could belong to another version.
     let beside = |name| Program::find(name, dxc.path.parent(), "", limits).ok();
     Ok(Box::new(Dxc { dxopt: beside("dxopt"), dxv: beside("dxv"), dxc }))
+}
+
+/// What DXC's validator has against another compiler's DXIL, if the source cannot have earned it.
+pub(super) fn objection(dxv: &Program, dxil: &Shader) -> Result<Option<String>> {
+    let scratch = Scratch::new()?;
+    let file = dxil.write_into(scratch.path())?;
+    Ok(match Complaint::of(&dxv.run([file], scratch.path())?) {
+        Some(Complaint::Invalid { message, blames_compiler: true }) => Some(message),
+        _ => None,
+    })
 }
 
 /// One shader, set up in a folder for DXC and its tools.
@@ -84,7 +93,7 @@ impl<'a> Job<'a> {
         let bytes =
             if self.is_spirv { files::read(&self.folder.join(SPIRV_FILE)) } else { Ok(ran.stdout.clone().into()) };
         // A run that the validator objected to may have written nothing.
-        output::read(NAME, bytes.unwrap_or_default()).map(|(_, module)| module)
+        output::read(NAME, bytes.unwrap_or_default())
     }
 
     fn check(&self) -> Result<Outcome> {
@@ -117,7 +126,16 @@ impl<'a> Job<'a> {
         first.notes.extend(objection.map(|objection| format!("DXC's validator rejects it too: {objection}")));
         self.blame(Symptom::Differs(first.kind, witness), &mut outcome.findings)?;
         outcome.steps.iter_mut().for_each(|step| step.pass.clone_from(&outcome.findings[0].pass));
+        lines::locate(&mut outcome, |witness| self.with_lines(witness))?;
         Ok(outcome)
+    }
+
+    /// The comparison when DXC keeps debug information.
+    fn with_lines(&self, witness: &Case) -> Result<Option<Outcome>> {
+        let extra: &[&str] = if self.is_spirv { &["-fspv-debug=line", "-Vd"] } else { &["-Zi", "-Qembed_debug", "-Vd"] };
+        let Ok(mut after) = self.load(&self.compile(extra)?) else { return Ok(None) };
+        lines::name_source(&mut after, &self.case.shader);
+        self.compare(witness, after).map(Some)
     }
 
     fn compare(&self, case: &Case, after: Module) -> Result<Outcome> {
@@ -180,6 +198,10 @@ impl Subject for Dxc {
     fn vary(&self, case: &mut Case, seed: u64) {
         const LEVELS: [&str; 8] = ["-O3", "-O3", "-O1", "-O3", "-Od", "-O3", "-O2", "-O3"];
         let is_level = |arg: &String| matches!(arg.as_bytes(), [b'-' | b'/', b'O', _]);
+        // Wave ops need Vulkan 1.1, and some stages need more.
+        if case.shader.options().is_ok_and(|options| options.spirv && !options.has("fspv-target-env=")) {
+            case.shader.args.push("-fspv-target-env=vulkan1.3".into());
+        }
         if !case.shader.args.iter().any(is_level) {
             case.shader.args.push(LEVELS[(seed % LEVELS.len() as u64) as usize].into());
         }

@@ -7,7 +7,7 @@ use glob::{MatchOptions, Pattern};
 use serde::Deserialize;
 use toml::Value;
 
-use crate::input::{Level, Setting, Terms};
+use crate::input::{Level, Preset, Setting, Terms};
 use crate::sys::{About, Error, Result, bail, files};
 
 const MATCHING: MatchOptions =
@@ -36,6 +36,7 @@ pub(super) struct Table {
     pub shader: Vec<Table>,
     #[serde(rename = "override")]
     pub overrides: Vec<Table>,
+    pub preset: BTreeMap<String, Preset>,
 }
 
 impl Table {
@@ -48,9 +49,13 @@ impl Table {
             if table.path.0.is_empty() {
                 bail!("each [[shader]] and [[override]] needs a `path`");
             }
-            if table.extensions.len() + table.exclude.0.len() + table.tables().count() > 0 {
-                bail!("`extensions` and `exclude` belong at the top, before any table");
+            if table.extensions.len() + table.exclude.0.len() + table.preset.len() + table.tables().count() > 0 {
+                bail!("`extensions` and `exclude` belong at the top, before any table, and a preset in [preset.NAME]");
             }
+        }
+        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        if let Some(name) = whole.preset.keys().find(|name| !is_name(name)) {
+            bail!("the name of the preset `{name}` may have only letters, digits, `-`, `_` and `.`");
         }
         let axes = || whole.tables().chain([&whole]).flat_map(|table| &table.matrix);
         if let Some((name, _)) = axes().find(|(_, values)| values.is_empty()) {

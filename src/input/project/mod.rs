@@ -11,7 +11,7 @@ use wavecheck_hlsl::Options;
 
 pub(crate) use self::build_log::Commands;
 use self::manifest::{MOST_PERMUTATIONS, Table};
-use super::{Setting, Terms, parse_options};
+use super::{Preset, Setting, Terms, parse_options};
 use crate::sys::{About, Result, bail, files, process};
 
 pub(crate) const FILE_NAME: &str = "wavecheck.toml";
@@ -40,6 +40,16 @@ pub(crate) struct Project {
 /// The folder of the nearest `wavecheck.toml` at or above `path`.
 pub(super) fn root_of(path: &Path) -> Option<PathBuf> {
     files::absolute(path).ancestors().find(|folder| folder.join(FILE_NAME).is_file()).map(Into::into)
+}
+
+/// The nearest `wavecheck.toml` at or above the working folder.
+pub(crate) fn nearest_file() -> Option<PathBuf> {
+    root_of(Path::new(".")).map(|root| files::shortest(&root.join(FILE_NAME)))
+}
+
+/// The presets of a file in the grammar of `wavecheck.toml`.
+pub(crate) fn presets(file: &Path) -> Result<std::collections::BTreeMap<String, Preset>> {
+    Ok(Table::parse(&files::read_text(file)?).about(file.display())?.preset)
 }
 
 impl Project {

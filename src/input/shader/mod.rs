@@ -264,9 +264,14 @@ impl Shader {
         if let Content::Binary(bytes) = &self.content { Some(bytes) } else { None }
     }
 
+    /// The name of the file that a tool is given.
+    pub(crate) fn name_for_tools(&self) -> String {
+        format!("shader.{}", self.extension())
+    }
+
     /// Writes the shader, in a form that needs no other file, into a tool's folder.
     pub(crate) fn write_into(&self, folder: &Path) -> Result<PathBuf> {
-        let path = folder.join(format!("shader.{}", self.extension()));
+        let path = folder.join(self.name_for_tools());
         let shader = self.standalone();
         if self.reach == Reach::OwnFile && shader.hlsl().is_some_and(includes::has_directive) {
             bail!("{}: its macros spell out an `#include`, and a finding may read no other file", self.path);

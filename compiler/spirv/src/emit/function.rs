@@ -40,6 +40,8 @@ fn is_symbolic(ty: Type) -> bool {
 impl<'e, 'm> Body<'e, 'm> {
     pub fn emit(e: &'e mut Emitter<'m>, id: Id, instance: &Instance) {
         let func = &e.module.functions[instance.function];
+        let is_entry = instance.function == e.module.entry.function;
+        let entry_name = &e.module.functions[e.module.entry.function].name;
         let (ids, places, chosen, variables, line) = Default::default();
         let mut body =
             Self { e, function: instance.function, func, flow: Flow::new(func), ids, places, chosen, variables, line };
@@ -56,7 +58,10 @@ impl<'e, 'm> Body<'e, 'm> {
         let control =
             if func.marks.contains(Marks::NOINLINE) { FunctionControl::DONT_INLINE } else { FunctionControl::NONE };
         let ty = w.declare(S::TypeFunction, &signature);
-        w.name(id, &func.name);
+        // A tool that writes source text gives the entry point's name to its function, so no other may have it.
+        if !is_entry {
+            w.name(id, &if func.name == *entry_name { format!("src.{entry_name}") } else { func.name.clone() });
+        }
         w.effect(S::Function, &[signature[0], id, control.bits(), ty]);
         w.code.append(&mut code);
         w.effect(S::FunctionEnd, &[]);

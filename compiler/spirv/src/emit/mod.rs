@@ -171,6 +171,7 @@ impl Emitter<'_> {
             }
         }
         let main = self.wrap_entry(main);
+        self.w.name(main, &self.module.functions[self.module.entry.function].name);
         self.declare_entry(main);
         Ok(self.w)
     }

@@ -222,8 +222,9 @@ impl Generator<'_, '_> {
             Type::Matrix { rows, row } => Some(self.matrix(*rows, *row, grade)),
             Type::Array(..) => self.copy_of(ty, grade),
             Type::Struct(_) => {
-                let copy = self.choose.percent(85).then(|| self.copy_of(ty, grade)).flatten();
-                Some(copy.unwrap_or_else(|| format!("({ty}){}", self.small_uint(7, 0).operand())))
+                let may_cast = self.has(Features::STRUCT_CASTS);
+                let copy = (self.choose.percent(85) || !may_cast).then(|| self.copy_of(ty, grade)).flatten();
+                copy.or_else(|| may_cast.then(|| format!("({ty}){}", self.small_uint(7, 0).operand())))
             }
         }
     }

@@ -192,7 +192,8 @@ impl Generator<'_, '_> {
             let parts: Vec<Expr> = ty.leaves().into_iter().map(|(_, leaf)| self.constant(leaf)).collect();
             let value = if ty.num().is_some() { list(&parts) } else { format!("{{ {} }}", list(&parts)) };
             // A static without an initialiser is zero.
-            let value = if writable && self.choose.percent(25) { String::new() } else { format!(" = {value}") };
+            let is_zeroed = writable && self.sometimes(Features::ZEROED_STATICS, 25);
+            let value = if is_zeroed { String::new() } else { format!(" = {value}") };
             self.line(format!("static {}{}{value};", if writable { "" } else { "const " }, ty.declare(&name)));
             self.vars.push(Var { home: Home::Outer, writable, uniform: !writable, ..Var::new(name, ty) });
         }

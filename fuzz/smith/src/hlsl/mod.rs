@@ -56,6 +56,11 @@ impl Program {
     pub fn from_seed(seed: u64, profile: &Profile) -> Self {
         generate_hlsl(&mut Unstructured::new(&crate::seed_bytes(seed)), profile)
     }
+
+    /// The features that the program for `seed` has drawn, and so may use.
+    pub fn features_of_seed(seed: u64, profile: &Profile) -> Features {
+        Target::draw(profile, &mut Choices::new(&mut Unstructured::new(&crate::seed_bytes(seed)))).features
+    }
 }
 
 /// Generates a shader from any bytes; fewer bytes give a shorter one.

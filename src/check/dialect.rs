@@ -1,0 +1,95 @@
+//! What a campaign's programs may use, beyond what their subject says, and what they keep away from.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use wavecheck_smith::{Features, Profile, Program};
+
+use crate::against::{OWN, Purpose, Subject, features_named};
+use crate::finding::{Known, uses};
+use crate::sys::Result;
+
+/// How many of 256 seeds take no notice of known bugs, so that a new bug beside a known one is still met.
+const UNSTEERED_IN_256: u8 = 48;
+/// How many other programs a seed tries in place of one that would meet a known bug. More would favour small programs.
+const REDRAWS: u64 = 3;
+/// What so large a share of programs uses is too common to be kept away from.
+const COMMON_SHARE: f64 = 0.25;
+/// The programs on which that share is measured.
+const SAMPLE: u64 = 40;
+
+/// Changes to what generated programs use.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Dialect {
+    /// Features to use although the subject is not thought to have them.
+    pub with: Vec<String>,
+    /// Features to leave out.
+    pub without: Vec<String>,
+    /// For each known bug, what a program uses that meets it.
+    avoided_uses: Vec<BTreeSet<String>>,
+    /// The passes with known bugs.
+    avoided_passes: BTreeSet<String>,
+}
+
+impl Dialect {
+    /// The subject's own, with these features added and left out.
+    pub fn new(with: Vec<String>, without: Vec<String>) -> Self {
+        Self { with, without, ..Self::default() }
+    }
+
+    pub(crate) fn apply(&self, profile: Profile) -> Result<Profile> {
+        let with = features_named(&self.with)?;
+        let widened = Profile { features: profile.features | with, rare: profile.rare - with };
+        Ok(widened.without(features_named(&self.without)?))
+    }
+
+    pub(crate) fn leave_out(&mut self, features: Features) {
+        self.without.extend(features.names());
+    }
+
+    /// Makes most seeds keep away from the known bugs of an outside tool.
+    pub(crate) fn steer(&mut self, known: &Known, subject: &dyn Subject) -> Result<()> {
+        let causes = Vec::from_iter(known.of_subject(subject.name()).filter(|_| subject.name() != OWN));
+        self.avoided_passes = causes.iter().map(|cause| cause.pass().to_owned()).collect();
+        let mut sets = Vec::from_iter(causes.iter().map(|cause| cause.uses().clone()).filter(|set| !set.is_empty()));
+        if !sets.is_empty() {
+            let profile = self.apply(subject.profile())?;
+            let sample = Vec::from_iter((0..SAMPLE).map(|seed| uses::of(&Program::from_seed(seed, &profile).source)));
+            let share = |set: &BTreeSet<String>| {
+                sample.iter().filter(|used| set.is_subset(used)).count() as f64 / SAMPLE as f64
+            };
+            sets.retain(|set| share(set) < COMMON_SHARE);
+        }
+        self.avoided_uses = sets;
+        Ok(())
+    }
+
+    fn steers(seed: u64) -> bool {
+        Purpose::Steering.bytes(seed)[0] >= UNSTEERED_IN_256
+    }
+
+    /// The HLSL of a seed.
+    pub(super) fn program(&self, seed: u64, profile: &Profile) -> Program {
+        let mut program = Program::from_seed(seed, profile);
+        if self.avoided_uses.is_empty() || !Self::steers(seed) {
+            return program;
+        }
+        for redraw in 1..=REDRAWS {
+            let used = uses::of(&program.source);
+            if !self.avoided_uses.iter().any(|set| set.is_subset(&used)) {
+                break;
+            }
+            // Far above the seeds that a campaign reaches.
+            program = Program::from_seed(seed ^ redraw << 56, profile);
+        }
+        program
+    }
+
+    /// Takes the passes with known bugs out of a list that was drawn for a seed.
+    pub(super) fn switch_off(&self, passes: &mut Vec<String>, seed: u64) {
+        if !self.avoided_passes.is_empty() && Self::steers(seed) {
+            // A tool may print `loop-unroll` for `loop-unroll-partial=2`.
+            passes.retain(|pass| !self.avoided_passes.iter().any(|avoided| pass.starts_with(avoided)));
+        }
+    }
+}

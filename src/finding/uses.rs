@@ -1,0 +1,116 @@
+//! The language features that a shader's text uses.
+//!
+//! Where a compiler is judged as a whole, the IR changes all over, and says little about which bug it is. What a reduced
+//! shader still needs of the language says more.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+/// Each feature and the text that shows it. Intrinsics and methods go by their own names.
+const FEATURES: [(&str, &str); 33] = [
+    ("matrix", r"[a-z0-9]\dx\d\b|\bmatrix\b"),
+    ("one-column", r"[a-z0-9]\dx1\b"),
+    ("row-major", r"\brow_major\b"),
+    ("64-bit", r"64_t|\bdouble"),
+    ("16-bit", r"16_t|\bhalf|\bmin1\d"),
+    ("bool", r"\bbool"),
+    ("long-vector", r"\bvector<\w+, ?([5-9]|\d\d)"),
+    ("cbuffer", r"\bcbuffer\b|\bConstantBuffer\b"),
+    ("texture", r"Texture\w+|\b(RW)?Buffer<"),
+    ("static", r"\bstatic\b"),
+    ("groupshared", r"\bgroupshared\b"),
+    ("struct", r"\b(struct|class)\b"),
+    ("method", r"\b(struct|class)\b[^{};]*\{[^}]*\("),
+    ("inheritance", r"\b(struct|class) \w+ ?: ?\w"),
+    ("interface", r"\binterface\b"),
+    ("template", r"\btemplate\b"),
+    ("bit-field", r"\w : \d+;"),
+    ("array", r"[\w>] \w+(\[\d+\])+( =|[;,)]| :)"),
+    ("array-parameter", r"[(,] ?(\w+ )+\w+\[\d+\]"),
+    ("inout", r"\binout\b"),
+    ("inout-semantic", r"\binout \w+ \w+ ?:"),
+    ("out", r"\bout\b"),
+    ("precise", r"\bprecise\b"),
+    ("precise-parameter", r"[(,] ?(\w+ )?precise\b"),
+    ("precise-static", r"\bstatic (const )?precise\b|\bprecise static\b"),
+    ("swizzle-subscript", r"\.[xyzw]{2,4}\["),
+    ("wave", r"\b(Wave|Quad)[A-Z]"),
+    ("atomic", r"Interlocked"),
+    ("loop", r"\b(for|while) ?\("),
+    ("switch", r"\bswitch\b"),
+    ("division", r"[/%]"),
+    ("shift", r"<<|>>"),
+    ("attribute", r"\[(unroll|loop|flatten|branch)"),
+];
+/// A variable that is assigned to itself, which takes more than a pattern.
+const SELF_ASSIGNMENT: &str = "self-assignment";
+
+/// What stands before a bracket in nearly every shader, and so tells nothing.
+const COMMON: &str = r"^(register|numthreads|outputtopology|if|for|while|switch|return|unroll|(u?int|float|bool|half|double|min1\d).*)$";
+
+struct Patterns {
+    features: Vec<(&'static str, Regex)>,
+    comment: Regex,
+    /// A name before a bracket, with any word that stands before it.
+    call: Regex,
+    common: Regex,
+    assignment: Regex,
+}
+
+static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
+    let regex = |pattern: &str| Regex::new(pattern).expect("the pattern is valid");
+    Patterns {
+        features: FEATURES.into_iter().map(|(name, pattern)| (name, regex(pattern))).collect(),
+        comment: regex(r"//.*|(?s:/\*.*?\*/)"),
+        call: regex(r"(?:\b(\w+>?)\s+)?(?:\w+::)?\b([A-Za-z_]\w*)(?:<\w+>)?\("),
+        common: regex(COMMON),
+        assignment: regex(r"([\w.]+) = ([\w.]+);"),
+    }
+});
+
+pub(crate) fn of(source: &str) -> BTreeSet<String> {
+    let Patterns { features, comment, call, common, assignment } = &*PATTERNS;
+    let code = comment.replace_all(source, "");
+    let (mut called, mut declared) = (BTreeSet::new(), BTreeSet::new());
+    for found in call.captures_iter(&code) {
+        let has_type = found.get(1).is_some_and(|word| !["return", "else"].contains(&word.as_str()));
+        if has_type { &mut declared } else { &mut called }.insert(found[2].to_owned());
+    }
+    let intrinsics = called.difference(&declared).filter(|name| !common.is_match(name)).cloned();
+    let named = features.iter().filter(|(_, pattern)| pattern.is_match(&code)).map(|row| row.0);
+    let copies = assignment.captures_iter(&code).any(|found| found[1] == found[2]).then_some(SELF_ASSIGNMENT);
+    intrinsics.chain(named.chain(copies).map(Into::into)).collect()
+}
+
+/// Whether two reduced shaders use the same, but for some features that came along with the same intrinsics.
+pub(super) fn are_alike(a: &BTreeSet<String>, b: &BTreeSet<String>) -> bool {
+    const INCIDENTAL: usize = 2;
+    let is_intrinsic = |name: &&String| *name != SELF_ASSIGNMENT && FEATURES.iter().all(|row| row.0 != *name);
+    let (fewer, more) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    let has_intrinsic = fewer.iter().any(|name| is_intrinsic(&name));
+    a == b || has_intrinsic && fewer.is_subset(more) && more.len() - fewer.len() <= INCIDENTAL
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_telling_features_are_kept() {
+        let cases: [(&str, &[&str]); 3] = [
+            (
+                "cbuffer C : register(b0) { uint64_t2x3 m; } RWStructuredBuffer<float> Out; float f12() { return 1; }
+                 [numthreads(1, 1, 1)] void main() { if (m[0].x) Out[0] = frexp(float2(f12(), 1), v3); }",
+                &["64-bit", "cbuffer", "frexp", "matrix"],
+            ),
+            ("// A static struct.\nuint main() { return msad4(0x1, exp2(a)); }", &["exp2", "msad4"]),
+            (
+                "void keep(precise float x, int y[2]) { y = y; Data.Load<int>(0); }",
+                &["Load", "array", "array-parameter", "precise", "precise-parameter", "self-assignment"],
+            ),
+        ];
+        for (source, uses) in cases {
+            assert_eq!(Vec::from_iter(super::of(source)), uses);
+        }
+    }
+}
