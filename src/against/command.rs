@@ -10,6 +10,7 @@ use wavecheck_smith::{Features, Profile};
 
 use super::build::with_libraries;
 use super::options::ToolOptions;
+use super::spirv_tools::{self, ASSEMBLY};
 use super::template::{ARGS, HLSL, IN, OUT, SPIRV, Template, Whereabouts};
 use super::translation::{self, Translated};
 use super::validators::Validators;
@@ -66,13 +67,20 @@ struct Job<'a> {
     translated: Translated,
 }
 
+impl Job<'_> {
+    fn only(&self, finding: Finding) -> Outcome {
+        Outcome::only(finding, self.case.standalone())
+    }
+}
+
 impl Command {
     pub fn open(name: &str, preset: Preset, origin: Origin, limits: Limits) -> Result<Box<dyn Subject>> {
         let folder = if let Origin::File(file) = origin { files::folder_of(file) } else { Path::new(".") };
         let path = if let Origin::BuiltIn(path) = origin { path } else { None };
         let at = Whereabouts { folder, path, install: preset.install.as_deref().unwrap_or("give its path") };
         let first = Template::new(&preset.command, &[HLSL, SPIRV], at, limits)?;
-        let then = preset.then.as_ref().map(|then| Template::new(then, &[IN], Whereabouts { path: None, ..at }, limits));
+        let then =
+            preset.then.as_ref().map(|then| Template::new(then, &[IN], Whereabouts { path: None, ..at }, limits));
         let stage = |name: &String| name.parse().map_err(|_| Error::new(format!("`{name}` is not a stage")));
         let about = format!("preset `{name}`");
         parse_options(&preset.assumes).and(parse_options(&preset.output_args)).about(&about)?;
@@ -112,26 +120,29 @@ impl Command {
     }
 
     fn job<'a>(&self, case: &'a Case, time: Duration) -> Result<Job<'a>> {
-        let shader = &case.shader;
+        let args = translation::with_assumed(&case.shader.args, &self.preset.assumes);
+        let shader = Shader { args, ..case.shader.clone() };
+        // The shader as given is read first, so that a mistake in it is reported at its own line.
         let (module, input, reference);
-        if self.first.mentions(SPIRV) && shader.language() == Language::Spirv {
-            (module, input) = (shader.load()?, shader.to_spirv()?);
-            reference = Some(module.clone());
-        } else if self.first.mentions(SPIRV) {
-            module = shader.for_spirv().load()?;
-            let maximal_reconvergence = self.preset.maximal_reconvergence;
-            let options = wavecheck_spirv::Options { maximal_reconvergence, ..shader.spirv_options()? };
-            let (binary, meaning) = output::emitted(shader, &module, options)?;
-            (input, reference) = (Shader::from_bytes(&shader.path, binary)?, Some(meaning));
-        } else if shader.language() == Language::Hlsl {
-            let shader = Shader { args: translation::with_assumed(&shader.args, &self.preset.assumes), ..shader.clone() };
-            // The shader as given is read first, so that a mistake in it is reported at its own line.
-            (module, reference) = (shader.load()?, None);
-            // A command that is not handed the options must still see the macros that they define.
-            let has_macros = !self.first.mentions(ARGS) && !shader.options()?.defines.is_empty();
-            input = shader.preprocessed().filter(|_| has_macros).map_or_else(|| shader.standalone(), |(whole, _)| whole);
-        } else {
-            bail!("{}: the command takes HLSL", shader.path);
+        match (self.first.mentions(SPIRV), shader.language()) {
+            (true, Language::Spirv) => {
+                (module, input) = (shader.load()?, shader.to_spirv()?);
+                reference = Some(module.clone());
+            }
+            (true, _) => {
+                module = shader.for_spirv().load()?;
+                let maximal_reconvergence = self.preset.maximal_reconvergence;
+                let options = wavecheck_spirv::Options { maximal_reconvergence, ..shader.spirv_options()? };
+                let (binary, meaning) = output::emitted(&shader, &module, options)?;
+                (input, reference) = (Shader::from_bytes(&shader.path, binary)?, Some(meaning));
+            }
+            (false, Language::Hlsl) => {
+                (module, reference) = (shader.load()?, None);
+                // A command that is not handed the options must still see the macros that they define.
+                let has_macros = !self.first.mentions(ARGS) && !shader.options()?.defines.is_empty();
+                input = shader.preprocessed().filter(|_| has_macros).map_or_else(|| shader.standalone(), |it| it.0);
+            }
+            (false, _) => bail!("{}: the command takes HLSL", shader.path),
         }
         let given = ToolOptions::of(&input, &module)?;
         let mut translated = self.translate(&given.options);
@@ -148,30 +159,29 @@ impl Command {
         let (mut commands, mut stopped) = (Vec::new(), None);
         for (index, (template, stem)) in self.templates().zip(OUTPUT_STEMS).enumerate() {
             let is_first = index == 0;
-            let expand = |input: &Path, output: &Path| {
+            let expand = |input: &Path, output: &Path| -> Result<Vec<String>> {
                 let words = template.expand(&job.given, input, output).about(&job.input.path)?;
                 Ok(if is_first { [&words, &job.translated.words, extra].concat() } else { words })
             };
-            let (plain, words): (Result<_>, Result<_>) = (
-                expand(Path::new(file.file_name().unwrap_or_default()), Path::new(stem)),
-                expand(&file, &scratch.path().join(stem)),
-            );
-            commands.push(process::command_line(plain?));
-            let ran = template.program.run(&words?[1..], &self.folder)?;
+            let plain = expand(Path::new(file.file_name().unwrap_or_default()), Path::new(stem))?;
+            commands.push(process::command_line(plain));
+            let ran = template.program.run(&expand(&file, &scratch.path().join(stem))?[1..], &self.folder)?;
+            let complaint = ran.complaint().replace(&scratch.path().join("").display().to_string(), "");
             // A command may well move its input to its output.
             process::ensure_still_there(if ran.ending == ProcessEnd::Success { scratch.path() } else { &file })?;
             stopped = match &ran.ending {
                 ProcessEnd::Success => None,
                 ProcessEnd::Failure(_) if is_first => {
-                    Some(Outcome::unjudged(format_args!("{} refused it: {}", template.name, ran.complaint())))
+                    Some(Outcome::unjudged(format_args!("{} refused it: {complaint}", template.name)))
                 }
                 ProcessEnd::Failure(_) => {
-                    let message = format!("{}\n{} refuses its output", error_of(&ran.complaint()), template.name);
-                    Some(self.only(job, Finding::new(Kind::Invalid, &self.first.name, message)))
+                    let message =
+                        format!("{}\n{} refuses its output", complaint.lines().next().unwrap_or(""), template.name);
+                    Some(job.only(Finding::new(Kind::Invalid, &self.first.name, message)))
                 }
                 ProcessEnd::Crash(how) => {
-                    let notes = Vec::from_iter(Some(ran.complaint()).filter(|said| !said.is_empty()));
-                    Some(self.only(job, Finding { notes, ..Finding::new(Kind::Crash, &template.name, how) }))
+                    let notes = Vec::from_iter(Some(complaint).filter(|said| !said.is_empty()));
+                    Some(job.only(Finding { notes, ..Finding::new(Kind::Crash, &template.name, how) }))
                 }
             };
             if stopped.is_some() {
@@ -180,19 +190,18 @@ impl Command {
             file = written(scratch.path(), stem, &template.name)?;
         }
         let mut outcome = stopped.map_or_else(|| self.judge(job, &file), Ok)?;
-        let assembly = || job.input.binary().filter(|_| job.case.shader.language() != Language::Spirv);
-        if assembly().is_some() {
-            let source = job.case.shader.name_for_tools();
-            let options = job.case.shader.args.iter().map(String::as_str);
-            let compile = ["wavecheck", "compile", &source].into_iter().chain(options);
-            commands.insert(0, process::command_line(compile.chain(["-spirv", "--passes=", "-Fo", "shader.spv"])));
+        // Those who maintain the tool have no wavecheck to make its input with.
+        let input = job.input.binary().filter(|_| !outcome.findings.is_empty());
+        let assembly = input.map(|binary| self.validators.assembly(binary)).transpose()?.flatten();
+        commands.splice(
+            ..0,
+            input.filter(|_| assembly.is_some()).map(|binary| spirv_tools::assembling(binary, "shader.spv")),
+        );
+        for finding in &mut outcome.findings {
+            finding.commands.clone_from(&commands);
+            finding.files.extend(assembly.clone().map(|text| (ASSEMBLY.into(), text)));
         }
-        outcome.findings.iter_mut().for_each(|finding| finding.commands.clone_from(&commands));
         Ok(outcome)
-    }
-
-    fn only(&self, job: &Job, finding: Finding) -> Outcome {
-        Outcome::only(finding, job.case.standalone())
     }
 
     fn judge(&self, job: &Job, file: &Path) -> Result<Outcome> {
@@ -212,7 +221,7 @@ impl Command {
             if let Some(earlier) = self.validators.objection(&job.input)? {
                 return Ok(Outcome::unjudged(format_args!("the SPIR-V that it was given is invalid too: {earlier}")));
             }
-            return Ok(self.only(job, Finding::new(Kind::Invalid, pass, objection)));
+            return Ok(job.only(Finding::new(Kind::Invalid, pass, objection)));
         }
         let mut after = match loaded {
             Ok(after) => after,
@@ -232,11 +241,9 @@ impl Command {
         let ToolOptions { options, entry, profile } = &job.given;
         let mut args = match job.input.language() {
             // Its registers stand for the input's bindings, and its layouts are Direct3D's.
-            Language::Spirv => {
-                ["-T", &format!("{}_6_8", profile.stage.info().profile), "-spirv", "-fvk-use-dx-layout"]
-                    .map(String::from)
-                    .into()
-            }
+            Language::Spirv => ["-T", &format!("{}_6_8", profile.stage.info().profile), "-spirv", "-fvk-use-dx-layout"]
+                .map(String::from)
+                .into(),
             _ => Options { entry: None, ..options.clone() }.to_args(),
         };
         args.extend_from_slice(&self.preset.output_args);
@@ -246,12 +253,6 @@ impl Command {
         }
         args
     }
-}
-
-/// The first line of a compiler's complaint, without the name of our temporary file.
-fn error_of(complaint: &str) -> String {
-    let words = complaint.lines().next().unwrap_or_default().split_whitespace();
-    clipped(&Vec::from_iter(words.filter(|word| !word.contains(OUTPUT_STEMS[0]) || !word.contains(':'))).join(" "))
 }
 
 /// The file of this stem that `tool` left in `folder`.

@@ -172,8 +172,11 @@ impl Subject for Glslang {
             return Ok(optimised);
         }
         let plain = self.attempt(&job, FRONT_END, &["-Od"])?;
-        let (mut outcome, step, extra) =
-            if plain.findings.is_empty() { (optimised, OPTIMISER, &["-g"][..]) } else { (plain, FRONT_END, &["-Od", "-g"][..]) };
+        let (mut outcome, step, extra) = if plain.findings.is_empty() {
+            (optimised, OPTIMISER, &["-g"][..])
+        } else {
+            (plain, FRONT_END, &["-Od", "-g"][..])
+        };
         lines::locate(&mut outcome, |witness| self.attempt(&Job::of(witness, time)?, step, extra).map(Some))?;
         Ok(outcome)
     }

@@ -8,10 +8,7 @@ use crate::sys::Result;
 
 /// Gives findings the lines that show when the compiler keeps debug information, which `with_lines` has it do.
 /// The verdict stays that of the plain compilation, since debug information can change the code.
-pub(super) fn locate(
-    outcome: &mut Outcome,
-    with_lines: impl FnOnce(&Case) -> Result<Option<Outcome>>,
-) -> Result<()> {
+pub(super) fn locate(outcome: &mut Outcome, with_lines: impl FnOnce(&Case) -> Result<Option<Outcome>>) -> Result<()> {
     let lacks_line = |finding: &Finding| {
         let has_run = !matches!(finding.kind, Kind::Crash | Kind::Invalid | Kind::Contract);
         has_run && finding.place.as_ref().is_none_or(|place| place.text.is_empty())
@@ -37,12 +34,12 @@ pub(super) fn name_source(output: &mut Module, source: &Shader) {
 
 /// If a stage output is declared at `declared`, the last place in the text that sets it.
 pub(super) fn last_store(module: &Module, declared: Loc) -> Option<Loc> {
-    let (output, _) = module.globals.iter().find(|(_, global)| global.space == Space::Output && global.loc == declared)?;
+    let (output, _) =
+        module.globals.iter().find(|(_, global)| global.space == Space::Output && global.loc == declared)?;
     module.functions.values().find_map(|function| {
         let code = Code { module, function };
-        let sets_it = |data: &&InstData| {
-            data.op == Op::Store && *function.def(code.place(data.args[0]).0) == Def::Global(output)
-        };
+        let sets_it =
+            |data: &&InstData| data.op == Op::Store && *function.def(code.place(data.args[0]).0) == Def::Global(output);
         let store = code.backwards().find(sets_it)?;
         Some(code.origin(store.args[1], Vec::new()).unwrap_or(store.loc))
     })
@@ -72,7 +69,9 @@ impl<'a> Code<'a> {
 
     /// The variable or parameter that a pointer leads into, and how.
     fn place(self, pointer: Value) -> (Value, Path) {
-        let Some(access) = self.made(pointer).filter(|data| data.op == Op::Access) else { return (pointer, Vec::new()) };
+        let Some(access) = self.made(pointer).filter(|data| data.op == Op::Access) else {
+            return (pointer, Vec::new());
+        };
         let (root, mut path) = self.place(access.args[0]);
         path.extend(access.args[1..].iter().map(|&index| self.function.as_bits(index)));
         (root, path)

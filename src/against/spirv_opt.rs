@@ -10,14 +10,11 @@ use wavecheck_smith::Profile;
 use wavecheck_spirv::Options;
 
 use super::build::with_libraries;
-use super::spirv_tools::{self, BEFORE_LEGALISATION, INPUT, Log, NAME, SpirvTools};
+use super::spirv_tools::{self, ASSEMBLY, BEFORE_LEGALISATION, INPUT, Log, NAME, SpirvTools};
 use super::{Passes, Purpose, Subject, Trial, lines, output};
 use crate::finding::{Finding, Kind, Outcome};
 use crate::input::{Case, Setup, Shader};
 use crate::sys::{Limits, Output, ProcessEnd, Result, bail, process};
-
-/// The name of the input's assembly in a finding.
-const ASSEMBLY: &str = "input.spvasm";
 
 /// The lists that spirv-opt has names for. Each pass in them has a flag of the name that it prints.
 const RECIPES: [&str; 2] = ["O", "Os"];
@@ -313,8 +310,7 @@ fn commands(binary: &[u8], passes: &[String], kind: Kind) -> Vec<String> {
         }
         _ => Some(format!("spirv-diff {INPUT} {}", spirv_tools::OUTPUT)),
     };
-    let assemble = format!("spirv-as --target-env {target} --preserve-numeric-ids {ASSEMBLY} -o {INPUT}");
-    [assemble, process::command_line(optimise)].into_iter().chain(inspect).collect()
+    [spirv_tools::assembling(binary, INPUT), process::command_line(optimise)].into_iter().chain(inspect).collect()
 }
 
 impl Subject for SpirvOpt {
@@ -385,10 +381,11 @@ impl Subject for SpirvOpt {
         // The passes are tried on the input that shows the end result to be wrong.
         let witness = end.as_ref().and_then(|end| end.witness.as_ref());
         let narrowed = Case { inputs: witness.unwrap_or(case).inputs.clone(), ..case.clone() };
-        let mut outcome = self.blame(&narrowed, time, &input, &ran.ending)?.or(end).unwrap_or_else(|| match &ran.ending {
-            ProcessEnd::Crash(how) => Outcome::only(Finding::new(Kind::Crash, NAME, how), case.standalone()),
-            _ => Outcome::unjudged("the end result is invalid, but no one pass could be shown to break it"),
-        });
+        let mut outcome =
+            self.blame(&narrowed, time, &input, &ran.ending)?.or(end).unwrap_or_else(|| match &ran.ending {
+                ProcessEnd::Crash(how) => Outcome::only(Finding::new(Kind::Crash, NAME, how), case.standalone()),
+                _ => Outcome::unjudged("the end result is invalid, but no one pass could be shown to break it"),
+            });
         lines::locate(&mut outcome, |witness| {
             if witness.shader.language() != Language::Hlsl {
                 return Ok(None);

@@ -11,6 +11,8 @@ use crate::sys::{About, Error, Limits, Output, ProcessEnd, Program, Result, Scra
 pub(super) const NAME: &str = "spirv-opt";
 pub(super) const INPUT: &str = "input.spv";
 pub(super) const OUTPUT: &str = "output.spv";
+/// The name of the input's assembly in a finding.
+pub(super) const ASSEMBLY: &str = "input.spvasm";
 /// D3D's buffer layouts are valid only under this.
 pub(super) const LAYOUT: &str = "--scalar-block-layout";
 /// What HLSL compilers write before they optimise is valid only under this.
@@ -51,6 +53,11 @@ pub(super) fn target_env(binary: &[u8]) -> &'static str {
         5 => "vulkan1.2",
         _ => "vulkan1.3",
     }
+}
+
+/// The command that makes `binary` again from its [`ASSEMBLY`].
+pub(super) fn assembling(binary: &[u8], file: &str) -> String {
+    format!("spirv-as --target-env {} --preserve-numeric-ids {ASSEMBLY} -o {file}", target_env(binary))
 }
 
 impl SpirvTools {

@@ -3,7 +3,7 @@
 use wavecheck_ir::Language;
 
 use super::dxc;
-use super::spirv_tools::SpirvTools;
+use super::spirv_tools::{Log, SpirvTools};
 use crate::input::Shader;
 use crate::sys::{Limits, Program, Result};
 
@@ -15,6 +15,13 @@ pub(super) struct Validators {
 impl Validators {
     pub fn on_path(limits: Limits) -> Self {
         Self { spirv: SpirvTools::find(None, limits).ok(), dxil: Program::find("dxv", None, "", limits).ok() }
+    }
+
+    /// A SPIR-V binary as text, if there is a tool to print it.
+    pub fn assembly(&self, binary: &[u8]) -> Result<Option<String>> {
+        let Some(tools) = &self.spirv else { return Ok(None) };
+        let (ran, _) = tools.run(binary, &["--print-all".into()])?;
+        Ok(Log::parse(&ran.stderr).map(|log| log.modules[0].into()))
     }
 
     /// What the validator of its language has against a module.

@@ -77,7 +77,12 @@ impl Campaign {
         let mut store = self.open_store(&build)?;
         let is_long = self.seeds.end - self.seeds.start >= SEEDS_FOR_PROBE;
         let is_new = store.state.tally.programs == 0 && store.state.refused.is_none();
-        if self.probes && self.setup.against.is_some() && self.recipe.generator != Generator::Mutate && is_long && is_new {
+        if self.probes
+            && self.setup.against.is_some()
+            && self.recipe.generator != Generator::Mutate
+            && is_long
+            && is_new
+        {
             tell(Event::Probing);
             let refused = probe::refused(self, checker, checkers);
             // A probe that was cut short is made again next time.
@@ -124,8 +129,8 @@ impl Campaign {
         let mut store = Store::open(&self.folder, self.known.clone())?;
         let Setup { against, fault, max_id_bound, .. } = &self.setup;
         // Absent where empty, as in a folder from before they existed.
-        let [with, without] =
-            [&self.recipe.dialect.with, &self.recipe.dialect.without].map(|names| Some(names).filter(|it| !it.is_empty()));
+        let [with, without] = [&self.recipe.dialect.with, &self.recipe.dialect.without]
+            .map(|names| Some(names).filter(|it| !it.is_empty()));
         let settings = serde_json::json!({
             "against": against, "fault": fault, "max-id-bound": max_id_bound, "shard": self.shard,
             "generator": self.recipe.generator, "corpus": self.recipe.corpus, "passes": self.recipe.passes,

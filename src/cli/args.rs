@@ -451,7 +451,13 @@ impl SubjectOptions {
         Setup { against: self.against.as_deref().map(crate::against::as_typed), limits, ..self.own.setup() }
     }
 
-    pub fn recipe(&self, generator: Generator, corpus: &[PathBuf], dialect: Dialect, context: &super::Context) -> Recipe {
+    pub fn recipe(
+        &self,
+        generator: Generator,
+        corpus: &[PathBuf],
+        dialect: Dialect,
+        context: &super::Context,
+    ) -> Recipe {
         let (args, wave_sizes) = (context.args.clone(), context.wave_sizes.clone());
         Recipe { generator, corpus: corpus.into(), passes: self.own.list(), args, wave_sizes, dialect }
     }

@@ -173,7 +173,8 @@ impl Cause {
 
     /// Whether `other` has these details or, if there are none, uses all that this does. The ops are not looked at.
     pub(super) fn outlines(&self, other: &Self) -> bool {
-        let fits = if self.details.is_empty() { self.uses.is_subset(&other.uses) } else { self.details == other.details };
+        let fits =
+            if self.details.is_empty() { self.uses.is_subset(&other.uses) } else { self.details == other.details };
         self.shares_symptom(other) && fits
     }
 }

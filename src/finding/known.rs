@@ -98,7 +98,9 @@ impl Known {
     /// Of the bugs that are known by what their programs use, the one that says most about `cause`.
     pub(crate) fn by_uses(&self, cause: &Cause) -> Option<&Cause> {
         let outlines = self.0.iter().filter(|pattern| matches!(pattern, Pattern::Outline(_))).map(Pattern::cause);
-        outlines.filter(|known| !known.uses().is_empty() && known.outlines(cause)).max_by_key(|known| known.uses().len())
+        outlines
+            .filter(|known| !known.uses().is_empty() && known.outlines(cause))
+            .max_by_key(|known| known.uses().len())
     }
 
     /// The bugs of one subject.

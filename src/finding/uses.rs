@@ -48,7 +48,8 @@ const FEATURES: [(&str, &str); 33] = [
 const SELF_ASSIGNMENT: &str = "self-assignment";
 
 /// What stands before a bracket in nearly every shader, and so tells nothing.
-const COMMON: &str = r"^(register|numthreads|outputtopology|if|for|while|switch|return|unroll|(u?int|float|bool|half|double|min1\d).*)$";
+const COMMON: &str =
+    r"^(register|numthreads|outputtopology|if|for|while|switch|return|unroll|(u?int|float|bool|half|double|min1\d).*)$";
 
 struct Patterns {
     features: Vec<(&'static str, Regex)>,

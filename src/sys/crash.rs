@@ -38,8 +38,11 @@ static SIGN: LazyLock<[Regex; 3]> = LazyLock::new(|| SIGNS.map(regex));
 static FRAME: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^#\d+ +0x[0-9a-f]+ +(?:in )?([^ (][^(]*?)(?:\(| /|$| \S+:\d)"));
 /// The frames that every crash passes through.
-static RUNTIME: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"^(_|(raise|abort|gsignal|pthread_kill)\b|llvm::sys::|SignalHandler|PrintStackTrace)"));
+static RUNTIME: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"^(_|(raise|abort|gsignal|pthread_kill)\b|llvm::sys::|\w*SignalHandler|PrintStackTrace|llvm::CrashRecoveryContext|LLVMErrorHandler|llvm::report_fatal_error)",
+    )
+});
 /// Folders, addresses and process numbers, which differ from one run or machine to the next.
 static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| {
     regex(

@@ -73,12 +73,16 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    /// What the program had to say about a failure: from its first error on, or else from the start.
+    /// What the program had to say about a failure: from its first error on, or else from after its warnings.
     pub fn complaint(&self) -> String {
         const LINES: usize = 6;
         let streams = [&self.stderr, &self.stdout].map(|text| text.trim());
         let from_error = streams.iter().find_map(|text| Some((*text, text.lines().position(is_error)?)));
-        let (said, first) = from_error.unwrap_or((streams[usize::from(streams[0].is_empty())], 0));
+        let (said, first) = from_error.unwrap_or_else(|| {
+            let said = streams[usize::from(streams[0].is_empty())];
+            let is_warning = |line: &str| clipped(line).to_lowercase().trim_start_matches('[').starts_with("warn");
+            (said, said.lines().position(|line| !is_warning(line)).unwrap_or(0))
+        });
         said.lines().skip(first).take(LINES).map(clipped).collect::<Vec<_>>().join("\n")
     }
 }
@@ -87,7 +91,8 @@ impl Output {
 fn is_error(line: &str) -> bool {
     let line = clipped(line).to_lowercase();
     line.split_once("error").is_some_and(|(before, after)| {
-        let has_code = after.split_once(':').is_some_and(|(code, _)| code.trim().len() < 10 && !code.trim().contains(' '));
+        let has_code =
+            after.split_once(':').is_some_and(|(code, _)| code.trim().len() < 10 && !code.trim().contains(' '));
         // A line of quoted source follows a bar.
         has_code && !before.contains("warning") && !before.contains('|') && !before.ends_with(char::is_alphanumeric)
     })

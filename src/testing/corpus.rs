@@ -72,7 +72,8 @@ fn compare(outcome: &Outcome, expected: &Expectation) -> Tested {
     })?;
     if outcome.verdict == Verdict::Differs {
         let mut findings = outcome.findings.iter();
-        let in_pass = expected.pass.iter().all(|pass| outcome.findings.iter().any(|finding| is_same_pass(pass, &finding.pass)));
+        let in_pass =
+            expected.pass.iter().all(|pass| outcome.findings.iter().any(|finding| is_same_pass(pass, &finding.pass)));
         let of_kind = expected.kinds.is_empty() || findings.any(|finding| expected.kinds.contains(&finding.kind));
         ensure(in_pass && of_kind, || format!("expected another pass or kind, got: {}", describe(outcome)))?;
     }

@@ -220,7 +220,8 @@ fn each_bug_found_in_dxc_is_known_by_its_file_and_hides_no_new_one() {
 
 #[test]
 fn a_difference_at_every_level_is_a_disagreement() {
-    let (dxc, file) = (Recorded::open("dxc-reversebits-of-literal"), own("corpus/found/dxc-reversebits-of-literal.hlsl"));
+    let (dxc, file) =
+        (Recorded::open("dxc-reversebits-of-literal"), own("corpus/found/dxc-reversebits-of-literal.hlsl"));
     assert_has(&dxc.run(1, &format!("check '{}'", file.display())).out, &["the two front ends disagree"]);
 }
 
@@ -231,7 +232,9 @@ fn most_seeds_keep_away_from_a_known_bug() {
     sandbox.script("cc", "exit 1");
     let meet = |options: &str| {
         let program = |seed| sandbox.run(0, &format!("gen --seed {seed} --against './cc {{hlsl}} {{out}}' {options}"));
-        (0..80).filter(|&seed| program(seed).out.contains("groupshared") && program(seed).out.contains("switch")).count()
+        (0..80)
+            .filter(|&seed| program(seed).out.contains("groupshared") && program(seed).out.contains("switch"))
+            .count()
     };
     sandbox.write("known.txt", known.replace("switch", "switch,groupshared"));
     let (usual, steered) = (meet(""), meet("--known known.txt"));

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use super::Job;
 use super::complaint::Complaint;
 use super::pipeline::{self, Culprit, Showing};
-use super::Job;
 use crate::finding::{Changes, DISAGREEMENT, Finding, Kind, LOWERING, uses};
 use crate::input::{Case, Verdict};
 use crate::sys::{About, Output, ProcessEnd, Program, Result};

@@ -132,7 +132,8 @@ impl<'a> Job<'a> {
 
     /// The comparison when DXC keeps debug information.
     fn with_lines(&self, witness: &Case) -> Result<Option<Outcome>> {
-        let extra: &[&str] = if self.is_spirv { &["-fspv-debug=line", "-Vd"] } else { &["-Zi", "-Qembed_debug", "-Vd"] };
+        let extra: &[&str] =
+            if self.is_spirv { &["-fspv-debug=line", "-Vd"] } else { &["-Zi", "-Qembed_debug", "-Vd"] };
         let Ok(mut after) = self.load(&self.compile(extra)?) else { return Ok(None) };
         lines::name_source(&mut after, &self.case.shader);
         self.compare(witness, after).map(Some)

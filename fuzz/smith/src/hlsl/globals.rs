@@ -142,7 +142,9 @@ impl Generator<'_, '_> {
             if self.has(Features::ROUNDING) {
                 let is_precise = self.sometimes(Features::PRECISE | Features::PRECISE_ANYWHERE, 15);
                 let qualifier = if is_precise { "precise " } else { "" };
-                self.line(format!("static {qualifier}float4 Floats[{FLOAT_SLOTS}];"));
+                let zeros = format!(" = {{ {} }}", list(&["(float4)0.0f"; FLOAT_SLOTS as usize]));
+                let value = if self.has(Features::ZEROED_STATICS) { "" } else { &zeros };
+                self.line(format!("static {qualifier}float4 Floats[{FLOAT_SLOTS}]{value};"));
             }
             return;
         }
