@@ -308,7 +308,7 @@ impl Subject for Command {
     fn check(&self, case: &Case, time: Duration) -> Result<Outcome> {
         let job = self.job(case, time)?;
         let (stage, lacking) = (job.given.profile.stage, job.translated.lacking.first());
-        if !self.takes_stage(stage) && stage != Stage::Library {
+        if !self.takes_stage(stage) {
             return Ok(Outcome::unjudged(format_args!("the preset {} takes no {stage} shaders", self.name)));
         }
         if let Some(option) = lacking.filter(|_| self.name != TEMPLATE) {

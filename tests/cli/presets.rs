@@ -41,7 +41,7 @@ fn only_the_command_line_names_a_preset() {
     sandbox.write("x.finding", sandbox.read(finding["file"].as_str().unwrap()));
     sandbox.write("x.hlsl", format!("// AGAINST: mine\n// EXPECT: differs\n{MATRIX}"));
     std::fs::remove_file(sandbox.path("ran")).unwrap();
-    for line in ["check x.finding", "check x.hlsl", "reduce x.finding", "bug-report x.finding"] {
+    for line in ["check x.finding", "reduce x.finding", "bug-report x.finding"] {
         assert_has(&sandbox.run(2, line).err, &["only the command line can name"]);
     }
     sandbox.command("test x.finding x.hlsl").output().unwrap();
@@ -208,13 +208,13 @@ fn each_bug_found_in_dxc_is_known_by_its_file_and_hides_no_new_one() {
     let folder = own("corpus/found");
     for name in ["frac-of-negative", "cbuffer-wide-row", "threaded-wave-op", "modf-index-crash", "sum-in-33-bits"] {
         let (dxc, file) = (Recorded::open(&format!("dxc-{name}")), folder.join(format!("dxc-{name}.hlsl")));
-        dxc.run(0, &format!("check '{}' --known '{}'", file.display(), folder.display()));
+        dxc.run(0, &format!("check '{}' --against dxc --known '{}'", file.display(), folder.display()));
         for other in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
             let is_other = other != file && !other.ends_with("dxc-cbuffer-double-matrix.hlsl");
             let copy = format!("others/{}", other.file_name().unwrap().display());
             is_other.then(|| dxc.sandbox.write(&copy, std::fs::read(&other).unwrap()));
         }
-        dxc.run(1, &format!("check '{}' --known others", file.display()));
+        dxc.run(1, &format!("check '{}' --against dxc --known others", file.display()));
     }
 }
 
@@ -222,7 +222,7 @@ fn each_bug_found_in_dxc_is_known_by_its_file_and_hides_no_new_one() {
 fn a_difference_at_every_level_is_a_disagreement() {
     let (dxc, file) =
         (Recorded::open("dxc-reversebits-of-literal"), own("corpus/found/dxc-reversebits-of-literal.hlsl"));
-    assert_has(&dxc.run(1, &format!("check '{}'", file.display())).out, &["the two front ends disagree"]);
+    assert_has(&dxc.run(1, &format!("check '{}' --against dxc", file.display())).out, &["the two front ends disagree"]);
 }
 
 #[test]

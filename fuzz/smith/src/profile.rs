@@ -128,6 +128,8 @@ bitflags::bitflags! {
         const STRUCT_CASTS = 1 << 100;
         /// Statics without an initialiser, which are zero.
         const ZEROED_STATICS = 1 << 101;
+        /// Variables and buffer elements that are matrices of integers, which SPIR-V has no layout for.
+        const INTEGER_MATRICES = 1 << 102;
     }
 }
 
@@ -144,7 +146,7 @@ impl Features {
 }
 
 /// What every program may use, where the profile allows it.
-const UNDRAWN: Features = Features::STRUCT_CASTS.union(Features::ZEROED_STATICS);
+const UNDRAWN: Features = Features::STRUCT_CASTS.union(Features::ZEROED_STATICS).union(Features::INTEGER_MATRICES);
 
 /// How many programs in a hundred use each feature, where the profile allows it.
 const POPULARITY: &[(Features, u32)] = &[

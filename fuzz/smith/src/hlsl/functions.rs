@@ -256,7 +256,7 @@ impl Generator<'_, '_> {
             Exit::Value(Type::Num(ty), Grade::Exact) if self.body.cost > 1 && self.choose.percent(25) => {
                 Some(self.constant(ty).text)
             }
-            Exit::Value(ty, grade) => self.value(&ty, grade, depth),
+            Exit::Value(ty, grade) => self.value(&ty, grade, depth).or_else(|| Some(self.declare_new(ty, grade))),
         };
         self.line(value.map_or("return;".into(), |value| format!("return {value};")));
     }

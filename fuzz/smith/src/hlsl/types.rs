@@ -306,7 +306,9 @@ impl Generator<'_, '_> {
         let mut ty = Type::Num(num);
         if self.sometimes(Features::STRUCTS, 30) {
             ty = self.choose.any(&self.structs).map_or(ty, Type::Struct);
-        } else if self.sometimes(Features::MATRICES, 30) {
+        } else if self.sometimes(Features::MATRICES, 30)
+            && (num.scalar.is_float() || self.has(Features::INTEGER_MATRICES))
+        {
             ty = Type::Matrix { rows: self.choose.between(2, 4), row: num.scalar.by(self.choose.between(2, 4)) };
         }
         for chance in [28, 6] {
