@@ -187,7 +187,8 @@ fn entry_points_and_their_stages() {
             ("vertex", Stage::Vertex),
             ("compute", Stage::Compute),
             ("task", Stage::Amplification),
-            ("mesh", Stage::Mesh)
+            ("mesh", Stage::Mesh),
+            ("miss", Stage::Miss)
         ]
     );
     assert_eq!(compile(source, "-T as_6_5").entry.stage, Stage::Amplification);

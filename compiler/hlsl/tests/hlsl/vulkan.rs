@@ -105,7 +105,7 @@ fn blocks_and_structs_take_bindings_as_in_dxc() {
     let source = "cbuffer Empty { Buffer<float> a; } cbuffer Mixed { float x; Buffer<float> b; }
         struct S { Buffer<float> three[3]; Buffer<float> one; } s[1][2];
         float main() : SV_Target { return a[0] + b[0] + x + s[0][1].one[0]; }";
-    let expected = ["a t0 space0 0.0", "b t1 space0 0.1", "Mixed b0 space0 0.2", "s[1].one t2 space0 0.10"];
+    let expected = ["Mixed b0 space0 0.2", "a t0 space0 0.0", "b t1 space0 0.1", "s[1].one t2 space0 0.10"];
     assert_eq!(bindings(&compile(source, "-spirv")), expected);
 }
 
