@@ -122,6 +122,7 @@ pub(crate) fn lower<'a>(
     let heaps = built.iter().flatten().next().map(|(_, slots)| slots.heap_bindings(program, options, &usage));
     let bind = |built: Res<(ir::Module, Slots)>| {
         let (mut module, slots) = built?;
+        module.constant_names = slots.constant_names(program).into();
         module.resources = slots.bind(program, options, &usage, &mut module.types)?;
         Ok(module)
     };

@@ -1,5 +1,6 @@
 //! The resources that a shader declares, and which of them it uses. Those get a register and a binding.
 
+mod names;
 mod registers;
 mod vulkan;
 
@@ -7,6 +8,7 @@ use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{self as ir, Binding, Claim, Coherence, EntityRef, PrimaryMap, RegisterClass, ResourceId};
 
+use self::names::Contents;
 use super::signature::Tree;
 use crate::ast::{Mods, Register};
 use crate::error::{Pos, Res};
@@ -37,6 +39,7 @@ struct Slot {
     is_combined: bool,
     /// An append or consume buffer.
     is_queue: bool,
+    contents: Option<Contents>,
     used: Option<(ResourceId, ir::Type)>,
 }
 
@@ -118,7 +121,7 @@ impl<'a> Slots<'a> {
     /// The constant buffers come first, so that a block's id is its slot.
     pub fn declare(arena: &'a Bump, program: &Program<'a>, options: &Options) -> Self {
         let mut this = Slots::default();
-        for block in program.blocks.values() {
+        for (id, block) in program.blocks.iter() {
             let order = if block.name == "$Globals" {
                 block.members.first().map_or(usize::MAX, |first| first.index())
             } else {
@@ -129,6 +132,7 @@ impl<'a> Slots<'a> {
             let slot = this.add(&mut declaration, block.name.into(), class, Some(1), options);
             let is_record = program.vulkan.get(&block.pos).is_some_and(|vulkan| vulkan.is_shader_record);
             this.slots[slot].inline = is_record.then_some(Binding::ShaderRecord);
+            this.slots[slot].contents = Some(Contents::Block(id));
         }
         for (id, variable) in program.variables.iter() {
             let mut declaration = Declaration::new(variable.pos, id.index(), variable.registers);
@@ -136,6 +140,7 @@ impl<'a> Slots<'a> {
                 Storage::Inline(binding) => {
                     let slot = this.add(&mut declaration, variable.name.into(), RegisterClass::B, Some(1), options);
                     this.slots[slot].inline = Some(binding);
+                    this.slots[slot].contents = Some(Contents::inline(program, variable.ty.ty));
                     this.inline.insert(id, slot);
                 }
                 Storage::Uniform(_) if program.types.contents(variable.ty.ty).objects => {
@@ -197,6 +202,7 @@ impl<'a> Slots<'a> {
             inline: None,
             is_combined: false,
             is_queue: false,
+            contents: None,
             used: None,
         });
         *taken = taken.saturating_add(count.unwrap_or(1));
@@ -219,6 +225,7 @@ impl<'a> Slots<'a> {
                 return Tree::Plain;
             }
             let slot = self.add(declaration, name, object.kind.register_class(), count, options);
+            self.slots[slot].contents = Contents::of_object(program, ty.ty);
             if declaration.is_flattened {
                 self.slots[slot].span = count.unwrap_or(1);
                 declaration.siblings = declaration.siblings.saturating_add(self.slots[slot].span - 1);
