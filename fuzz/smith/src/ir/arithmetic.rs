@@ -148,7 +148,9 @@ impl Generator<'_, '_> {
         let is_group_id = matches!(info.signature, Signature::Fixed([], _)) && op != Op::IsHelper;
         // Every group would write the same slots, and a half's rounding is the implementation's choice.
         let excluded = matches!(op, Op::GroupId | Op::GroupCount | Op::DispatchThreadId | Op::F32ToF16Bits)
-            || matches!(op, Op::SpecConstant | Op::FullyMapped);
+            || matches!(op, Op::SpecConstant | Op::FullyMapped)
+            // A query's number means nothing as data.
+            || op == Op::NewQuery;
         info.signature != Signature::Own
             && !op.has(Props::WRITES | Props::TERMINATOR)
             && !excluded
