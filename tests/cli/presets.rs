@@ -263,3 +263,14 @@ fn a_slurm_task_that_is_submitted_again_keeps_its_shard() {
     assert_has(&task(0, ["4", "4", "4"]).out, &["--shard 3/8", "shard-3"]);
     assert_has(&task(2, ["9", "9", "9"]).err, &["tasks 1 to 8"]);
 }
+
+#[test]
+fn a_vertex_is_counted_from_its_base_where_an_option_asks() {
+    let shader = |id: &str| {
+        format!("uint main(uint id : SV_VertexID, int base : SV_StartVertexLocation) : RESULT {{ return {id}; }}")
+    };
+    let sandbox = Sandbox::new(&[("a.hlsl", &shader("id")), ("b.hlsl", &shader("id - base"))]);
+    sandbox.run(0, "compile b.hlsl -T vs_6_8 -spirv -Fo b.spv");
+    sandbox.run(1, "diff a.hlsl b.spv -T vs_6_8");
+    sandbox.run(0, "diff a.hlsl b.spv -T vs_6_8 -fvk-support-nonzero-base-vertex");
+}

@@ -46,6 +46,8 @@ pub(super) enum Part<'a> {
     Cast,
     /// The same vector with one component negated or, for a division, inverted.
     Changed(u32, Op),
+    /// A stage input, counted from another.
+    CountedFrom(ir::SystemValue),
 }
 
 impl<'a> Lowerer<'_, 'a> {
@@ -277,6 +279,11 @@ impl<'a> Lowerer<'_, 'a> {
                 let new = self.b.op(op, &args[usize::from(op == Op::FNeg)..]);
                 self.b.insert(whole, at, new)
             }
+            Part::CountedFrom(base) => {
+                let ty = self.b.ty(whole);
+                let base = self.ports().system_input(base, ty);
+                self.b.op(Op::ISub, &[whole, base])
+            }
         }
     }
 
@@ -327,7 +334,7 @@ impl<'a> Lowerer<'_, 'a> {
         match part {
             Part::Member(at) => self.b.insert(old, at, value),
             Part::Bits(bits) => self.write_bits(old, whole_type, bits, value, ty),
-            Part::Cast | Part::Changed(..) => self.overlay(old, whole_type, value, ty),
+            Part::Cast | Part::Changed(..) | Part::CountedFrom(_) => self.overlay(old, whole_type, value, ty),
             Part::Index(index) if self.b.ty(old).is_vector() => self.b.op(Op::InsertDynamic, &[old, value, index]),
             Part::Index(_) | Part::Picks(_) => {
                 let copy = Place::Pointer(self.spill(old));

@@ -319,9 +319,25 @@ impl<'a> Lowerer<'_, 'a> {
             Some((_, Shape::Vector(4))) if let Some(change) = self.position_change(element) => {
                 self.part(Place::Pointer(pointer), ty, change)
             }
+            Some((Scalar::U32 | Scalar::I32, Shape::Scalar)) if let Some(base) = self.base_of(element) => {
+                let whole = self.row(element, Place::Pointer(pointer), ty);
+                self.part(whole, ty, Part::CountedFrom(base))
+            }
             Some((_, Shape::Scalar | Shape::Vector(_))) => self.row(element, Place::Pointer(pointer), ty),
             _ => Place::Rows(Rows { element, pointer, first }),
         }
+    }
+
+    /// What Vulkan adds to a vertex's or an instance's number, where an option asks for Direct3D's count.
+    fn base_of(&self, element: Element) -> Option<SystemValue> {
+        const BASES: [(SystemValue, &str, SystemValue); 2] = [
+            (SystemValue::VertexId, "fvk-support-nonzero-base-vertex", SystemValue::StartVertexLocation),
+            (SystemValue::InstanceId, "fvk-support-nonzero-base-instance", SystemValue::StartInstanceLocation),
+        ];
+        let (global, options) = (&self.unit.globals[element.global], self.unit.options);
+        let is_drawn = options.spirv && self.unit.entry.stage == Stage::Vertex && global.space == Space::Input;
+        let interface = global.interface.as_ref().filter(|_| is_drawn)?;
+        BASES.into_iter().find(|row| interface.is(row.0) && options.has(row.1)).map(|row| row.2)
     }
 
     /// What `-fvk-invert-y` and `-fvk-use-dx-position-w` do to an element.
