@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use wavecheck_hlsl::Options;
-use wavecheck_ir::{Language, Module, Stage};
+use wavecheck_ir::{Language, Marks, Module, Stage};
 use wavecheck_oracle::Rules;
 use wavecheck_smith::{Features, Profile};
 
@@ -131,8 +131,9 @@ impl Command {
             }
             (true, _) => {
                 module = shader.for_spirv().load()?;
-                let maximal_reconvergence = self.preset.maximal_reconvergence;
-                let options = wavecheck_spirv::Options { maximal_reconvergence, ..shader.spirv_options()? };
+                let Preset { maximal_reconvergence, signed_casts, .. } = self.preset;
+                let options =
+                    wavecheck_spirv::Options { maximal_reconvergence, signed_casts, ..shader.spirv_options()? };
                 let (binary, meaning) = output::emitted(&shader, &module, options)?;
                 (input, reference) = (Shader::from_bytes(&shader.path, binary)?, Some(meaning));
             }
@@ -228,7 +229,10 @@ impl Command {
             Err(unread) => return unread.outcome(pass, job.case),
         };
         lines::name_source(&mut after, &job.input);
-        let reference = job.reference.clone().map_or_else(|| job.input.load_beside(&after), Ok)?;
+        let mut reference = job.reference.clone().map_or_else(|| job.input.load_beside(&after), Ok)?;
+        if job.reference.is_some() && written.language() == Language::Hlsl {
+            free_constant_arithmetic(&mut reference);
+        }
         wavecheck_oracle::match_by_location(&reference, &mut after);
         let latitude = latitude([job.input.language(), written.language()]);
         let mut trial = Trial::start(job.case, job.time, reference, &[&after], latitude)?;
@@ -252,6 +256,17 @@ impl Command {
             args.extend(["-E".into(), entry.clone()]);
         }
         args
+    }
+}
+
+/// SPIR-V's arithmetic on constants is read as precise whatever it says, which HLSL's is not.
+fn free_constant_arithmetic(module: &mut Module) {
+    for function in module.functions.values_mut() {
+        for inst in function.all_insts() {
+            if function[inst].args.iter().all(|&arg| function.as_constant(arg).is_some()) {
+                function[inst].marks -= Marks::PRECISE;
+            }
+        }
     }
 }
 

@@ -34,6 +34,9 @@ pub(super) fn name_source(output: &mut Module, source: &Shader) {
 
 /// If a stage output is declared at `declared`, the last place in the text that sets it.
 pub(super) fn last_store(module: &Module, declared: Loc) -> Option<Loc> {
+    if declared.line == 0 {
+        return None;
+    }
     let (output, _) =
         module.globals.iter().find(|(_, global)| global.space == Space::Output && global.loc == declared)?;
     module.functions.values().find_map(|function| {

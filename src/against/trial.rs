@@ -188,12 +188,15 @@ impl<'a> Trial<'a> {
             let ops = found.trails[side as usize].iter();
             ops.map(|op| Computation { place: place(op.loc), text: op.text.clone(), skipped: op.skipped }).collect()
         };
-        let trails = [Side::Before, Side::After].map(trail);
+        let trails: [Vec<Computation>; 2] = [Side::Before, Side::After].map(trail);
+        // A stage output of SPIR-V has no line of its own.
+        let last_op = || trails[Side::Before as usize].iter().rev().find_map(|op| op.place.clone());
+        let place = found.place.and_then(|(side, loc)| self.place(side, [self.current(), after_module], loc));
         Finding {
             wave_size,
             thread: found.thread.map(u64::from),
             lane: found.lane,
-            place: found.place.and_then(|(side, loc)| self.place(side, [self.current(), after_module], loc)),
+            place: place.or_else(last_op),
             values: found.values,
             lanes: Lanes {
                 active: found.lanes.map(|change| (change.op, [mask(change.before), mask(change.after)])),

@@ -36,6 +36,9 @@ pub(crate) struct Preset {
     /// Whether the SPIR-V that it is given may ask for maximal reconvergence.
     #[serde(default = "yes")]
     pub maximal_reconvergence: bool,
+    /// Whether signed instructions in that SPIR-V must have signed types.
+    #[serde(default)]
+    pub signed_casts: bool,
 }
 
 fn yes() -> bool {
@@ -69,6 +72,7 @@ impl Preset {
             stages: Vec::new(),
             without: Vec::new(),
             maximal_reconvergence: true,
+            signed_casts: false,
         }
     }
 }

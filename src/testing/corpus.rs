@@ -36,7 +36,7 @@ pub(super) fn run(path: &Path, settings: &Settings, checkers: &mut Checkers) -> 
         (Ok(_), Some(_)) => return Err(NotPassed::Failed("expected it to be refused".into())),
         (result, _) => result?,
     };
-    if expected.verdict == Verdict::Differs && outcome.verdict == Verdict::Equivalent && document.version.is_some() {
+    if expected.verdict == Verdict::Differs && outcome.verdict != Verdict::Differs && document.version.is_some() {
         let version = checker.version();
         if version != document.version {
             return Err(NotPassed::Skipped(format!(

@@ -82,6 +82,8 @@ pub struct Options {
     pub heaps: [Option<VulkanBinding>; 2],
     /// Declare integer types signed. The meaning is the same, but other tools take other paths.
     pub signed_integers: bool,
+    /// Cast the operands and results of signed instructions to signed types, for tools that go by the type.
+    pub signed_casts: bool,
     /// Write a scope as a loop that runs once, in place of a switch that has only a default. Likewise.
     pub scopes_as_loops: bool,
 }
@@ -94,6 +96,7 @@ impl Default for Options {
             debug_lines: false,
             heaps: [None; 2],
             signed_integers: false,
+            signed_casts: false,
             scopes_as_loops: false,
         }
     }

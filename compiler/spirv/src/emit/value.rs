@@ -11,7 +11,46 @@ use crate::tables::{self, to_spirv};
 
 const HALVES: Type = Type::Num(Scalar::F32, 2);
 
+/// The instructions that take their integers to be signed, whatever their type.
+const SIGNED_CORE: [S; 9] = [
+    S::SNegate,
+    S::SDiv,
+    S::SRem,
+    S::ShiftRightArithmetic,
+    S::SLessThan,
+    S::SLessThanEqual,
+    S::ConvertFToS,
+    S::ConvertSToF,
+    S::SConvert,
+];
+const SIGNED_GLSL: [G; 6] = [G::SMin, G::SMax, G::SClamp, G::SAbs, G::SSign, G::FindSMsb];
+
 impl Body<'_, '_> {
+    /// A signed instruction between casts to signed types and back; `None` for any other.
+    fn with_signed_casts(&mut self, data: &InstData, args: &[Id], ty: Type) -> Option<Id> {
+        let core = if data.op == Op::SExt { Some(S::SConvert) } else { to_spirv(tables::CORE, data.op) };
+        let core = core.filter(|op| SIGNED_CORE.contains(op));
+        let glsl = to_spirv(tables::GLSL, data.op).filter(|op| SIGNED_GLSL.contains(op));
+        if core.is_none() && glsl.is_none() {
+            return None;
+        }
+        let w = &mut self.e.w;
+        let mut operands = Ids::from_slice(args);
+        // A shift's count has no sign.
+        let signed = if core == Some(S::ShiftRightArithmetic) { 1 } else { args.len() };
+        for (operand, &arg) in operands.iter_mut().zip(&data.args).take(signed) {
+            let own = self.func.ty(arg);
+            let signed = w.signed_type(own);
+            *operand = w.recast(*operand, own, signed);
+        }
+        let result = w.signed_type(ty);
+        let value = match core {
+            Some(op) => w.raw(op, result, &operands),
+            None => w.extended(tables::GLSL_SET, glsl? as u32, result, &operands),
+        };
+        Some(if result == w.ty(ty) { value } else { w.op(S::Bitcast, ty, &[value]) })
+    }
+
     /// A core instruction, with the casts that it needs if it accepts only unsigned types.
     pub fn core(&mut self, op: S, ty: Type, operands: &[Id]) -> Id {
         let w = &mut self.e.w;
@@ -39,6 +78,9 @@ impl Body<'_, '_> {
             (_, Some(first)) => first,
         };
         let args = self.all_ids(&data.args);
+        if let Some(id) = self.e.options.signed_casts.then(|| self.with_signed_casts(data, &args, ty)).flatten() {
+            return Some(id);
+        }
         let logical = to_spirv(tables::LOGICAL, data.op).filter(|_| first.scalar() == Some(Scalar::Bool));
         let swapped = to_spirv(tables::SWAPPED, data.op).filter(|_| self.func.as_constant(data.args[0]).is_some());
         let w = &mut self.e.w;

@@ -134,6 +134,12 @@ impl Body<'_, '_> {
             let value = w.unsigned(value, ty);
             return Some(w.unsigned_op(op, ty, &[scope, group as u32, value]));
         }
+        if self.e.options.signed_casts && matches!(op, S::GroupNonUniformSMin | S::GroupNonUniformSMax) {
+            let signed = w.signed_type(ty);
+            let value = w.recast(value, ty, signed);
+            let result = w.raw(op, signed, &[scope, group as u32, value]);
+            return Some(w.op(S::Bitcast, ty, &[result]));
+        }
         Some(w.op(op, ty, &[scope, group as u32, value]))
     }
 

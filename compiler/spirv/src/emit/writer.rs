@@ -230,7 +230,17 @@ impl Writer {
 
     pub fn unsigned(&mut self, value: Id, ty: Type) -> Id {
         let unsigned = self.unsigned_type(ty);
-        if unsigned == self.ty(ty) { value } else { self.raw(S::Bitcast, unsigned, &[value]) }
+        self.recast(value, ty, unsigned)
+    }
+
+    /// A scalar or vector type, signed if it is of integers.
+    pub fn signed_type(&mut self, ty: Type) -> Id {
+        self.numeric(ty.scalar().unwrap_or(Scalar::I32), ty.width(), true)
+    }
+
+    /// A value of the usual type for `ty`, as one of the type `to`.
+    pub fn recast(&mut self, value: Id, ty: Type, to: Id) -> Id {
+        if to == self.ty(ty) { value } else { self.raw(S::Bitcast, to, &[value]) }
     }
 
     /// An instruction whose result must be unsigned, as a value of the usual type.

@@ -16,7 +16,7 @@ pub(super) fn variants() -> [(Options, &'static str); 3] {
     [
         (usual, "vulkan1.3"),
         (Options { target: Vulkan::V1_2, signed_integers: true, scopes_as_loops: true, ..usual }, "vulkan1.2"),
-        (Options { target: Vulkan::V1_1, debug_lines: true, ..usual }, "vulkan1.1"),
+        (Options { target: Vulkan::V1_1, signed_casts: true, debug_lines: true, ..usual }, "vulkan1.1"),
     ]
 }
 

@@ -1,0 +1,9 @@
+// A signed atomic minimum becomes an unsigned one.
+// AGAINST: spirv-cross-hlsl
+// VERSION: (Debian package)
+// ARGS: -T cs_6_0
+// EXPECT: differs
+// KIND: value
+// CAUSE: spirv-cross-hlsl spirv-cross value uses=InterlockedMin
+RWStructuredBuffer<int> Data : register(u0);
+[numthreads(1, 1, 1)] void main() { InterlockedMin(Data[0], -1); }
