@@ -30,10 +30,11 @@ mod sys;
 mod testing;
 
 pub use campaign::{Entry, Store};
-pub use check::{Checker, Generator, Recipe};
+pub use check::{Checker, Generator, Proving, Recipe};
 pub use cli::main;
 pub use finding::{
-    Cause, Change, Changes, Finding, Image, Kind, Known, Lanes, Outcome, Required, Saved, Step, Uncompared, Unreached,
+    Cause, Change, Changes, Finding, Image, Kind, Known, Lanes, Outcome, Proof, ProofStep, Required, Saved, Step,
+    Uncompared, Unreached,
 };
 pub use input::{Case, ExtraPasses, Inputs, PipelineFile, Place, Setup, Shader, Verdict, Warning};
 pub use reduce::{Budget, reduce};

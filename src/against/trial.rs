@@ -10,7 +10,9 @@ use wavecheck_oracle::{
 };
 use wavecheck_pipeline::{Pipeline, PipelineError};
 
-use crate::finding::{Changes, Finding, Image, Kind, Lanes, Outcome, Step, Uncompared, Unreached, advice, count};
+use crate::finding::{
+    Changes, Finding, Form, Image, Kind, Lanes, Outcome, Step, Trail, Uncompared, Unreached, advice, count,
+};
 use crate::input::{Case, PipelineFile, Place, Verdict, Warning};
 use crate::sys::{Error, Result, bail};
 
@@ -31,6 +33,8 @@ pub(crate) struct Trial<'a> {
     showing: usize,
     /// What it was doing when time ran out.
     late: Option<String>,
+    /// What each sound pass made, for a proof.
+    links: Result<Vec<(String, Form)>, &'static str>,
 }
 
 /// What a compiler whose output is in one of these languages may do that our passes may not.
@@ -91,7 +95,10 @@ impl<'a> Trial<'a> {
             fuel: inputs.fuel,
             ..usual
         };
-        let baseline = Baseline::new(Arc::new(reference), others, &plan).map_err(|error| mismatch(case, error))?;
+        let mut baseline = Baseline::new(Arc::new(reference), others, &plan).map_err(|error| mismatch(case, error))?;
+        for (file, wave_size) in inputs.solved.iter().filter(|_| inputs.pipeline.is_none()) {
+            baseline.add_case(Arc::new(file.parse()?), *wave_size).map_err(|error| mismatch(case, error))?;
+        }
         if let Some(why) = baseline.refusal() {
             bail!("{}: {why}", case.shader.path);
         }
@@ -114,7 +121,17 @@ impl<'a> Trial<'a> {
         let late = baseline
             .is_cut_short()
             .then(|| format!("after the search had tried {}", count(baseline.searched().unwrap_or(0) as u64, "input")));
-        Ok(Self { case, late, first: baseline.clone(), baseline, outcome, extent: Extent::default(), showing: 0 })
+        let links = Ok(Vec::new());
+        Ok(Self {
+            case,
+            late,
+            links,
+            first: baseline.clone(),
+            baseline,
+            outcome,
+            extent: Extent::default(),
+            showing: 0,
+        })
     }
 
     /// The module as the last sound pass left it.
@@ -148,6 +165,7 @@ impl<'a> Trial<'a> {
         let mut findings = self.weigh(pass, judgement, Some(&next));
         if findings.is_empty() {
             self.outcome.steps.push(Step { pass: pass.into(), changed: true });
+            self.links.iter_mut().for_each(|links| links.push((pass.into(), Form::of(&next))));
             self.baseline = next;
         } else {
             let changes = Changes::between(self.current(), next.module());
@@ -159,6 +177,9 @@ impl<'a> Trial<'a> {
     /// Takes in how much a judgement compared, and gives its findings. `after` is the other side, if that is a module.
     pub fn weigh(&mut self, pass: &str, judgement: Judgement, after: Option<&Baseline>) -> Vec<Finding> {
         self.extent.add_step(&judgement);
+        if after.is_none() {
+            self.links = Err("the subject runs the shader, and gives no code to reason about");
+        }
         if self.late.is_none() && judgement.reasons.contains(&Reason::OutOfTime) {
             let done = count(self.outcome.steps.len() as u64, "pass");
             self.late = Some(if self.outcome.steps.is_empty() {
@@ -249,7 +270,10 @@ impl<'a> Trial<'a> {
             (Reason::OutOfTime, Some(when)) => format!("{reason} {when}"),
             _ => reason.to_string(),
         };
+        // Out of time, some passes may never have run.
+        let links = if is_late { Err("the check ran out of time") } else { self.links };
         Outcome {
+            trail: Some(Trail { ends: [self.first.clone(), self.baseline.clone()], links }),
             advice: advice::for_reasons(&reasons, self.outcome.searched.is_some()),
             verdict: if compared > 0.0 && !is_late { Verdict::Equivalent } else { Verdict::Inconclusive },
             reasons: reasons.iter().map(tell).collect(),

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::{Checker, Checkers};
+use super::{Checker, Checkers, Proving};
 use crate::finding::{Known, Outcome, Required, Saved};
 use crate::input::{Case, FINDING_EXTENSION, Overrides, Setup, Source, Verdict};
 use crate::sys::{About, Error, Result, guard};
@@ -19,6 +19,7 @@ pub(crate) struct Batch {
     pub min_coverage: Option<f64>,
     /// For each shader, if not the usual.
     pub time: Option<Duration>,
+    pub proving: Option<Proving>,
     pub known: Known,
     /// Where findings are saved.
     pub out: PathBuf,
@@ -90,7 +91,8 @@ impl Batch {
             compared: self.min_compared.unwrap_or(usual.compared),
             coverage: self.min_coverage.unwrap_or(usual.coverage),
         };
-        let mut checked = Checked::new(name, checker.check_within(&case, required, self.time));
+        let mut checked =
+            Checked::new(name, checker.check_and_prove(&case, required, self.time, self.proving.as_ref()));
         if let Ok(outcome) = &checked.result
             && let Some(saved) = Saved::of(outcome, checker)
         {

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::worker::{Death, OUT_OF_MEMORY, Trace, Worker};
-use super::{Local, Recipe, Task};
+use super::{Local, Proving, Recipe, Task};
 use crate::against::{Subject, USUAL_TIME};
 use crate::finding::{DIFF, Finding, Kind, Outcome, Required, Saved};
 use crate::input::{Case, ExtraPasses, Setup};
@@ -83,10 +83,25 @@ impl Checker {
 
     /// As [`Checker::check`], with what "equivalent" needs and how long the shader may take, if not a minute.
     pub fn check_within(&mut self, case: &Case, required: Required, time: Option<Duration>) -> Result<Outcome> {
+        self.check_and_prove(case, required, time, None)
+    }
+
+    /// As [`Checker::check`]. If that finds nothing, tries to prove each step for all inputs: see [`Outcome::proof`].
+    pub fn prove(&mut self, case: &Case, proving: &Proving) -> Result<Outcome> {
+        self.check_and_prove(case, Required::default(), None, Some(proving))
+    }
+
+    pub(crate) fn check_and_prove(
+        &mut self,
+        case: &Case,
+        required: Required,
+        time: Option<Duration>,
+        proving: Option<&Proving>,
+    ) -> Result<Outcome> {
         let time = time.unwrap_or(USUAL_TIME.max(self.setup.limits.time));
         let mut outcome = match self.isolation {
-            Isolation::InProcess => self.local.check(case, time)?,
-            Isolation::Worker => self.in_worker(&Task::Check(Box::new(case.in_text_form()), time))?,
+            Isolation::InProcess => self.local.check(case, time, proving)?,
+            Isolation::Worker => self.in_worker(&Task::Check(Box::new(case.in_text_form()), time, proving.cloned()))?,
         };
         outcome.require(required);
         Ok(outcome)
@@ -133,7 +148,7 @@ impl Checker {
                 self.hanging.push(pass.clone());
             }
             let case = match task {
-                Task::Check(case, _) => case.standalone(),
+                Task::Check(case, ..) => case.standalone(),
                 Task::Seed(recipe, seed) => self.generate(recipe, *seed)?.standalone(),
             };
             Ok(Outcome::only(Finding::new(Kind::Crash, &pass, how), case))

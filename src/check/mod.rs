@@ -4,6 +4,8 @@ mod batch;
 mod checker;
 mod local;
 mod programs;
+mod prove;
+mod solver;
 pub(crate) mod worker;
 
 pub(crate) use batch::{Batch, Checked};
@@ -12,3 +14,5 @@ pub(crate) use checker::{Checkers, Isolation};
 use local::{Local, Task};
 pub(crate) use programs::Programs;
 pub use programs::{Generator, Recipe};
+pub use prove::Proving;
+pub(crate) use solver::OutsideSolver;

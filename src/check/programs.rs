@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use wavecheck_ir::Language;
-use wavecheck_smith::{Program, Unstructured, generate_ir, mutate_hlsl, mutate_ir, seed_bytes};
+use wavecheck_smith::{
+    Program, Unstructured, generate_arithmetic, generate_hlsl, generate_ir, mutate_hlsl, mutate_ir, seed_bytes,
+};
 
 use crate::against::{Purpose, Subject};
 use crate::input::{Case, Shader, sources};
@@ -29,6 +31,8 @@ pub enum Generator {
     Hlsl,
     /// Generated IR, with shapes and ops that HLSL cannot reach
     Ir,
+    /// A few lines of dense integer arithmetic, for `check --prove`
+    Arithmetic,
     /// Changed copies of the shaders in the corpus
     Mutate,
 }
@@ -82,8 +86,9 @@ impl Programs {
                 let module = generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &subject.profile());
                 Case::new(Shader::from_module(&format!("seed-{seed}.wir"), module))
             }
-            Generator::Hlsl | Generator::Mixed => {
-                let Program { source, args } = Program::from_seed(seed, &subject.profile());
+            generator @ (Generator::Hlsl | Generator::Arithmetic | Generator::Mixed) => {
+                let generate = if generator == Generator::Arithmetic { generate_arithmetic } else { generate_hlsl };
+                let Program { source, args } = generate(&mut Unstructured::new(&seed_bytes(seed)), &subject.profile());
                 Case::new(Shader::from_text(&format!("seed-{seed}.hlsl"), source, args))
             }
         };

@@ -8,7 +8,7 @@ use clap::{Args, Parser, Subcommand};
 use wavecheck_oracle::WAVE_SIZES;
 
 use crate::campaign::{Shard, parse_seeds};
-use crate::check::{Generator, Recipe};
+use crate::check::{Generator, Proving, Recipe};
 use crate::input::Setup;
 use crate::run::EngineKind;
 use crate::sys::{Error, Limits, Result, parallel};
@@ -50,6 +50,7 @@ pub(super) enum Command {
   wavecheck check shaders/ --against spirv-opt --junit results.xml
   wavecheck check scan.hlsl --pipeline scan.yaml --against dxc=/opt/dxc/bin/dxc --html report.html
   wavecheck check scan.hlsl --against 'slangc {hlsl} -entry {entry} -target spirv -o {out}'
+  wavecheck check hash.hlsl --against spirv-opt --prove
   wavecheck check night/001-licm-value.finding")]
     Check(Check),
     /// Say whether AFTER refines BEFORE; the two may be in different languages
@@ -172,6 +173,18 @@ pub(super) struct Comparison {
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
+    /// If the tests find nothing, try to prove each step for all inputs; needs Z3 or Bitwuzla
+    #[arg(long, help_heading = "Proof")]
+    prove: bool,
+    /// The solver, or its folder [default: from PATH]
+    #[arg(long, value_name = "PATH", requires = "prove", help_heading = "Proof")]
+    solver: Option<PathBuf>,
+    /// How far to unroll a loop whose count depends on the inputs
+    #[arg(long, value_name = "N", default_value_t = Proving::default().unroll, value_parser = clap::value_parser!(u32).range(1..=4096), requires = "prove", help_heading = "Proof")]
+    prove_unroll: u32,
+    /// The most time to spend on proving one step [default: 10s]
+    #[arg(long, value_name = "TIME", value_parser = time, requires = "prove", help_heading = "Proof")]
+    prove_time: Option<Duration>,
 }
 
 #[derive(Args)]
@@ -345,6 +358,13 @@ pub(super) struct Faults {
     pub out: Option<PathBuf>,
     #[command(flatten)]
     pub workers: Workers,
+}
+
+impl Comparison {
+    pub fn proving(&self) -> Option<Proving> {
+        let time = self.prove_time.unwrap_or(Proving::default().time);
+        self.prove.then(|| Proving { solver: self.solver.clone(), unroll: self.prove_unroll, time })
+    }
 }
 
 impl OwnPasses {

@@ -9,8 +9,8 @@ use super::args::{Check, Comparison, Diff};
 use super::console::Console;
 use super::{Context, Exit};
 use crate::against::first_pipeline;
-use crate::check::{Batch, Checked};
-use crate::finding::{BAD, DIM, Finding, GOOD, Known, Outcome, WARN, count, plain, printable};
+use crate::check::{Batch, Checked, OutsideSolver};
+use crate::finding::{BAD, DIM, Finding, GOOD, Known, Outcome, Proof, WARN, count, plain, printable};
 use crate::input::{Document, FINDING_EXTENSION, Found, Inputs, Overrides, Setup, Variant, Verdict, sources};
 use crate::reduce::{Budget, reduce};
 use crate::report::{self, Status, TestResult};
@@ -87,7 +87,13 @@ pub(super) fn diff(args: &Diff, context: &Context) -> Result<Exit> {
 
 fn batch(args: &Comparison, setup: Setup, time: Option<Duration>, context: &Context) -> Result<Batch> {
     let inputs = Inputs { count: args.inputs, ..context.inputs(args.pipeline.as_deref())? };
+    let proving = args.proving();
+    // A missing solver is said once, not for each shader.
+    if let Some(proving) = &proving {
+        OutsideSolver::find(proving.solver.as_deref(), setup.limits)?.try_out()?;
+    }
     Ok(Batch {
+        proving,
         overrides: Overrides { setup, extra: context.extra, args: context.args.clone(), inputs, passes: None },
         min_compared: args.min_compared,
         min_coverage: args.min_coverage,
@@ -113,7 +119,7 @@ fn account(checked: &Checked, outcome: &Outcome) -> String {
     };
     let extent =
         if outcome.inputs > 0 { format!(" {DIM}({passes}{}){DIM:#}", outcome.extent()) } else { String::new() };
-    let lines = outcome.omissions(MOST_LISTED).into_iter();
+    let lines = outcome.proof.iter().flat_map(Proof::lines).chain(outcome.omissions(MOST_LISTED));
     extent + &lines.map(|(heading, text)| format!("\n  {heading}: {}", printable(&text))).collect::<String>()
 }
 
@@ -179,7 +185,8 @@ fn conclude(checks: &[Checked], args: &Comparison, console: &Console) -> Result<
             counts.iter().filter(|count| count.0 > 0).map(|(count, label)| format!("{count} {label}")).collect();
         console.say(format_args!("\n{}: {}", count(checks.len() as u64, "shader"), counts.join(", ")));
     }
-    console.document(|| document(checks));
+    console
+        .document(|| if args.proving().is_some() { with_proofs(document(checks), checks) } else { document(checks) });
     Ok(checks.iter().map(exit).max().unwrap_or(Exit::Clean))
 }
 
@@ -239,4 +246,16 @@ fn document(checks: &[Checked]) -> Value {
         "unreached": outcomes().flat_map(|(_, outcome)| &outcome.unreached).collect::<Vec<_>>(),
         "shaders": checks.iter().map(shader).collect::<Vec<_>>(),
     })
+}
+
+/// Adds `proved` to a document and to each of its shaders, and to those their `proof`.
+fn with_proofs(mut document: Value, checks: &[Checked]) -> Value {
+    let is_proved = |checked: &Checked| checked.result.as_ref().is_ok_and(Outcome::is_proved);
+    document["proved"] = checks.iter().all(is_proved).into();
+    for (at, checked) in checks.iter().enumerate() {
+        let shader = &mut document["shaders"][at];
+        shader["proved"] = is_proved(checked).into();
+        shader["proof"] = json!(checked.result.as_ref().ok().map(|outcome| &outcome.proof));
+    }
+    document
 }

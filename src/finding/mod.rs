@@ -6,6 +6,7 @@ mod changes;
 mod known;
 mod ops;
 mod outcome;
+mod proof;
 mod saved;
 mod story;
 
@@ -18,6 +19,8 @@ pub use changes::{Change, Changes};
 pub use known::Known;
 pub use outcome::{Outcome, Required, Step, Uncompared, Unreached};
 pub(crate) use outcome::{count, percent};
+pub(crate) use proof::{Form, Trail};
+pub use proof::{Proof, ProofStep};
 pub(crate) use saved::DIFF;
 pub use saved::Saved;
 pub(crate) use story::{BAD, DIM, GOOD, STRONG, WARN, plain, printable};

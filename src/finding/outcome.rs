@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, advice};
+use super::{Finding, Proof, Trail, advice};
 use crate::input::{Case, Verdict, Warning};
 
 /// One pass that ran.
@@ -113,6 +113,10 @@ pub struct Outcome {
     pub steps: Vec<Step>,
     /// With a finding, a case that needs no other file and shows it again.
     pub witness: Option<Case>,
+    /// What was proved, if a proof was asked for.
+    pub proof: Option<Proof>,
+    #[serde(skip)]
+    pub(crate) trail: Option<Trail>,
 }
 
 impl Outcome {
@@ -133,8 +137,16 @@ impl Outcome {
         self
     }
 
-    /// Makes an equivalent outcome inconclusive if the check did not look so far.
+    /// Whether every step was proved to hold on all inputs.
+    pub fn is_proved(&self) -> bool {
+        self.findings.is_empty() && self.proof.as_ref().is_some_and(Proof::is_complete)
+    }
+
+    /// Makes an equivalent outcome inconclusive if the check did not look so far, and has no proof.
     pub(crate) fn require(&mut self, required: Required) {
+        if self.is_proved() {
+            return;
+        }
         let shortfalls = [
             (self.compared < required.compared)
                 .then(|| format!("less than the required {} was compared", percent(required.compared))),
@@ -172,6 +184,10 @@ impl Outcome {
         };
         let gaps = first(self.uncompared.iter().map(Uncompared::to_string).collect());
         let mut lines: Vec<_> = self.reasons.iter().cloned().chain(gaps).map(|text| ("not compared", text)).collect();
+        // What the tests left out, a proof has covered.
+        if self.is_proved() {
+            lines.clear();
+        }
         if self.verdict == Verdict::Inconclusive {
             let unreached = first(self.unreached.iter().map(Unreached::to_string).collect()).join(", ");
             lines.extend((!unreached.is_empty()).then_some(("never ran", unreached)));

@@ -68,6 +68,8 @@ pub struct Inputs {
     pub fuel: Option<u64>,
     /// If empty, several sizes that the shader allows.
     pub wave_sizes: Vec<u32>,
+    /// Pipelines, each with a wave size, to run besides those that are invented.
+    pub solved: Vec<(PipelineFile, u32)>,
 }
 
 /// One thing to check.

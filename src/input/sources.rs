@@ -140,6 +140,7 @@ impl Overrides {
             seed: if self.inputs.seed == 0 { own.seed } else { self.inputs.seed },
             count: self.inputs.count,
             fuel: None,
+            solved: Vec::new(),
             wave_sizes: wave_sizes.cloned().unwrap_or_default(),
         };
         // A file's passes are those of its own subject.

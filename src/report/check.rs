@@ -70,6 +70,10 @@ fn details(checked: &Checked, outcome: &Outcome) -> Markup {
         @for warning in &outcome.warnings {
             p { (warning.message) @if let Some(place) = &warning.place { " " span.faint { (place) } br; code { (place.text.trim()) } } }
         }
+        @if let Some(proof) = &outcome.proof {
+            h3 { "Proof" }
+            @for (heading, text) in proof.lines() { p.message { (heading) ": " (text) } }
+        }
         @if !omissions.is_empty() { h3 { "Left out" } }
         @for (heading, text) in &omissions { p.message { (heading) ": " (text) } }
     }

@@ -5,6 +5,7 @@
 //! [`seed_bytes`]. The reducers and mutators work on any shader, and leave the judging to the caller.
 
 mod choices;
+mod dense;
 mod hlsl;
 mod ir;
 mod mutate;
@@ -15,6 +16,7 @@ mod syntax;
 
 pub use arbitrary::Unstructured;
 pub use choices::seed_bytes;
+pub use dense::generate_arithmetic;
 pub use hlsl::{Program, generate_hlsl};
 pub use ir::generate_ir;
 pub use mutate::{mutate_hlsl, mutate_ir};

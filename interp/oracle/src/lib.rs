@@ -25,6 +25,7 @@ mod records;
 mod roundings;
 mod schedules;
 mod search;
+mod solved;
 mod tally;
 mod warnings;
 

@@ -29,6 +29,7 @@ pub use facts::{Facts, Write};
 pub use memory::{Memory, Record, Writer};
 pub use outcome::Digest;
 pub use outcome::{Ending, Event, EventKind, GroupOutput, Mask, Meeting, Run, StageOutput};
+pub use precise::{Feeds, feeding};
 pub use shadow::Cell;
 pub use shadow::{Shadow, Tags};
 pub use steps::Site;

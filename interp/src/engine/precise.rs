@@ -26,12 +26,12 @@ struct Graph {
 
 /// What an instruction that feeds a root feeds besides.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Feeds {
+pub enum Feeds {
     Output,
     Nothing,
 }
 
-pub(super) fn feeding(module: &Module) -> FxHashMap<(FuncId, Inst), Feeds> {
+pub fn feeding(module: &Module) -> FxHashMap<(FuncId, Inst), Feeds> {
     let mut graph = Graph::default();
     let marked = |marks: Marks| marks.contains(Marks::PRECISE);
     graph
