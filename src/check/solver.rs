@@ -6,7 +6,7 @@ use std::time::Duration;
 use wavecheck_prove::{Solver, SolverError};
 
 use crate::sys::process::HUNG_FOR;
-use crate::sys::{Error, Limits, ProcessEnd, Program, Result, Scratch, files};
+use crate::sys::{Error, Limits, ProcessEnd, Program, Result, Scratch};
 
 /// The programs that are looked for on PATH, the better first. Each takes a script as its one argument.
 const NAMES: [&str; 2] = ["bitwuzla", "z3"];
@@ -55,8 +55,8 @@ impl OutsideSolver {
 impl Solver for OutsideSolver {
     fn run(&self, script: &str, time: Duration) -> Result<String, SolverError> {
         let folder = self.scratch.path();
-        let ran = files::write(&folder.join(SCRIPT), script)
-            .and_then(|()| self.program.with_time_limit(time).run([SCRIPT], folder));
+        std::fs::write(folder.join(SCRIPT), script).map_err(|error| SolverError::Failed(error.to_string()))?;
+        let ran = self.program.with_time_limit(time).run([SCRIPT], folder);
         let output = ran.map_err(|error| SolverError::Failed(error.to_string()))?;
         match &output.ending {
             ProcessEnd::Crash(how) if how.starts_with(HUNG_FOR) => Err(SolverError::OutOfTime),

@@ -12,6 +12,7 @@ mod limits;
 #[cfg(unix)]
 mod nights;
 mod projects;
+mod proofs;
 #[cfg(unix)]
 mod recorded;
 mod reports;

@@ -47,10 +47,12 @@ pub enum Concern {
     Value,
     #[strum(to_string = "an output may differ, since floats that are not precise were rewritten")]
     FastMath,
-    #[strum(to_string = "the atomics or the stores to images may differ")]
+    #[strum(to_string = "the atomics, the fences, or the stores to images or to coherent or aliased memory may differ")]
     Events,
     #[strum(to_string = "a value that was marked precise may no longer be")]
     Precision,
+    #[strum(to_string = "a system value is written that was not before")]
+    NewOutput,
     #[strum(to_string = "there may be new undefined behaviour")]
     UndefinedBehaviour,
     #[strum(to_string = "a branch, an address or a divisor may depend on an undefined value or a race")]

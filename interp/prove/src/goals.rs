@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use wavecheck_ir::{FuncId, Inst, Loc};
 use wavecheck_oracle::Side;
 
-use crate::eval::{Effects, Hazard, Log, Store, Sym, World, Write, Writing};
+use crate::eval::{Effects, Event, Hazard, Log, Store, Sym, World, Write, Writing};
 use crate::term::{FALSE, Graph, Kind, TRUE, Term, Terms, mask};
 use crate::{Concern, Obstacle, Unproved};
 
@@ -33,6 +33,8 @@ pub(crate) struct Problem {
     pub exclusions: Vec<Term>,
     /// How many of them are undefined behaviour.
     pub faults: usize,
+    /// Whether `after` was taken to be precise where it may not be. The goals then refute, but do not prove.
+    pub may_lose_precision: bool,
 }
 
 struct Writer<'a> {
@@ -54,11 +56,10 @@ impl Goal {
 
 impl Problem {
     pub fn of(g: &mut Graph, world: &World, old: &Effects, new: &Effects) -> Result<Self, Unproved> {
-        if new.leans_on_roots && !old.roots.iter().all(|root| new.roots.contains(root) || g.value(*root).is_some()) {
-            return Err(Obstacle::Open(Concern::Precision).into());
-        }
+        let is_kept = |root: &Term| new.roots.contains(root) || g.value(*root).is_some();
+        let may_lose_precision = new.leans_on_roots && !old.roots.iter().all(is_kept);
         let exclusions = [&old.faults, &old.escapes, &new.escapes].into_iter().flat_map(|it| conditions(it)).collect();
-        let problem = Self { goals: Vec::new(), exclusions, faults: old.faults.len() };
+        let problem = Self { goals: Vec::new(), exclusions, faults: old.faults.len(), may_lose_precision };
         let mut writer = Writer { g, world, problem, stated: FxHashSet::default() };
         writer.hazards(old, new);
         let stores: BTreeSet<Store> = old.logs.keys().chain(new.logs.keys()).copied().collect();
@@ -68,7 +69,7 @@ impl Problem {
                 writer.buffer(buffer, [old, new].map(|side| side.logs.get(&store).unwrap_or(&nothing)))?;
             }
         }
-        writer.events(old, new);
+        writer.events(old, new)?;
         writer.outputs(old, new);
         Ok(writer.problem)
     }
@@ -78,7 +79,7 @@ impl Problem {
         let exclusions = Vec::from_iter(conditions(&effects.faults));
         let visits = effects.visits.get(target).into_iter().flatten().filter(|&&runs| runs != FALSE);
         let goal = |&runs: &Term| Goal::of(runs, Concern::Value, (Side::Before, Loc::default()), exclusions.len());
-        Self { goals: visits.map(goal).collect(), faults: exclusions.len(), exclusions }
+        Self { goals: visits.map(goal).collect(), faults: exclusions.len(), exclusions, ..Self::default() }
     }
 }
 
@@ -210,26 +211,42 @@ impl Writer<'_> {
         }
     }
 
-    fn events(&mut self, old: &Effects, new: &Effects) {
-        for (thread, events) in old.events.iter().enumerate() {
-            let counts = [old, new].map(|side| side.event_counts[thread]);
-            let loc = events.first().map(|event| event.loc).unwrap_or_default();
-            self.compare_terms(counts, Concern::Events, loc);
-            for (was, is) in events.iter().flat_map(|was| new.events[thread].iter().map(move |is| (was, is))) {
-                let is_same_turn = self.g.eq(was.ordinal, is.ordinal);
-                let together = [was.when, is.when].into_iter().fold(is_same_turn, |all, when| self.g.and(all, when));
-                if together == FALSE {
-                    continue;
+    fn events(&mut self, old: &Effects, new: &Effects) -> Result<(), Obstacle> {
+        for (thread, (was, is)) in old.events.iter().zip(&new.events).enumerate() {
+            let is_moved = |event: &Event| is.iter().any(|other| other.when == event.when);
+            let is_twin = |(a, b): (&Event, &Event)| a.fields[0] == b.fields[0] && (a.when == b.when || !is_moved(a));
+            if was.len() == is.len() && was.iter().zip(is).all(is_twin) {
+                for (was, is) in was.iter().zip(is) {
+                    self.compare_terms([was.when, is.when], Concern::Events, was.loc);
+                    self.compare_events(was, is, was.when);
                 }
-                let widths = |fields: &[Sym]| Vec::from_iter(fields.iter().map(|field| self.g.width(field.bits)));
-                if was.fields[0] != is.fields[0] || widths(&was.fields) != widths(&is.fields) {
-                    self.compare(together, TRUE, Default::default(), Concern::Events, was.loc);
-                    continue;
-                }
-                for (&old, &new) in was.fields.iter().zip(&is.fields) {
-                    self.compare_values([old, new], together, TRUE, Concern::Events, was.loc);
-                }
+                continue;
             }
+            let loc = was.first().map(|event| event.loc).unwrap_or_default();
+            self.compare_terms([old, new].map(|side| side.event_counts[thread]), Concern::Events, loc);
+            // No two events of one side share a turn, so one that has the very turn of another meets no third.
+            let turn = |event: &Event| (event.when, event.ordinal);
+            let [old_turns, new_turns] = [was, is].map(|events| FxHashSet::from_iter(events.iter().map(turn)));
+            for a in was {
+                let is_free = |b: &Event| !new_turns.contains(&turn(a)) && !old_turns.contains(&turn(b));
+                for b in is.iter().filter(|b| turn(a) == turn(b) || is_free(b)) {
+                    let is_same_turn = self.g.eq(a.ordinal, b.ordinal);
+                    let together = [a.when, b.when].into_iter().fold(is_same_turn, |all, when| self.g.and(all, when));
+                    self.compare_events(a, b, together);
+                }
+                self.world.within_limits(self.g, 0)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn compare_events(&mut self, was: &Event, is: &Event, when: Term) {
+        let widths = |event: &Event| Vec::from_iter(event.fields.iter().map(|field| self.g.width(field.bits)));
+        if was.fields[0] != is.fields[0] || widths(was) != widths(is) {
+            return self.compare(when, TRUE, Default::default(), Concern::Events, was.loc);
+        }
+        for (&old, &new) in was.fields.iter().zip(&is.fields).filter(|_| when != FALSE) {
+            self.compare_values([old, new], when, TRUE, Concern::Events, was.loc);
         }
     }
 
@@ -241,6 +258,20 @@ impl Writer<'_> {
     fn outputs(&mut self, old: &Effects, new: &Effects) {
         for (&was, &is) in old.discarded.iter().zip(&new.discarded) {
             self.compare_terms([was, is], Concern::Value, Loc::default());
+        }
+        // The next stage can ignore a new output, but a fixed one would act on it.
+        for channel in new.outputs.iter().filter(|it| it.row.semantic.starts_with("SV_")) {
+            let is_new = old.outputs.iter().all(|it| !it.row.matches(&channel.row));
+            for &value in channel.values.iter().filter(|_| is_new) {
+                let is_unset = self.g.equals(value.undefined, u64::MAX);
+                let is_set = self.g.not(is_unset);
+                self.state(Goal::of(
+                    is_set,
+                    Concern::NewOutput,
+                    (Side::After, channel.loc),
+                    self.problem.exclusions.len(),
+                ));
+            }
         }
         for channel in &old.outputs {
             let twin = new.outputs.iter().find(|it| it.row.matches(&channel.row) && it.component == channel.component);

@@ -115,7 +115,8 @@ impl Task<'_> {
         world.restart(self.unroll);
         world.atomics = Atomics::InOrder;
         let mut graph = Graph::new(self.algebra);
-        let effects = eval::run(&mut graph, &mut world, subject.module, Side::Before)?;
+        // Only `before` takes liberties with floats.
+        let effects = eval::run(&mut graph, &mut world, subject.module, Side::After)?;
         Evaluation::of(&graph, &world, &effects)
     }
 }

@@ -59,7 +59,7 @@ impl<'a> Prover<'a> {
     pub fn ends_loops(&mut self, problem: &mut Problem) -> Result<bool, Obstacle> {
         let is_loop = |goal: &Goal| matches!(goal.concern, Concern::Loop(_));
         let goals = problem.goals.iter().filter(|goal| is_loop(goal)).cloned().collect();
-        let loops = Problem { goals, exclusions: problem.exclusions.clone(), faults: problem.faults };
+        let loops = Problem { goals, exclusions: problem.exclusions.clone(), ..*problem };
         if self.sample(&loops).iter().any(Option::is_some) {
             return Ok(false);
         }
@@ -119,7 +119,9 @@ impl<'a> Prover<'a> {
         match open.into_iter().min_by_key(|(goal, _)| goal.is_escape) {
             Some((goal, obstacle)) => {
                 let obstacle = match obstacle {
-                    _ if goal.is_escape && ending.is_ok() => Obstacle::Beyond(goal.concern),
+                    _ if goal.is_escape && ending.is_ok() && !problem.may_lose_precision => {
+                        Obstacle::Beyond(goal.concern)
+                    }
                     Obstacle::Open(Concern::Value | Concern::Events) if self.differs_in_fast_math(&goal) => {
                         Obstacle::Open(Concern::FastMath)
                     }
@@ -127,6 +129,7 @@ impl<'a> Prover<'a> {
                 };
                 Err(Unproved::at(obstacle, goal.place.0, goal.place.1))
             }
+            None if problem.may_lose_precision => Err(Obstacle::Open(Concern::Precision).into()),
             None => Ok(ending.and_then(|()| self.refuse_vacuity(&problem)).map(|()| Answer::Proved)?),
         }
     }

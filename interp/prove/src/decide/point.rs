@@ -126,6 +126,7 @@ impl Point {
             (Input::Helper(thread), Launch::Threads { helpers }) => {
                 (helpers.get(thread as usize) == Some(&true)).into()
             }
+            (Input::Absent(thread), Launch::Threads { helpers }) => (thread as usize >= helpers.len()).into(),
             (Input::Specialised(id), _) => spec(id).is_some().into(),
             (Input::SpecConstant(id), _) => spec(id).unwrap_or(0),
             _ => world.given.get(&input).copied().unwrap_or(0),
@@ -137,7 +138,7 @@ impl Point {
             }
             _ if is_shape && matches!(self.shape, Shape::Alone | Shape::First) => usual,
             (Some(&chosen), _) => chosen,
-            _ if self.seed == 0 => usual,
+            _ if self.seed == 0 || matches!(input, Input::Position { .. } | Input::Absent(_)) => usual,
             (_, Input::Helper(thread)) => (thread % 4 != 0 && self.random(input, 32) % 5 == 1).into(),
             _ => self.random(input, width),
         };

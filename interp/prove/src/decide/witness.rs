@@ -78,10 +78,13 @@ impl Prover<'_> {
                     pipeline.dispatch.helper_lanes.extend((bits != 0).then_some(thread));
                     pipeline.dispatch.helper_lanes.sort_unstable();
                 }
+                Input::Absent(thread) if bits != 0 => {
+                    pipeline.dispatch.vertex_count = pipeline.dispatch.vertex_count.into_iter().chain([thread]).min();
+                }
                 Input::Specialised(id) => {
                     specialise(&mut pipeline, id, point.inputs.get(&Input::SpecConstant(id)).filter(|_| bits != 0))
                 }
-                Input::Stage { row, copy: 0, component, thread } => {
+                Input::Stage { row, copy: 0, component, thread } | Input::Position { row, component, thread } => {
                     self.write_stage_input(&mut pipeline, [row, component, thread].map(|it| it as usize), bits);
                 }
                 _ => {}
@@ -95,7 +98,11 @@ impl Prover<'_> {
         let mut memories = Vec::from_iter(self.world.inputs[0].buffers.iter().map(|buffer| buffer.bytes.clone()));
         let is_read = |buffer: usize| point.inputs.get(&Input::Size(buffer as u32));
         for (index, bytes) in memories.iter_mut().enumerate() {
-            bytes.resize(is_read(index).map_or(bytes.len(), |&size| size as usize), 0);
+            bytes.resize(
+                is_read(index)
+                    .map_or(bytes.len(), |&size| (size & self.world.alignment(index).wrapping_neg()) as usize),
+                0,
+            );
         }
         for (&(buffer, address), bits) in &point.memory {
             if let Some(bytes) = memories.get_mut(buffer).and_then(|bytes| bytes.get_mut(address..address + unit)) {

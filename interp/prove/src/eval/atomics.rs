@@ -4,8 +4,8 @@ use wavecheck_ir::{AtomicOp, Imm, Marks, Op};
 
 use super::pointers::Place;
 use super::values::Site;
-use super::{Atomics, Bound, Event, Machine, Root, Step, Store, Sym, Val, Writing, unsupported};
-use crate::term::{FALSE, Kind, TRUE, Term, Unknown};
+use super::{Atomics, Bound, Machine, Root, Step, Store, Sym, Val, Writing, unsupported};
+use crate::term::{Kind, TRUE, Term, Unknown};
 
 #[rustfmt::skip]
 const COMBINERS: &[(AtomicOp, Op)] = &[
@@ -130,27 +130,12 @@ impl Machine<'_> {
                 format!("{} {name}", earlier.count())
             }
         };
-        let what = self.world.label(self.g, format!("{op:?} on {memory}"));
-        let mut fields = Vec::from([what, address, self.clock.epoch(store)].map(|term| self.g.clean(term)));
-        fields.extend([found, expected, value]);
-        let number = [self.g.word(thread as u32), self.record(thread, when, fields)];
+        let place = [address, self.clock.epoch(store)];
+        let ordinal = self.record(thread, when, format!("{op:?} on {memory}"), &place, &[found, expected, value]);
+        let number = [self.g.word(thread as u32), ordinal];
         [Unknown::Returned, Unknown::Left].map(|unknown| {
             let bits = self.g.make(Kind::Unknown(unknown), self.g.width(value.bits), &number);
             self.g.clean(bits)
         })
-    }
-
-    /// Adds to a thread's events, and gives the ordinal of this one.
-    pub(super) fn record(&mut self, thread: usize, when: Term, fields: Vec<Sym>) -> Term {
-        let count = self.effects.event_counts[thread];
-        let next = self.g.op_with(Kind::Add, count, 1);
-        self.effects.event_counts[thread] = self.g.ite(when, next, count);
-        let cases = self.g.cases_of(count).into_iter().map(|(guard, value)| (self.g.and(guard, when), value));
-        let ordinal = match Vec::from_iter(cases.filter(|case| case.0 != FALSE))[..] {
-            [(_, only)] => only,
-            _ => count,
-        };
-        self.effects.events[thread].push(Event { when, ordinal, fields, loc: self.loc });
-        ordinal
     }
 }

@@ -1,23 +1,14 @@
-//! Regions, constructs and calls. Each path carries its own variables, which are merged where paths rejoin just as a
-//! construct's results are. So a value gives the same term whether it lives in a variable or not.
+//! Regions, constructs and calls.
 
-use std::rc::Rc;
+use wavecheck_ir::{Api, FuncId, Imm, Inst, Language, MAX_NESTING, Op, Props, Region, Space};
 
-use wavecheck_ir::{Api, FuncId, Imm, Inst, Language, MAX_NESTING, Op, Region};
-
-use super::{Frame, Machine, Root, Step, Sym, Val, unsupported};
+use super::join::Arrival;
+use super::{Frame, Machine, Root, Step, Val, unsupported};
 use crate::term::{FALSE, TRUE, Term};
 use crate::{Concern, Obstacle};
 
 /// The most iterations of a loop whose count does not depend on the inputs.
 const MOST_ITERATIONS: u32 = 4096;
-
-/// The threads that take one branch to a construct, and what they bring.
-struct Arrival {
-    active: Vec<Term>,
-    values: Vec<Val>,
-    variables: Vec<Val>,
-}
 
 /// A construct or call that is running.
 #[derive(Default)]
@@ -28,6 +19,8 @@ pub(super) struct Landing {
     variables: usize,
     /// Whether some thread has left it for one further out.
     leaks: bool,
+    /// For each thread, when it has branched on an undefined value.
+    unsure: Vec<Term>,
 }
 
 impl<'m> Machine<'m> {
@@ -54,8 +47,8 @@ impl<'m> Machine<'m> {
 
     /// Ends the innermost construct, and gives its results.
     fn close(&mut self, entering: Vec<Term>) -> Step<Vec<Val>> {
-        let Landing { exits, leaks, .. } = self.landings.pop().unwrap_or_default();
-        let results = self.join(exits)?;
+        let Landing { exits, leaks, unsure, .. } = self.landings.pop().unwrap_or_default();
+        let results = self.join(exits, &unsure)?;
         // A thread that is missing all the same has met a hazard, after which nothing that it does counts.
         for (active, entered) in self.active.iter_mut().zip(entering).filter(|lane| !leaks && *lane.0 != FALSE) {
             *active = entered;
@@ -115,11 +108,15 @@ impl<'m> Machine<'m> {
     fn choose(&mut self, frame: &mut Frame<'m>, inst: Inst, selector: &Val) -> Step {
         let data = &frame.function[inst];
         let cases: &[(u64, u32)] = if let Imm::Cases(cases) = &data.imm { cases } else { &[(1, 0)] };
-        let selectors = Vec::from_iter((0..self.lanes).map(|lane| self.relied_on(lane, selector.syms[lane])));
+        let unsure = Vec::from_iter(selector.syms.iter().map(|&sym| self.g.unsure(sym)));
+        let doubts =
+            Vec::from_iter((0..self.lanes).map(|lane| self.hazard(lane, unsure[lane], Concern::UndefinedChoice)));
+        let risks = self.risks;
+        let mut has_skipped = vec![false; self.lanes];
         let variables = self.variables.clone();
         let mut waiting = self.active.clone();
         for (index, &region) in (0..).zip(&data.regions) {
-            for (lane, &selector) in selectors.iter().enumerate() {
+            for (lane, selector) in selector.syms.iter().map(|sym| sym.bits).enumerate() {
                 let mut taken = if index as usize + 1 == data.regions.len() { TRUE } else { FALSE };
                 for &(value, _) in cases.iter().filter(|case| case.1 == index) {
                     let matches = self.g.equals(selector, value);
@@ -127,11 +124,32 @@ impl<'m> Machine<'m> {
                 }
                 self.active[lane] = self.g.and(waiting[lane], taken);
                 waiting[lane] = self.g.and_not(waiting[lane], taken);
+                has_skipped[lane] |= self.active[lane] == FALSE;
             }
             self.variables.clone_from(&variables);
             self.region(frame, region)?;
         }
+        // Where any path would have been harmless, an undefined selector spoils only what it selects.
+        let is_select = self.risks == risks && doubts.iter().any(Option::is_some) && self.only_selects(frame, inst);
+        let kept = doubts.into_iter().zip(has_skipped).filter(|&(_, has_skipped)| has_skipped || !is_select);
+        self.effects.doubts.extend(kept.filter_map(|(doubt, _)| doubt));
+        self.landings[frame.labels[&inst]].unsure = unsure;
         Ok(())
+    }
+
+    /// Whether the arms of a branch are straight code that changes nothing but the thread's own variables.
+    fn only_selects(&self, frame: &Frame, branch: Inst) -> bool {
+        let function = frame.function;
+        let is_own = |pointer| {
+            let space = self.module.types.as_pointer(function.ty(pointer)).map(|pointer| pointer.space);
+            matches!(space, Some(Space::Local | Space::Private | Space::Output))
+        };
+        let insts = function[branch].regions.iter().flat_map(|&region| &function[region].insts);
+        insts.map(|&inst| &function[inst]).all(|data| match data.op {
+            Op::Exit => data.label() == Some(branch),
+            Op::Store => is_own(data.args[0]),
+            _ => !data.props().intersects(Props::WRITES | Props::CONVERGENT | Props::CONSTRUCT | Props::TERMINATOR),
+        })
     }
 
     /// Unrolls a loop. An iteration counts towards the bound only if the inputs decide whether a thread goes on.
@@ -151,7 +169,7 @@ impl<'m> Machine<'m> {
             let started = self.active.clone();
             self.region(frame, data.regions[0])?;
             let repeats = std::mem::take(&mut self.landings[frame.labels[&inst]].repeats);
-            params = self.join(repeats)?;
+            params = self.join(repeats, &[])?;
             self.loc = loc;
             open_iterations += u32::from(self.running().into_iter().any(|lane| self.active[lane] != started[lane]));
             let is_past_limit = limit.is_some_and(|limit| iteration > limit);
@@ -199,65 +217,4 @@ impl<'m> Machine<'m> {
         self.landings.iter_mut().for_each(|landing| landing.leaks = true);
         self.abandon();
     }
-
-    /// Goes on with the threads of all arrivals, and gives the values that they bring.
-    fn join(&mut self, mut arrivals: Vec<Arrival>) -> Step<Vec<Val>> {
-        if arrivals.len() <= 1 {
-            let Some(Arrival { active, values, variables }) = arrivals.pop() else {
-                self.abandon();
-                return Ok(Vec::new());
-            };
-            self.active = active;
-            self.variables = variables;
-            return Ok(values);
-        }
-        let guards = Vec::from_iter((0..self.lanes).map(|lane| self.guards(&arrivals, lane)));
-        let mut merge = |pick: fn(&Arrival) -> &[Val]| -> Step<Vec<Val>> {
-            let each = |at: usize| self.merge(&guards, &Vec::from_iter(arrivals.iter().map(|it| &pick(it)[at])));
-            (0..pick(&arrivals[0]).len()).map(each).collect()
-        };
-        let values = merge(|arrival| &arrival.values)?;
-        self.variables = merge(|arrival| &arrival.variables)?;
-        Ok(values)
-    }
-
-    /// Which arrival a thread came by, given that it came by one. Makes the thread active if it did.
-    fn guards(&mut self, arrivals: &[Arrival], lane: usize) -> Vec<(Term, usize)> {
-        let mut guards = Vec::from_iter(arrivals.iter().map(|it| it.active[lane]).zip(0..).filter(|it| it.0 != FALSE));
-        let any = guards.iter().fold(FALSE, |any, guard| self.g.or(any, guard.0));
-        self.active[lane] = any;
-        let last = guards.pop().map_or(0, |guard| guard.1);
-        let mut rest = TRUE;
-        for guard in &mut guards {
-            let local = self.g.given(guard.0, any);
-            guard.0 = self.g.and(rest, local);
-            rest = self.g.and_not(rest, local);
-        }
-        guards.push((rest, last));
-        guards.retain(|guard| guard.0 != FALSE);
-        guards
-    }
-
-    fn merge(&mut self, guards: &[Vec<(Term, usize)>], vals: &[&Val]) -> Step<Val> {
-        let root = common_root(vals)?;
-        if vals.iter().all(|val| Rc::ptr_eq(&val.syms, &vals[0].syms)) {
-            return Ok(Val { root, ..vals[0].clone() });
-        }
-        let mut cases: Vec<(Term, Sym)> = Vec::new();
-        let mut syms = Vec::new();
-        for at in 0..vals[0].syms.len() {
-            cases.clear();
-            cases.extend(guards[at % self.lanes].iter().map(|&(guard, arrival)| (guard, vals[arrival].syms[at])));
-            syms.push(self.g.one_of(&cases));
-        }
-        self.steps += syms.len() as u64 / 8;
-        self.world.within_limits(self.g, self.steps)?;
-        Ok(Val { root, ..syms.into() })
-    }
-}
-
-pub(super) fn common_root(vals: &[&Val]) -> Step<Root> {
-    let mut roots = vals.iter().map(|val| val.root).filter(|&root| root != Root::None);
-    let first = roots.next().unwrap_or_default();
-    if roots.all(|root| root == first) { Ok(first) } else { unsupported("a choice between pointers to two variables") }
 }

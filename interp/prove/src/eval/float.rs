@@ -84,6 +84,10 @@ impl Machine<'_> {
 
     /// One term for one op. `before` may do anything that its freedoms allow, so it does what `after` has done.
     fn liberty(&mut self, op: Op, freedoms: Freedoms, width: u32, mut args: Terms) -> Term {
+        if op == Op::FAdd && args[0] == args[1] {
+            args[1] = self.g.constant(width, float_type(width).float_bits(2.0));
+            return self.liberty(Op::FMul, freedoms, width, args);
+        }
         if op.has(Props::COMMUTATIVE) && args[1] < args[0] {
             args.swap(0, 1);
         }
@@ -96,8 +100,20 @@ impl Machine<'_> {
         let allowed = taken.iter().copied().filter(|&theirs| own.contains(theirs));
         match allowed.max_by_key(|theirs| theirs.bits()) {
             Some(theirs) => self.g.make(Kind::Float(op, theirs), width, &args),
-            None => self.identity(op, own, &args).unwrap_or_else(|| self.g.make(Kind::Float(op, own), width, &args)),
+            None => self.rewritten(op, own, &args).unwrap_or_else(|| self.g.make(Kind::Float(op, own), width, &args)),
         }
+    }
+
+    /// What fast math lets an op become, where `after` has not kept it as it is.
+    fn rewritten(&mut self, op: Op, freedoms: Freedoms, args: &[Term]) -> Option<Term> {
+        self.identity(op, freedoms, args).or_else(|| {
+            let width = self.g.width(args[0]);
+            let divisor = args.get(1).filter(|_| op == Op::FDiv && freedoms.contains(Freedoms::FAST))?;
+            let divisor = float_type(width).float_value(self.g.value(*divisor)?);
+            let is_moderate = (1e-3..1e3).contains(&divisor.abs()) && self.g.value(args[0]).is_none();
+            let factor = self.g.constant(width, float_type(width).float_bits(divisor.recip()));
+            is_moderate.then(|| self.liberty(Op::FMul, freedoms, width, Terms::from_slice(&[args[0], factor])))
+        })
     }
 
     /// The operand that an op may give unchanged: `x * 1` and the like.

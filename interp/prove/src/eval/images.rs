@@ -27,7 +27,7 @@ impl Bound {
 impl Machine<'_> {
     fn note_use(&mut self, buffer: usize, how: Use) -> Step {
         if *self.images.entry(buffer).or_insert(how) != how {
-            return unsupported("an image that is both read and written");
+            return unsupported("an image that is written, and read through a read-only view");
         }
         Ok(())
     }
@@ -73,7 +73,9 @@ impl Machine<'_> {
 
     pub(super) fn read_image(&mut self, site: &Site) -> Step<Val> {
         let Site { data, args, .. } = *site;
-        let shape = self.handle_type(site.operand_type(0))?.shape;
+        let ty = self.handle_type(site.operand_type(0))?;
+        let shape = ty.shape;
+        let may_change = data.op == Op::ImageLoad && ty.is_writable();
         let has_sampler = matches!(data.op, Op::ImageSample | Op::ImageSampleExplicit | Op::ImageGather | Op::ImageLod);
         let handles = 1 + usize::from(has_sampler);
         args[..handles].iter().for_each(|handles| self.check_uniformity(handles));
@@ -81,6 +83,9 @@ impl Machine<'_> {
         self.build(site.result_type(), |m, channel, lane| {
             let (given, mut operands) = m.optional(site, lane);
             operands.extend(args.get(handles).map(|coordinate| m.components(coordinate, lane)).unwrap_or_default());
+            if may_change {
+                operands.extend(m.moment(lane).map(|term| m.g.clean(term)));
+            }
             if matches!(data.op, Op::ImageSample | Op::ImageLod) {
                 operands.extend(m.footprint(&args[handles], shape.dimensions().into(), lane));
             }
@@ -89,7 +94,7 @@ impl Machine<'_> {
             let unknown = Unknown::Image { op: data.op, operands: given.bits(), channel: channel as u8, scalar };
             let mut chain = Vec::new();
             for (is_image, (buffer, _)) in m.descriptors(args[0].syms[lane], lane, Bound::image) {
-                if has_sampler || data.op == Op::ImageLoad {
+                if has_sampler || data.op == Op::ImageLoad && !may_change {
                     m.note_use(buffer, Use::Read)?;
                 }
                 for &(is_sampler, sampler) in &samplers {
@@ -110,15 +115,15 @@ impl Machine<'_> {
         for lane in self.running() {
             let (given, mut place) = self.optional(site, lane);
             place.extend(self.components(&site.args[1], lane));
-            let place = Vec::from_iter(place.into_iter().map(|sym| self.relied_on(lane, sym)));
+            let mut place = Vec::from_iter(place.into_iter().map(|sym| self.relied_on(lane, sym)));
+            place.push(self.clock.image_epoch());
             for (is_it, (buffer, channels)) in self.descriptors(site.args[0].syms[lane], lane, Bound::image) {
                 self.note_use(buffer, Use::Written)?;
-                let what = self.world.label(self.g, format!("{scalar:?} to {shape:?} {buffer} with {given:?}"));
-                let terms = [what, self.clock.image_epoch()].into_iter().chain(place.iter().copied());
-                let mut fields = Vec::from_iter(terms.map(|term| self.g.clean(term)));
-                fields.extend(self.components(&site.args[2], lane).into_iter().take(channels.into()));
+                let what = format!("{scalar:?} to {shape:?} {buffer} with {given:?}");
+                let mut texel = self.components(&site.args[2], lane);
+                texel.truncate(channels.into());
                 let when = self.writes(lane, is_it);
-                self.record(lane, when, fields);
+                self.record(lane, when, what, &place, &texel);
             }
         }
         Ok(())

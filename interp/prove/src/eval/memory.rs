@@ -141,6 +141,7 @@ impl Machine<'_> {
     pub(super) fn begin_access(&mut self, store: Store, address: Term, how: Writing, thread: usize) -> Access {
         let access = Access { store, thread, address: self.g.address(address), epoch: self.clock.epoch(store), how };
         self.steps += self.effects.logs.get(&store).map_or(0, |log| log.0.len() as u64 / 64);
+        self.risks += u64::from(self.effects.logs.contains_key(&store) || self.world.has_exposure());
         self.accesses.push(access);
         access
     }
@@ -213,7 +214,11 @@ impl Machine<'_> {
     pub(super) fn read(&mut self, store: Store, address: Term, width: u32, thread: usize) -> Sym {
         let access = self.begin_access(store, address, Writing::Plain, thread);
         let value = self.seen(access, width);
-        self.contested(access, value)
+        let value = self.contested(access, value);
+        match store {
+            Store::Buffer(buffer) if self.world.is_exposed(buffer) => self.exposed_load(buffer, address, value, thread),
+            _ => value,
+        }
     }
 
     /// When a thread's writes take effect.
@@ -226,6 +231,11 @@ impl Machine<'_> {
     pub(super) fn write(&mut self, store: Store, address: Term, value: Sym, condition: Term, thread: usize) {
         let when = self.writes(thread, condition);
         let access = self.begin_access(store, address, Writing::Plain, thread);
+        if let Store::Buffer(buffer) = store
+            && self.world.is_exposed(buffer)
+        {
+            self.record(thread, when, format!("a store to {buffer}"), &[address, access.epoch], &[value]);
+        }
         let contested = self.contested(access, value);
         self.commit(access, contested, value, when);
     }
@@ -252,6 +262,12 @@ impl Machine<'_> {
     pub(super) fn barrier(&mut self, mode: BarrierMode) -> Step {
         if mode.contains(BarrierMode::WITHIN_WAVE) {
             return unsupported("a barrier within a wave");
+        }
+        if mode.contains(BarrierMode::DEVICE_FENCE) && self.world.has_exposure() {
+            for lane in self.running() {
+                let when = self.runs(lane);
+                self.record(lane, when, format!("{mode:?}"), &[], &[]);
+            }
         }
         let is_reached = self.g.any(self.active.clone());
         let has_resources = mode.intersects(BarrierMode::DEVICE_FENCE | BarrierMode::GROUP_FENCE);

@@ -5,9 +5,11 @@
 
 mod atomics;
 mod control;
+mod events;
 mod float;
 mod images;
 mod integer;
+mod join;
 mod memory;
 mod pointers;
 mod resources;
@@ -24,6 +26,7 @@ use wavecheck_interp::engine::{Latitude, feeding};
 use wavecheck_ir::{Constant, Def, FuncId, Function, GlobalId, Inst, Loc, Module, Precision, Type, Value};
 use wavecheck_oracle::Side;
 
+pub(crate) use events::Event;
 pub(crate) use memory::{Log, Store, Write, Writing};
 pub(crate) use scalar::Sym;
 pub(crate) use stage::Channel;
@@ -45,15 +48,6 @@ pub(crate) struct Hazard {
     pub loc: Loc,
     /// How many cases of undefined behaviour were noted before it.
     pub after_faults: usize,
-}
-
-/// An effect that both sides must have alike, and in the same order within each thread.
-pub(crate) struct Event {
-    pub when: Term,
-    /// How many the thread has had before.
-    pub ordinal: Term,
-    pub fields: Vec<Sym>,
-    pub loc: Loc,
 }
 
 /// All that a run does.
@@ -128,7 +122,7 @@ struct Machine<'m> {
     lanes: usize,
     feeding: FxHashSet<(FuncId, Inst)>,
     active: Vec<Term>,
-    /// False once a thread's quad has only helpers.
+    /// False once a thread's quad has only helpers, and for a vertex past the end of the draw.
     alive: Vec<Term>,
     helpers: Vec<Term>,
     /// The contents of each thread's own variables on the current path.
@@ -144,6 +138,8 @@ struct Machine<'m> {
     /// By their index among the pipeline's memories.
     images: FxHashMap<usize, images::Use>,
     effects: Effects,
+    /// Counts the hazards that would have been met on some path, and the reads of what has been written.
+    risks: u64,
     loc: Loc,
     steps: u64,
 }
@@ -195,6 +191,7 @@ impl<'m> Machine<'m> {
             accesses: Vec::new(),
             images: FxHashMap::default(),
             effects,
+            risks: 0,
             loc: Loc::default(),
             steps: 0,
         }
@@ -222,6 +219,7 @@ impl<'m> Machine<'m> {
     }
 
     fn hazard(&mut self, lane: usize, condition: Term, concern: Concern) -> Option<Hazard> {
+        self.risks += u64::from(condition != FALSE);
         let runs = if condition == FALSE { FALSE } else { self.runs(lane) };
         let when = self.g.and(runs, condition);
         (when != FALSE).then_some(Hazard { when, concern, loc: self.loc, after_faults: self.effects.faults.len() })

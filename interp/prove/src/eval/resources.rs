@@ -1,6 +1,6 @@
 //! Handles, and the loads and stores of buffers.
 
-use wavecheck_ir::{Access, Coherence, HandleType, Imm, Marks, Op, Pointer, Scalar, Shape, Type};
+use wavecheck_ir::{Access, HandleType, Imm, Marks, Op, Pointer, Scalar, Shape, Type};
 
 use super::pointers::Place;
 use super::values::Site;
@@ -61,13 +61,6 @@ impl Machine<'_> {
         let number = |bound: Option<Bound>| {
             self.world.bounds.iter().position(|other| Some(*other) == bound).map_or(UNBOUND, |at| FIRST + at as u64)
         };
-        let is_coherent = match site.data.imm {
-            Imm::Resource(id) => self.module.resources[id].coherence != Coherence::Group,
-            _ => site.data.marks.contains(Marks::COHERENT),
-        };
-        if is_coherent {
-            return unsupported("coherent memory, through which groups talk to each other");
-        }
         if let Imm::Resource(id) = site.data.imm {
             let numbers = inputs.tables[id].iter().map(|entry| number(entry.as_ref().and_then(bound)));
             return Ok((numbers.collect(), self.module.resources[id].count));
@@ -177,6 +170,12 @@ impl Machine<'_> {
         [is_inside, self.g.or(place.overrun, is_misaligned)]
     }
 
+    /// Whether the end of a buffer cannot fall between the units of a scalar.
+    fn is_indivisible(&mut self, place: Place, buffer: usize, bytes: u32) -> bool {
+        let [first, all] = [self.world.unit, bytes].map(|it| self.world.holds(self.g, buffer, place.address.bits, it));
+        first == all
+    }
+
     /// The address of each unit of a scalar.
     pub(super) fn units(&mut self, place: Place, bytes: u32) -> Vec<Term> {
         let offsets = (0..bytes).step_by(self.world.unit as usize);
@@ -206,7 +205,9 @@ impl Machine<'_> {
         let parts = Vec::from_iter(addresses.iter().map(|&at| self.read(Store::Buffer(buffer), at, width, lane)));
         let value = self.g.joined(&parts);
         // The first contents are zero past the end already.
-        let is_untouched = value == self.world.contents(self.g, buffer, addresses[0]);
+        let is_untouched =
+            parts.iter().zip(&addresses).all(|(&part, &at)| part == self.world.contents(self.g, buffer, at))
+                && self.is_indivisible(place, buffer, bytes);
         let is_read = if is_untouched { self.g.not(place.is_far) } else { is_inside };
         let zero = self.g.known(8 * bytes, 0);
         let value = self.g.either(is_read, value, zero);
@@ -223,8 +224,12 @@ impl Machine<'_> {
         let is_bad = self.g.and(is_it, is_bad);
         let is_bad = self.writes(lane, is_bad);
         self.fault(lane, is_bad);
-        // Nothing can see a single unit that is written past the end.
-        if bytes == self.world.unit { self.g.and_not(is_it, place.is_far) } else { self.g.and(is_it, is_inside) }
+        // Nothing can see what is written wholly past the end.
+        if self.is_indivisible(place, buffer, bytes) {
+            self.g.and_not(is_it, place.is_far)
+        } else {
+            self.g.and(is_it, is_inside)
+        }
     }
 
     pub(super) fn store_buffer(&mut self, pointer: &Val, ty: Pointer, value: &Val) -> Step {

@@ -53,7 +53,13 @@ impl Machine<'_> {
     pub(super) fn start(&mut self) -> Step {
         if self.module.entry.stage == Stage::Pixel {
             self.helpers = Vec::from_iter((0..self.lanes as u32).map(|lane| self.g.input(Input::Helper(lane), 1)));
+            // So a wave need not be full.
             self.stop_idle_quads();
+        }
+        for lane in (1..self.lanes).filter(|_| self.module.entry.stage == Stage::Vertex) {
+            let is_absent = self.g.input(Input::Absent(lane as u32), 1);
+            self.alive[lane] = self.g.and_not(self.alive[lane - 1], is_absent);
+            self.helpers[lane] = self.g.not(self.alive[lane]);
         }
         for (id, global) in self.module.globals.iter() {
             let pointer = match global.space {
@@ -82,6 +88,7 @@ impl Machine<'_> {
         if self.widths(global.ty)?.iter().any(|&bits| bits != scalar.bits()) || count == 0 {
             return unsupported("an input of mixed types");
         }
+        let is_position = self.module.entry.stage == Stage::Pixel && interface.semantic == "SV_POSITION";
         self.build(global.ty, |m, leaf, thread| {
             let leaf = leaf as u32;
             let wanted = Row::of(interface, leaf / width % count, scalar);
@@ -92,6 +99,12 @@ impl Machine<'_> {
             // Copy 0 is the interpolated value, and the others are those of the vertices.
             let copy = if interface.rate == Rate::Thread { 0 } else { 1 + leaf / width / count };
             let input = Input::Stage { row: row as u32, copy, component: leaf % width, thread: thread as u32 };
+            let input = match input {
+                Input::Stage { row, copy: 0, component: component @ 0..2, thread } if is_position => {
+                    Input::Position { row, component, thread }
+                }
+                other => other,
+            };
             let given = m.world.inputs[m.side as usize].stage_inputs.iter().find(|given| given.0 == id);
             let position = thread * m.module.types.leaf_count(global.ty) as usize + leaf as usize;
             m.world.given.extend(given.and_then(|given| given.1.get(position)).map(|&bits| (input, bits)));
@@ -156,7 +169,9 @@ impl Machine<'_> {
         for (helper, &active) in self.helpers.iter_mut().zip(&self.active) {
             *helper = self.g.or(*helper, active);
         }
-        self.stop_idle_quads();
+        if !self.module.entry.flags.contains(EntryFlags::WAVE_OPS_INCLUDE_HELPERS) {
+            self.stop_idle_quads();
+        }
         if site.data.op == Op::Kill {
             self.retire();
         }
@@ -165,11 +180,9 @@ impl Machine<'_> {
 
     /// A quad of helpers has nothing left to help, and stops.
     fn stop_idle_quads(&mut self) {
-        if !self.module.entry.flags.contains(EntryFlags::WAVE_OPS_INCLUDE_HELPERS) {
-            for (helpers, alive) in self.helpers.chunks(4).zip(self.alive.chunks_mut(4)) {
-                let stops = helpers.iter().fold(TRUE, |all, &helper| self.g.and(all, helper));
-                alive.fill(self.g.not(stops));
-            }
+        for (helpers, alive) in self.helpers.chunks(4).zip(self.alive.chunks_mut(4)) {
+            let stops = helpers.iter().fold(TRUE, |all, &helper| self.g.and(all, helper));
+            alive.fill(self.g.not(stops));
         }
     }
 

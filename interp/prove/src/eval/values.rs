@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wavecheck_ir::{Aggregate, Imm, Inst, InstData, Marks, Op, Scalar, Type};
 
-use super::control::common_root;
+use super::join::common_root;
 use super::{Frame, Machine, Step, Val, unsupported};
 use crate::term::{Input, TRUE};
 

@@ -6,14 +6,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_interp::engine::Model;
 use wavecheck_interp::inputs::{Descriptor, Inputs};
 use wavecheck_ir::{
-    AtomicOp, Binding, Coherence, EntryFlags, FuncId, Function, Imm, Inst, Module, Op, Precision, Space, Stage,
+    AtomicOp, Binding, Coherence, EntryFlags, FuncId, Function, Imm, Inst, Marks, Module, Op, Precision, Resource,
+    Shape, Space, Stage,
 };
 use wavecheck_oracle::bind::bind;
 use wavecheck_pipeline::Pipeline;
 
 use super::stage::Row;
 use super::{Step, unsupported};
-use crate::term::{Freedoms, Graph, Input, Term, Terms};
+use crate::term::{Freedoms, Graph, Input, Kind, Term, Terms};
 use crate::{Obstacle, Subject};
 
 const MOST_TERMS: usize = 3 << 20;
@@ -57,7 +58,11 @@ pub(crate) struct World {
     pub(super) trusts_roots: bool,
     /// The freedoms with which `after` has each float op.
     pub(super) liberties: FxHashMap<(Op, u32, Terms), Vec<Freedoms>>,
+    /// The memories that other groups may write meanwhile, or that may be one with another.
+    exposed: FxHashSet<usize>,
     counters: FxHashSet<usize>,
+    /// For each structured buffer, a power of two that divides its stride, and so its size.
+    alignments: FxHashMap<usize, u64>,
     labels: FxHashMap<String, u32>,
 }
 
@@ -88,7 +93,11 @@ impl World {
         }
         let functions = || modules.iter().flat_map(|&module| module.functions.values().map(move |it| (module, it)));
         let counter = |bound: &Bound| if let Bound::Buffer { counter, .. } = *bound { counter } else { None };
+        let exposed: FxHashSet<usize> = (0..2).flat_map(|side| exposed(modules[side], &inputs[side])).collect();
+        let is_matched = !exposed.is_empty() || functions().any(|(_, function)| depends_on_order(function));
         Ok(Self {
+            exposed,
+            alignments: alignments(modules[0], &inputs[0]),
             models: sides.map(|side| side.model),
             inputs,
             lanes: match old.stage {
@@ -98,7 +107,7 @@ impl World {
             } as usize,
             wave_size: wave_size as usize,
             unit: functions().map(|(module, function)| narrowest_access(module, function)).fold(4, u32::min),
-            atomics: if functions().any(|(_, it)| depends_on_order(it)) { Atomics::Matched } else { Atomics::InOrder },
+            atomics: if is_matched { Atomics::Matched } else { Atomics::InOrder },
             unroll: 0,
             deadline,
             watched: Vec::new(),
@@ -134,13 +143,28 @@ impl World {
         g.word(*self.labels.entry(text).or_insert(next))
     }
 
+    /// Whether the stores to a memory are events, and its loads depend on the events before them.
+    pub(super) fn is_exposed(&self, buffer: usize) -> bool {
+        self.atomics == Atomics::Matched && self.exposed.contains(&buffer)
+    }
+
+    /// Whether a fence for the whole device is an event.
+    pub(super) fn has_exposure(&self) -> bool {
+        self.exposed.iter().any(|&buffer| self.is_exposed(buffer))
+    }
+
     /// The bytes in a buffer.
     pub fn size(&self, g: &mut Graph, buffer: usize) -> Term {
         if self.counters.contains(&buffer) {
             return g.word(4);
         }
         let size = g.input(Input::Size(buffer as u32), ADDRESS_BITS);
-        g.resize(size, 32)
+        let size = g.resize(size, 32);
+        g.op_with(Kind::And, size, self.alignment(buffer).wrapping_neg())
+    }
+
+    pub fn alignment(&self, buffer: usize) -> u64 {
+        self.alignments.get(&buffer).copied().unwrap_or(1)
     }
 
     /// Whether so many bytes lie within a buffer.
@@ -148,6 +172,11 @@ impl World {
         let size = self.size(g, buffer);
         let extent = g.word(bytes - 1);
         let last = g.add(address, extent);
+        // The bytes of an aligned block are all inside or all outside, and should come to one test.
+        let below = self.alignment(buffer) - 1;
+        let (base, offset) = g.base_and_offset(last);
+        let is_aligned = base.is_none_or(|base| g.range(base).bits & below == 0);
+        let last = if is_aligned { g.op_with(Kind::Add, last, !offset & below) } else { last };
         g.less(last, size)
     }
 }
@@ -164,18 +193,49 @@ impl Bound {
     }
 }
 
-/// One group says nothing of what these mean between groups.
 fn refuse_declarations(&Subject { module, model }: &Subject) -> Step {
     let resources = || module.resources.values();
-    if module.entry.flags.contains(EntryFlags::RESOURCES_MAY_ALIAS) {
-        unsupported("resources that may alias")
-    } else if model.private_by_default || resources().any(|resource| resource.coherence == Coherence::PerAccess) {
+    if model.private_by_default || resources().any(|resource| resource.coherence == Coherence::PerAccess) {
         unsupported("Vulkan's memory model")
+    } else if resources().any(|resource| !matches!(resource.coherence, Coherence::Group | Coherence::Coherent)) {
+        unsupported("volatile resources")
     } else if resources().any(|it| !matches!(it.binding, Binding::Descriptor { .. } | Binding::PushConstants)) {
         unsupported("instrumented code")
     } else {
         Ok(())
     }
+}
+
+fn alignments(module: &Module, inputs: &Inputs) -> FxHashMap<usize, u64> {
+    const WIDEST_SCALAR: u64 = 8;
+    let mut alignments = FxHashMap::default();
+    for (id, resource) in module.resources.iter() {
+        let handle = module.types.as_handle(resource.ty).filter(|handle| handle.shape == Shape::Structured);
+        let stride = handle.map_or(1, |handle| u64::from(handle.stride));
+        let descriptors =
+            inputs.tables[id].iter().flatten().map(|&descriptor| &inputs.descriptors[descriptor as usize]);
+        for buffer in descriptors.filter_map(|descriptor| Bound::of(descriptor)?.contents()) {
+            let multiples = stride | inputs.buffers[buffer].bytes.len() as u64 | WIDEST_SCALAR;
+            let known = alignments.entry(buffer).or_insert(WIDEST_SCALAR);
+            *known = (1 << multiples.trailing_zeros()).min(*known);
+        }
+    }
+    alignments
+}
+
+fn exposed(module: &Module, inputs: &Inputs) -> Vec<usize> {
+    let may_alias = module.entry.flags.contains(EntryFlags::RESOURCES_MAY_ALIAS);
+    let is_writable = |ty| module.types.as_handle(ty).is_some_and(|handle| handle.is_writable());
+    let is_exposed = |it: &Resource| it.coherence != Coherence::Group || may_alias && is_writable(it.ty);
+    let has_mark = |it: &Function| it.all_insts().iter().any(|&inst| it[inst].marks.contains(Marks::COHERENT));
+    let is_heap_exposed = may_alias || module.functions.values().any(has_mark);
+    let tables = module.resources.iter().filter(|entry| is_exposed(entry.1)).map(|entry| &inputs.tables[entry.0]);
+    let descriptors = tables.flatten().flatten().chain(inputs.heap.iter().flatten().filter(|_| is_heap_exposed));
+    let memory = |descriptor: &u32| match Bound::of(&inputs.descriptors[*descriptor as usize])? {
+        Bound::Buffer { buffer, .. } | Bound::Image { buffer, .. } => Some(buffer),
+        Bound::Sampler(_) => None,
+    };
+    descriptors.filter_map(memory).collect()
 }
 
 fn narrowest_access(module: &Module, function: &Function) -> u32 {

@@ -33,9 +33,17 @@ pub(crate) enum Input {
     GroupCount(u8),
     /// Whether a pixel starts as a helper.
     Helper(u32),
+    /// Whether the draw ends before this vertex.
+    Absent(u32),
     /// Whether the specialisation constant with this id is given a value, and that value.
     Specialised(u32),
     SpecConstant(u32),
+    /// The x or y of a pixel's position, which is a float from 0 to 32,768.
+    Position {
+        row: u32,
+        component: u32,
+        thread: u32,
+    },
     /// One component of one row of the signature.
     Stage {
         row: u32,
@@ -52,6 +60,8 @@ pub(crate) enum Unknown {
     Returned,
     /// What it leaves in memory.
     Left,
+    /// What a thread loads from memory that something else may change.
+    Loaded,
     /// One channel of an image op, which has these optional operands.
     Image { op: Op, operands: u16, channel: u8, scalar: Scalar },
 }

@@ -1,7 +1,7 @@
 //! What values a term can have, whatever the inputs. This ends counted loops and tells addresses apart.
 
 use super::value::signed;
-use super::{Graph, Kind, Node, Term, mask};
+use super::{Graph, Input, Kind, Node, Term, mask};
 
 /// Unsigned bounds, and the bits that can be set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +85,7 @@ impl Graph {
         let least_most = || each().map(|range| range.most).min().unwrap_or(0);
         let shifted = |bits: u64, count: u64| if count < 64 { bits >> count } else { 0 };
         match kind {
+            Kind::Input(Input::Position { .. }) if width == 32 => Range::between(0, 32768f32.to_bits().into()),
             Kind::Mux => b.or(self.range(args[2])),
             Kind::Cases => each().skip(1).step_by(2).reduce(Range::or).unwrap_or(all),
             Kind::Add => {
