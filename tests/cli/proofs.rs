@@ -60,6 +60,17 @@ fn a_rewrite_that_is_wrong_for_one_input_is_caught_and_replays() {
 }
 
 #[test]
+fn a_counterexample_is_blamed_on_its_pass_and_rule() {
+    if !has_solver() {
+        return;
+    }
+    let sandbox = Sandbox::new(&[("a.hlsl", &LOCKED.replace("% 100", "% 4").replace("SECRET", "In[2] / 6 * 6"))]);
+    sandbox.run(3, &format!("check a.hlsl --fault {FAULT}"));
+    let finding = &sandbox.json(1, &format!("check a.hlsl --fault {FAULT} {PROVE}"))["findings"][0];
+    assert_eq!([&finding["pass"], &finding["rules"]], [&json!("fold"), &json!(["integer/undo_division"])]);
+}
+
+#[test]
 fn a_proof_states_its_bounds_and_settles_the_verdict() {
     if !has_solver() {
         return;

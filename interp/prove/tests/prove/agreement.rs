@@ -94,24 +94,24 @@ impl Tally {
 #[test]
 fn on_generated_hlsl() {
     let mut tally = Tally::default();
-    for seed in seeds(40) {
+    for seed in seeds(0..40) {
         let program = wavecheck_smith::Program::from_seed(seed, &PROFILE);
         tally.check(&compiled(&program.source, &program.args), seed, &format!("HLSL {seed}"));
     }
     println!("{tally:?}");
-    assert!(tally.programs * 2 > seeds(40).count() as u64 && tally.scalars > 1000, "{tally:?}");
+    assert!(tally.programs * 2 > seeds(0..40).count() as u64 && tally.scalars > 1000, "{tally:?}");
 }
 
 /// Mutants have what generated programs are free of: undefined values, undefined behaviour and races.
 #[test]
 fn on_generated_ir_and_its_mutants() {
     let mut tally = Tally::default();
-    for seed in seeds(30) {
+    for seed in seeds(0..30) {
         let module = generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &PROFILE);
         tally.check(&module, seed, &format!("IR {seed}"));
         let mutant = mutate_ir(&mut Unstructured::new(&seed_bytes(!seed)), &module);
         tally.check(&mutant, seed, &format!("mutant {seed}"));
     }
     println!("{tally:?}");
-    assert!(tally.programs > seeds(30).count() as u64 && tally.scalars > 1000, "{tally:?}");
+    assert!(tally.programs > seeds(0..30).count() as u64 && tally.scalars > 1000, "{tally:?}");
 }

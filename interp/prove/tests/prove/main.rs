@@ -7,6 +7,7 @@ mod rules;
 mod soundness;
 
 use std::io::Write;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -44,7 +45,7 @@ impl Solver for Program {
 
 /// The solver on PATH. CI installs one, so there its absence fails the test.
 fn solver() -> Option<Program> {
-    let found = ["z3", "bitwuzla"].iter().find_map(|name| which::which(name).ok());
+    let found = ["bitwuzla", "z3"].iter().find_map(|name| which::which(name).ok());
     if found.is_none() {
         assert!(std::env::var_os("WAVECHECK_REQUIRE_TOOLS").is_none(), "no solver is on PATH");
         // Past the test runner's capture, so that it shows.
@@ -114,9 +115,9 @@ fn prove(before: &Module, after: &Module, solver: &dyn Solver, setting: Setting)
     task(&pipeline, solver, setting).prove(old, new, &mut confirm)
 }
 
-/// The seeds of a test of generated programs: `WAVECHECK_SEEDS=A..B`, or else so many.
-fn seeds(usual: u64) -> std::ops::Range<u64> {
+/// The seeds of a test of generated programs: `WAVECHECK_SEEDS=A..B`, or else the usual ones.
+fn seeds(usual: Range<u64>) -> Range<u64> {
     let given = std::env::var("WAVECHECK_SEEDS").ok();
     let range = given.as_ref().and_then(|text| text.split_once(".."));
-    range.map_or(0..usual, |(first, end)| first.parse().unwrap()..end.parse().unwrap())
+    range.map_or(usual, |(first, end)| first.parse().unwrap()..end.parse().unwrap())
 }

@@ -35,7 +35,7 @@ fn family(seed: u64) -> (Module, Vec<Module>) {
 fn no_edit_that_the_oracle_finds_is_proved() {
     let Some(solver) = solver() else { return };
     let mut answers = [0; 3];
-    for seed in seeds(9) {
+    for seed in seeds(0..9) {
         let (original, mutants) = family(seed);
         if original.entry.wave_sizes.is_some_and(|sizes| sizes.min > 4) {
             continue;

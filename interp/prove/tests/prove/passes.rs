@@ -46,7 +46,7 @@ fn steps(mut module: Module, passes: &[&'static dyn Pass], fault: Option<Fault>)
 fn most_steps_of_integer_programs_are_proved() {
     let Some(solver) = solver() else { return };
     let mut counts: BTreeMap<&str, [u32; 2]> = BTreeMap::new();
-    for seed in seeds(4) {
+    for seed in seeds(2..6) {
         let Program { source, args } = Program::from_seed(seed, &INTEGER_COMPUTE);
         for (pass, [before, after]) in steps(compiled(&source, &args), &wavecheck_passes::pipeline(3), None) {
             let start = Instant::now();
@@ -91,7 +91,7 @@ fn no_planted_fault_is_proved() {
         };
         let steps = steps(module, &wavecheck_passes::complete(&passes), Some(fault));
         if let Some((true, [before, after])) = steps.iter().find_map(|(_, sides)| Some((shows(sides)?, sides))) {
-            let answer = prove(before, after, &solver, own_passes(2));
+            let answer = prove(before, after, &solver, own_passes(1));
             println!("{}: {answer:?}", fault.name());
             assert_ne!(answer, Answer::Proved, "{}", fault.name());
             judged += 1;

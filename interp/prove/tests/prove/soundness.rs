@@ -50,7 +50,7 @@ fn check(rows: Rows) {
             |after, time| prove(&shader(before), &shader(after), &solver, Setting { time, ..Setting::default() });
         assert_eq!(answer(right, Setting::default().time), Answer::Proved, "`{before}` to `{right}`");
         for after in *wrong {
-            let answer = answer(after, Duration::from_secs(5));
+            let answer = answer(after, Duration::from_secs(2));
             println!("`{after}`: {answer:?}");
             assert_ne!(answer, Answer::Proved, "`{before}` to `{after}`");
             assert!(!matches!(answer, Answer::Unproved(Unproved { obstacle: Obstacle::Solver(_), .. })), "{answer:?}");
@@ -69,7 +69,7 @@ fn undefined_values() {
         ("Out[i] = u / (v | 1);", "uint d = v | 1; Out[i] = u / d;", &["uint dead = u / (v - 0x1234567); Out[i] = u / (v | 1);"]),
         ("Out[i] = u / v;", "Out[i] = v ? u / v : 9;", &["Out[i] = v == 1 << 20 ? 0 : u / v;", "Out[i] = u / v + (int)u / (int)v * 0;"]),
         ("uint t[3] = { 1, 2, 3 }; Out[i] = t[min(u, 2)];", "Out[i] = min(u, 2) + 1;", &["uint t[3] = { 1, 2, 3 }; Out[i] = t[u == 99999 ? 3 : min(u, 2)];"]),
-        ("Out[i] = (uint)a;", "Out[i] = a >= 4294967296.0 ? 7 : (uint)a;", &["Out[i] = (uint)(int)a;"]),
+        ("Out[i] = (uint)a;", "Out[i] = asint(a) >= 0x4f800000 ? 7 : (uint)a;", &["Out[i] = (uint)(int)a;"]),
         ("Out[i] = select((int)a > 3, u, v);", "Out[i] = (int)a > 3 ? u : v;", &["Out[i] = (int)a > 3 ? v : u;"]),
         ("Out[i] = u;", "Out[i] = (int)a > 3 ? u + v - v : u;",
          &["Out[i] = (int)a == 3 && a > 1e20 ? v : u;", "uint r; Out[i] = r ? v : u;", "uint r; if (r + v != 0) r = u / v; Out[i] = u;"]),
