@@ -19,7 +19,7 @@ use crate::sys::{Limits, Result, cleanup};
 /// How to attempt a proof.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Proving {
-    /// Bitwuzla or Z3, or its folder. Without it, they are looked for on PATH.
+    /// Z3 or Bitwuzla, or its folder. Without it, they are looked for on PATH.
     pub solver: Option<PathBuf>,
     /// How far to unroll a loop whose count depends on the inputs.
     pub unroll: u32,

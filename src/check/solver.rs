@@ -9,7 +9,7 @@ use crate::sys::process::HUNG_FOR;
 use crate::sys::{Error, Limits, ProcessEnd, Program, Result, Scratch};
 
 /// The programs that are looked for on PATH, the better first. Each takes a script as its one argument.
-const NAMES: [&str; 2] = ["bitwuzla", "z3"];
+const NAMES: [&str; 2] = ["z3", "bitwuzla"];
 const SCRIPT: &str = "question.smt2";
 
 pub(crate) struct OutsideSolver {
@@ -25,7 +25,7 @@ impl OutsideSolver {
             NAMES.iter().find_map(|name| Program::find(name, path, "", limits).ok()).ok_or_else(|| match path {
                 Some(path) => Error::system(format_args!("there is no solver at {}", path.display())),
                 None => Error::system(
-                    "--prove needs an SMT solver, and neither bitwuzla nor z3 is on PATH; \
+                    "--prove needs an SMT solver, and neither z3 nor bitwuzla is on PATH; \
                  `pip install z3-solver` or conda-forge's z3-solver gives one, and --solver names one elsewhere",
                 ),
             })?;

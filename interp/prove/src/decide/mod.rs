@@ -27,6 +27,8 @@ use crate::{Answer, Concern, Confirm, Obstacle, Task, Unproved};
 
 /// The share of the time that one question about a small part of a formula may take.
 const GLANCE: f64 = 0.1;
+/// The share of the time left that may go to a hard goal's parts, before the goal itself.
+const HUNT: f64 = 0.6;
 /// After so many examples that the interpreter does not bear out, it is no use looking for more.
 const MOST_FALSE_LEADS: usize = 3;
 
@@ -36,6 +38,8 @@ pub(crate) struct Prover<'a> {
     world: &'a World,
     /// By script. The threads of a group mostly ask the same questions.
     replies: FxHashMap<String, solver::Remembered>,
+    /// Terms that were like another on every sample but could not be merged, each with when the two differ.
+    suspects: Vec<(Term, Term)>,
 }
 
 enum Finding {
@@ -48,7 +52,7 @@ enum Finding {
 
 impl<'a> Prover<'a> {
     pub fn new(task: &'a Task<'a>, g: Graph, world: &'a World) -> Self {
-        Self { task, g, world, replies: FxHashMap::default() }
+        Self { task, g, world, replies: FxHashMap::default(), suspects: Vec::new() }
     }
 
     fn time_left(&self) -> Duration {
@@ -205,6 +209,12 @@ impl<'a> Prover<'a> {
         }
         let whole = self.g.and(goal.bad, goal.guard);
         let mut slice = Slice::of_inputs(&self.g, goal.bad, exclusions);
+        if !self.suspects.is_empty()
+            && self.ask(&slice, self.task.time.mul_f64(GLANCE))? == Reply::Unknown
+            && let Some(point) = self.hunt(goal, problem, self.time_left().mul_f64(HUNT))?
+        {
+            return Ok(Finding::Met(point));
+        }
         // First with each load free, then as it is, and then within each size of pipeline that could be written.
         let limits = [TRUE].into_iter().chain(self.pipeline_limits());
         for (round, limit) in limits.map(Some).chain([None]).enumerate() {

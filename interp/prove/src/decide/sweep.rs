@@ -4,7 +4,7 @@
 //! go on to do with them is one term too, so the solver never has to see through that.
 
 use std::hash::BuildHasher;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -17,9 +17,11 @@ use crate::term::{FALSE, Kind, Node, Term, Terms};
 use crate::{Concern, Obstacle};
 
 /// The share of the time left that merging may take.
-const SHARE: f64 = 0.5;
+const SHARE: f64 = 0.4;
 /// How many earlier terms one is compared with.
 const CANDIDATES: usize = 2;
+/// How many suspects are looked into.
+const MOST_SUSPECTS: usize = 8;
 
 /// What a term gave on all samples.
 #[derive(Clone, Copy, Default)]
@@ -110,6 +112,28 @@ impl Prover<'_> {
                     Reply::Unsat => return Ok(Some(candidate)),
                     Reply::Sat(_) => {}
                     Reply::Unknown => break,
+                }
+            }
+            self.suspects.push((term, differs));
+        }
+        Ok(None)
+    }
+
+    /// Looks for an input on which a term under a goal departs from its samples, and tries the goal on that. Such a
+    /// term is often one thread's, and so far easier to solve for than a goal that sums over a wave.
+    pub(super) fn hunt(&mut self, goal: &Goal, problem: &Problem, time: Duration) -> Result<Option<Point>, Obstacle> {
+        let deadline = Instant::now() + time;
+        let cone = self.g.cone([goal.bad]);
+        let suspects = self.suspects.extract_if(.., |suspect| cone.binary_search(&suspect.0).is_ok());
+        for (_, differs) in Vec::from_iter(suspects.take(MOST_SUSPECTS)) {
+            let slice = Slice::of_inputs(&self.g, differs, &problem.exclusions[..goal.excluded]);
+            match self.ask(&slice, deadline.saturating_duration_since(Instant::now()))? {
+                Reply::Unsat => {}
+                Reply::Unknown => break,
+                Reply::Sat(model) => {
+                    if let Some(point) = self.meets(Point::of(model).sized(self.task.sizes), goal, problem) {
+                        return Ok(Some(point));
+                    }
                 }
             }
         }

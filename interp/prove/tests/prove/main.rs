@@ -45,7 +45,7 @@ impl Solver for Program {
 
 /// The solver on PATH. CI installs one, so there its absence fails the test.
 fn solver() -> Option<Program> {
-    let found = ["bitwuzla", "z3"].iter().find_map(|name| which::which(name).ok());
+    let found = ["z3", "bitwuzla"].iter().find_map(|name| which::which(name).ok());
     if found.is_none() {
         assert!(std::env::var_os("WAVECHECK_REQUIRE_TOOLS").is_none(), "no solver is on PATH");
         // Past the test runner's capture, so that it shows.
