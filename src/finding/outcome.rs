@@ -115,8 +115,10 @@ pub struct Outcome {
     pub witness: Option<Case>,
     /// What was proved, if a proof was asked for.
     pub proof: Option<Proof>,
+    /// Passed from a subject to the prover, and empty by the time that a caller sees it.
+    #[doc(hidden)]
     #[serde(skip)]
-    pub(crate) trail: Option<Trail>,
+    pub trail: Option<Trail>,
 }
 
 impl Outcome {

@@ -77,11 +77,11 @@ pub(crate) struct Form {
 
 /// The modules of a check that found nothing.
 #[derive(Clone)]
-pub(crate) struct Trail {
+pub struct Trail {
     /// The first module and the last, with their runs.
-    pub ends: [Baseline; 2],
+    pub(crate) ends: [Baseline; 2],
     /// Each pass that changed the module, with what it made; or why that is not the whole story.
-    pub links: Result<Vec<(String, Form)>, &'static str>,
+    pub(crate) links: Result<Vec<(String, Form)>, &'static str>,
 }
 
 impl Form {

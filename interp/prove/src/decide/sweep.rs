@@ -23,6 +23,9 @@ const CANDIDATES: usize = 2;
 /// How many suspects are looked into.
 const MOST_SUSPECTS: usize = 8;
 
+/// A term, and whether each side uses it.
+type Member = (Term, [bool; 2]);
+
 /// What a term gave on all samples.
 #[derive(Clone, Copy, Default)]
 struct Signature {
@@ -39,7 +42,7 @@ impl Prover<'_> {
             problem.goals.iter().flat_map(|goal| [goal.bad, goal.guard].into_iter().chain(goal.sides.concat()));
         let circuit = Circuit::new(&self.g, of_goals.chain(problem.exclusions.iter().copied()));
         let signatures = self.signatures(&circuit, deadline);
-        let mut classes: FxHashMap<(u64, u32), Vec<(Term, [bool; 2])>> = FxHashMap::default();
+        let mut classes: FxHashMap<(u64, u32), Vec<Member>> = FxHashMap::default();
         let mut merged: FxHashMap<Term, Term> = FxHashMap::default();
         let mut renewed = Vec::with_capacity(circuit.terms.len());
         for (&term, signature) in circuit.terms.iter().zip(signatures) {
