@@ -81,7 +81,7 @@ fn undefined_values() {
 #[rustfmt::skip]
 fn lanes() {
     check(&[
-        ("if (u != 0xabcdef) Out[i] = WaveActiveSum(v);", "if (u != 0xabcdef) Out[i] = WaveActiveSum(v + 1) - WaveActiveCountBits(true);",
+        ("if (u != 0xabcdef) Out[i] = WaveActiveSum(v);", "if (u == 0xabcdef) return; Out[i] = WavePrefixSum(v) * 0 + WaveActiveSum(v);",
          &["uint s = WaveActiveSum(v); if (u != 0xabcdef) Out[i] = s;"]),
         ("Out[i] = WaveReadLaneAt(v, 0);", "Out[i] = WaveReadLaneFirst(v);",
          &["if (u == 0x777777) Out[i] = WaveReadLaneAt(v, 0); else Out[i] = WaveReadLaneAt(v, 0);"]),
