@@ -30,11 +30,11 @@ mod sys;
 mod testing;
 
 pub use campaign::{Entry, Store};
-pub use check::{Checker, Generator, Recipe};
+pub use check::{Checker, Generator, Proving, Recipe};
 pub use cli::main;
 pub use finding::{
-    Cause, Change, Changes, Computation, Finding, Image, Kind, Known, Lanes, Lines, Outcome, Required, Saved, Step,
-    Uncompared, Unreached,
+    Cause, Change, Changes, Computation, Finding, Image, Kind, Known, Lanes, Lines, Outcome, Proof, ProofStep,
+    Required, Saved, Step, Uncompared, Unreached,
 };
 pub use input::{
     Case, ExtraPasses, Inputs, PipelineFile, Place, Setting, Setup, Shader, Verdict, Warning, WarningKind,

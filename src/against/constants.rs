@@ -20,7 +20,7 @@ fn named<'a>(case: &Case, reference: &'a Module) -> Result<Cow<'a, Module>> {
 }
 
 /// What the case's settings mean for `reference`, and those that name nothing in it.
-pub(super) fn pins(case: &Case, reference: &Module) -> Result<(Vec<Pin>, Vec<Setting>)> {
+pub(crate) fn pins(case: &Case, reference: &Module) -> Result<(Vec<Pin>, Vec<Setting>)> {
     if case.inputs.settings.is_empty() || case.inputs.pipeline.is_some() {
         return Ok(Default::default());
     }

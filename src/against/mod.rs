@@ -4,7 +4,7 @@
 //! [`Trial`] and a [`Program`](crate::sys::Program), and give it a row in [`TOOLS`].
 
 mod build;
-mod constants;
+pub(crate) mod constants;
 mod dxc;
 mod glslang;
 mod options;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use wavecheck_ir::Style;
 
-use super::{Checker, Checkers};
+use super::{Checker, Checkers, Proving};
 use crate::finding::{Concern, Kind, Known, Outcome, Required, Saved};
 use crate::input::cache::{Keep, Reads};
 use crate::input::{Case, Entry, FINDING_EXTENSION, Overrides, PipelineFile, Setup, Shader, Source, Verdict};
@@ -22,6 +22,7 @@ pub(crate) struct Batch {
     pub skips_unchanged: bool,
     /// For each shader, if not the usual.
     pub time: Option<Duration>,
+    pub proving: Option<Proving>,
     pub known: Known,
     /// Where findings are saved.
     pub out: PathBuf,
@@ -128,7 +129,7 @@ impl Batch {
             if self.skips_unchanged && is_unchanged(&case) {
                 return Ok(Outcome { compared: 1.0, coverage: 1.0, is_unchanged: true, ..Outcome::default() });
             }
-            checker.check_within(&case, required, self.time)
+            checker.check_and_prove(&case, required, self.time, self.proving.as_ref())
         });
         let concerns = result.as_ref().map(|outcome| Concern::among(&outcome.warnings, &terms)).unwrap_or_default();
         let mut checked = Checked { concerns, is_cached: is_cached && result.is_ok(), ..Checked::new(name, result) };
@@ -159,14 +160,16 @@ impl Batch {
         let Some(cache) = &self.overrides.cache else { return check(checker) };
         // With the files that it names worked in.
         let pipeline = case.inputs.pipeline.as_ref().map(PipelineFile::parse).transpose()?.map(|it| it.to_string());
-        let terms = (required.compared, required.coverage, self.skips_unchanged);
+        let terms = (required.compared, required.coverage, self.skips_unchanged, &self.proving);
         let question = (case.in_text_form(), pipeline, checker.setup().clone(), checker.identity()?, terms);
         let is_outside = checker.setup().against.is_some();
         let keep = |outcome: &Outcome, reads: &Reads| {
             let is_by_chance = outcome.is_late || outcome.findings.iter().any(|finding| finding.kind == Kind::Crash);
             // Another compiler may take a branch of an `#if` that we do not, and include a file there.
             let has_unseen_reads = is_outside && reads.is_empty() && case.shader.may_include();
-            if is_by_chance || has_unseen_reads { Keep::No } else { Keep::Yes }
+            // A solver that gave up may do better next time.
+            let is_unproved = self.proving.is_some() && !outcome.is_proved();
+            if is_by_chance || has_unseen_reads || is_unproved { Keep::No } else { Keep::Yes }
         };
         cache.remember(&question, || check(checker), keep)
     }

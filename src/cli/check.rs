@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::args::{Check, Comparison};
 use super::results::Results;
 use super::{Context, Exit};
-use crate::check::{Batch, Checked};
+use crate::check::{Batch, Checked, OutsideSolver};
 use crate::finding::{Known, count};
 use crate::input::cache::Cache;
 use crate::input::{FINDING_EXTENSION, Found, Inputs, Level, Overrides, Setup, Terms, sources};
@@ -57,7 +57,13 @@ pub(super) fn batch(args: &Comparison, setup: Setup, time: Option<Duration>, con
     let levels = [(&args.allow, Level::Allow), (&args.deny, Level::Deny)];
     terms.set_levels(levels.iter().flat_map(|(names, level)| names.iter().map(|name| (name.as_str(), *level))))?;
     let cache = args.cache.as_deref().map(Cache::open).transpose()?;
+    let proving = args.proving();
+    // A missing solver is said once, not for each shader.
+    if let Some(proving) = &proving {
+        OutsideSolver::find(proving.solver.as_deref(), setup.limits)?.try_out()?;
+    }
     Ok(Batch {
+        proving,
         overrides: Overrides {
             setup,
             extra: context.extra,

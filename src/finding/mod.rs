@@ -7,6 +7,7 @@ mod concerns;
 mod known;
 mod ops;
 mod outcome;
+mod proof;
 mod saved;
 mod story;
 
@@ -20,6 +21,8 @@ pub(crate) use concerns::Concern;
 pub use known::Known;
 pub use outcome::{Lines, Outcome, Required, Step, Uncompared, Unreached};
 pub(crate) use outcome::{count, percent};
+pub(crate) use proof::{Form, Trail};
+pub use proof::{Proof, ProofStep};
 pub(crate) use saved::DIFF;
 pub use saved::Saved;
 pub(crate) use story::{BAD, DIM, GOOD, STRONG, WARN, plain, printable};

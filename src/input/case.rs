@@ -71,6 +71,8 @@ pub struct Inputs {
     /// What invented inputs are held to.
     #[serde(default)]
     pub settings: Vec<Setting>,
+    /// Pipelines, each with a wave size, to run besides those that are invented.
+    pub solved: Vec<(PipelineFile, u32)>,
 }
 
 /// One thing to check.

@@ -19,7 +19,7 @@ fn a_finding_is_told_saved_replayed_and_reduced() {
     let told = sandbox.run(1, &format!("check a.hlsl --fault {FAULT}")).out;
     assert_has(
         &told,
-        &["value finding in fold", "a.hlsl:6", "Out[i] = roundDown", "wave size", "lane", "udiv", "replay: "],
+        &["value finding in fold", "a.hlsl:6", "Out[i] = roundDown", "wave size", "lane", "imul 0, 6 = 0", "replay: "],
     );
     assert!(!told.contains('\x1b'), "colour in a pipe");
 

@@ -65,10 +65,23 @@ macro_rules! bail {
 pub(crate) use bail;
 
 /// One reading of a source file.
-#[derive(Clone, Copy)]
 pub(crate) struct File<'a> {
     pub path: &'a str,
     pub text: &'a str,
+    /// For the line after each `#line`: the file and the line that it goes by.
+    pub renumberings: std::collections::BTreeMap<u32, (&'a str, u32)>,
+}
+
+impl<'a> File<'a> {
+    pub fn new(path: &'a str, text: &'a str) -> Self {
+        Self { path, text, renumberings: Default::default() }
+    }
+
+    /// The file and the line that a line goes by.
+    pub fn named_line(&self, line: u32) -> (&'a str, u32) {
+        let latest = self.renumberings.range(..=line).next_back();
+        latest.map_or((self.path, line), |(start, &(path, first))| (path, first.saturating_add(line - start)))
+    }
 }
 
 /// A refused shader. `Display` shows the place, the cause and the source line.
@@ -90,13 +103,14 @@ pub struct Error {
 
 impl Problem {
     pub fn locate(self, files: &[File]) -> Error {
-        let file = files[self.pos.file as usize];
+        let file = &files[self.pos.file as usize];
+        let (path, number) = file.named_line(self.pos.line);
         let line = file.text.lines().nth(self.pos.line.saturating_sub(1) as usize).unwrap_or("");
         let before = line.char_indices().take_while(|&(at, _)| at + 1 < self.pos.column as usize).count();
         Error {
             kind: self.kind,
-            path: file.path.to_owned(),
-            line: self.pos.line,
+            path: path.to_owned(),
+            line: number,
             column: before as u32 + 1,
             message: self.message,
             source_line: line.to_owned(),

@@ -10,17 +10,22 @@ use crate::{
 ///
 /// To insert in the middle of a region, take the region's list and append its instructions again one by one.
 pub struct Builder<'a> {
+    /// The function that is being built.
     pub func: &'a mut Function,
+    /// The types of its module.
     pub types: &'a mut Types,
     /// Where instructions go.
     pub region: Region,
     /// Given to each new instruction, as are `origin` and `marks`.
     pub loc: Loc,
+    /// Given to each new instruction.
     pub origin: Origin,
+    /// Given to each new instruction.
     pub marks: Marks,
 }
 
 impl<'a> Builder<'a> {
+    /// A builder at the end of the function's body.
     pub fn new(func: &'a mut Function, types: &'a mut Types) -> Self {
         Self { region: func.body, func, types, loc: Loc::default(), origin: Origin::default(), marks: Marks::empty() }
     }
@@ -33,6 +38,7 @@ impl<'a> Builder<'a> {
         self
     }
 
+    /// The type of a value.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.func.ty(value)
@@ -94,10 +100,12 @@ impl<'a> Builder<'a> {
         value
     }
 
+    /// A 32-bit integer constant.
     pub fn i32(&mut self, value: u32) -> Value {
         self.func.splat(Type::I32, value.into())
     }
 
+    /// A boolean constant.
     pub fn bool(&mut self, value: bool) -> Value {
         self.func.splat(Type::BOOL, value.into())
     }
@@ -112,6 +120,7 @@ impl<'a> Builder<'a> {
         self.typed(op, Imm::None, &[value], self.ty(value).with_scalar(to))
     }
 
+    /// The same bits as another type of the same size.
     pub fn bitcast(&mut self, value: Value, to: Type) -> Value {
         if self.ty(value) == to { value } else { self.typed(Op::Bitcast, Imm::None, &[value], to) }
     }
@@ -141,6 +150,7 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// A vector, array or struct with one member replaced.
     pub fn insert(&mut self, composite: Value, index: u32, member: Value) -> Value {
         match self.ty(composite) {
             Type::Num(_, 1) if index == 0 => member,
@@ -174,19 +184,23 @@ impl<'a> Builder<'a> {
         self.op(Op::Access, &[pointer, index])
     }
 
+    /// A pointer to `offset` bytes into one element of a buffer, with the layout of what lies there.
     pub fn buffer_ptr(&mut self, handle: Value, element: Value, offset: Value, layout: Layout) -> Value {
         let pointer = self.types.buffer_pointer(layout);
         self.typed(Op::BufferPtr, Imm::None, &[handle, element, offset], pointer)
     }
 
+    /// What a pointer points to.
     pub fn load(&mut self, pointer: Value) -> Value {
         self.op(Op::Load, &[pointer])
     }
 
+    /// Writes a value through a pointer.
     pub fn store(&mut self, pointer: Value, value: Value) -> Inst {
         self.effect(Op::Store, Imm::None, &[pointer, value])
     }
 
+    /// Calls a function, whose results have these types.
     pub fn call(&mut self, callee: FuncId, args: &[Value], results: &[Type]) -> Inst {
         self.inst(Op::Call, Imm::Function(callee), args, results)
     }
@@ -205,14 +219,17 @@ impl<'a> Builder<'a> {
         inst
     }
 
+    /// A construct with one region, which an `exit` can leave early.
     pub fn scope(&mut self, results: &[Type]) -> Inst {
         self.construct_inst(Op::Scope, Imm::None, &[], 1, results)
     }
 
+    /// A construct with two regions: for a true condition, and for a false one.
     pub fn if_else(&mut self, condition: Value, results: &[Type]) -> Inst {
         self.construct_inst(Op::If, Imm::None, &[condition], 2, results)
     }
 
+    /// A loop whose region has a parameter for each initial value.
     pub fn loop_with(&mut self, initial: &[Value], results: &[Type]) -> Inst {
         self.construct_inst(Op::Loop, Imm::None, initial, 1, results)
     }
@@ -225,18 +242,22 @@ impl<'a> Builder<'a> {
         built
     }
 
+    /// Leaves an enclosing construct, and gives it its results.
     pub fn exit(&mut self, construct: Inst, results: &[Value]) -> Inst {
         self.effect(Op::Exit, Imm::Label(construct), results)
     }
 
+    /// Starts the next iteration of an enclosing loop.
     pub fn repeat(&mut self, the_loop: Inst, params: &[Value]) -> Inst {
         self.effect(Op::Repeat, Imm::Label(the_loop), params)
     }
 
+    /// Returns from the function.
     pub fn ret(&mut self, results: &[Value]) -> Inst {
         self.effect(Op::Return, Imm::None, results)
     }
 
+    /// Ends a region that no lane can reach.
     pub fn unreachable(&mut self) -> Inst {
         self.effect(Op::Unreachable, Imm::None, &[])
     }

@@ -1,5 +1,7 @@
 //! The bits of DXIL's raw shader-flags word.
 
+#![allow(missing_docs, reason = "the bits have the names that DXIL gives them")]
+
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct ShaderFlags: u64 {

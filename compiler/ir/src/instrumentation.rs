@@ -37,12 +37,16 @@ impl Resource {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, FromRepr, strum::Display)]
 #[repr(u32)]
 pub enum DebugError {
+    /// An index is past the end of its array of descriptors.
     #[strum(serialize = "descriptor index out of range")]
     BadIndex = 1,
+    /// A descriptor was never written.
     #[strum(serialize = "descriptor not initialised")]
     Uninitialised,
+    /// An access is past the end of a buffer.
     #[strum(serialize = "buffer access out of bounds")]
     BufferBounds,
+    /// An access is past the end of a texel buffer.
     #[strum(serialize = "texel access out of bounds")]
     TexelBounds,
 }
@@ -50,8 +54,11 @@ pub enum DebugError {
 /// One record of the log: its fields, in order, a word each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DebugRecord {
+    /// What went wrong.
     pub error: DebugError,
+    /// The descriptor's set.
     pub set: u32,
+    /// The descriptor's binding.
     pub binding: u32,
     /// The index in the array of descriptors.
     pub index: u32,
@@ -62,6 +69,7 @@ pub struct DebugRecord {
 }
 
 impl DebugRecord {
+    /// The size of a record in the log.
     pub const WORDS: usize = 6;
     /// The size of a log that holds 1024 records.
     pub const LOG_WORDS: usize = 1 + 1024 * Self::WORDS;

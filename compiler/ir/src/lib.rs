@@ -15,6 +15,8 @@
 //! Values have no layout. A pointer into a buffer carries a [`Layout`] that gives the byte offset of each
 //! scalar of its pointee. Other memory is a sequence of scalars with no visible padding.
 
+#![warn(missing_docs)]
+
 mod builder;
 mod claims;
 mod constant;
@@ -49,7 +51,7 @@ pub use instrumentation::{DebugError, DebugRecord, descriptor_state};
 pub use marks::Marks;
 pub use module::{
     Api, Denorm, Entry, EntryFlags, FuncId, Global, GlobalId, Interface, Interpolation, Language, Module, Precision,
-    Rate, Target, Topology, Version, WaveSizes,
+    Rate, Renumbering, Target, Topology, Version, WaveSizes,
 };
 pub use names::{COMPONENTS, NamedScalar, Names, PathStep};
 pub use op::{

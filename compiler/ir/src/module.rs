@@ -10,10 +10,12 @@ use crate::{
     Stage, Type, Types,
 };
 
+/// A function of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FuncId(u32);
 entity_impl!(FuncId);
 
+/// A global of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct GlobalId(u32);
 entity_impl!(GlobalId);
@@ -31,6 +33,7 @@ impl fmt::Display for Version {
 /// Whose bindings and layouts a module uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Api {
     Direct3D,
     Vulkan,
@@ -39,6 +42,7 @@ pub enum Api {
 /// What a module was read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Language {
     Hlsl,
     Ir,
@@ -49,6 +53,7 @@ pub enum Language {
 /// What 32-bit arithmetic does with denormals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Denorm {
     Any,
     Preserve,
@@ -68,12 +73,18 @@ pub enum Precision {
     Propagated,
 }
 
+/// What a module was compiled from, and for.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
+    /// What it was read from.
     pub language: Language,
+    /// Whose rules hold for it.
     pub api: Api,
+    /// Which ops it may use.
     pub shader_model: Version,
+    /// DXIL's validator, on whose version some shader flags depend.
     pub validator: Version,
+    /// What becomes of 32-bit denormals.
     pub denorm: Denorm,
     /// The shader flags that come from options and attributes, not from the code.
     pub options: ShaderFlags,
@@ -95,13 +106,18 @@ impl Default for Target {
 /// `[WaveSize]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WaveSizes {
+    /// The least.
     pub min: u32,
+    /// The greatest.
     pub max: u32,
+    /// The one that the shader asks for, if the device has it.
     pub preferred: Option<u32>,
 }
 
+/// The primitives that a stage makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Topology {
     Point,
     Line,
@@ -109,6 +125,7 @@ pub enum Topology {
 }
 
 bitflags::bitflags! {
+    /// The modes that an entry point runs in.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct EntryFlags: u8 {
         /// `[WaveOpsIncludeHelperLanes]`.
@@ -119,26 +136,33 @@ bitflags::bitflags! {
         const INFERRED_RECONVERGENCE = 1 << 2;
         /// Resources may alias (`-res-may-alias`).
         const RESOURCES_MAY_ALIAS = 1 << 3;
-        /// SPIR-V says that a group's quads are runs of four threads, or 2x2 tiles.
+        /// SPIR-V says that a group's quads are runs of four threads.
         const QUADS_IN_RUNS = 1 << 4;
+        /// SPIR-V says that a group's quads are 2x2 tiles.
         const QUADS_IN_TILES = 1 << 5;
         /// Under Vulkan's memory model, an access with no mark is private to its thread.
         const VULKAN_MEMORY_MODEL = 1 << 6;
     }
 }
 
+/// The entry point, and what it declares.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     /// It has no parameters and no results.
     pub function: FuncId,
+    /// Its place in a pipeline.
     pub stage: Stage,
     /// `[numthreads]`, or a hull shader's control points; all 1 in a stage without groups.
     pub threads: [u32; 3],
+    /// The wave sizes that it allows, if it limits them.
     pub wave_sizes: Option<WaveSizes>,
     /// What a mesh or geometry shader gives. A tessellation stage states only points.
     pub topology: Option<Topology>,
+    /// What a geometry or tessellation stage states.
     pub primitives: Primitives,
+    /// The modes that it runs in.
     pub flags: EntryFlags,
+    /// What else it promises.
     pub claims: Claims,
 }
 
@@ -146,6 +170,7 @@ pub struct Entry {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Rate {
+    /// One for each thread.
     #[default]
     Thread,
     /// Of each vertex of a mesh or a primitive, or each control point of a patch.
@@ -163,8 +188,10 @@ impl Rate {
     }
 }
 
+/// How a pixel shader's input is made from the vertices' outputs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Interpolation {
     #[default]
     Perspective,
@@ -178,42 +205,63 @@ pub enum Interpolation {
 pub struct Interface {
     /// Upper case, without the index; empty where SPIR-V gives only a location.
     pub semantic: String,
+    /// The number after its semantic.
     pub index: u32,
+    /// Vulkan's location.
     pub location: Option<u32>,
+    /// What there is one of it for.
     pub rate: Rate,
+    /// How a pixel shader gets it.
     pub interpolation: Interpolation,
     /// Of a geometry shader's output.
     pub stream: u32,
+    /// What else it promises.
     pub claims: Claims,
 }
 
 /// A variable in [`Space::Private`], [`Space::Shared`], [`Space::Input`] or [`Space::Output`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Global {
+    /// As the source has it.
     pub name: String,
+    /// Who shares it.
     pub space: Space,
+    /// The type of what it holds.
     pub ty: Type,
+    /// What it holds at the start.
     pub initial: Constant,
+    /// Such as being precise.
     pub marks: Marks,
     /// Present exactly on inputs and outputs.
     pub interface: Option<Interface>,
+    /// Its declaration.
     pub loc: Loc,
 }
 
+/// One entry point, with all that it reaches.
 #[derive(Clone, Debug)]
 pub struct Module {
+    /// What it was compiled from, and for.
     pub target: Target,
+    /// Where it starts.
     pub entry: Entry,
+    /// Whether `precise` has been spread to all that computes a precise value.
     pub precision: Precision,
     /// The raw shader flags that the module claims, if it has got as far as claiming any.
     pub declared_flags: Option<ShaderFlags>,
     /// The names that [`Loc::file`] indexes.
     pub files: Vec<String>,
+    /// What `#line` says of those files, in order. The text form leaves these out.
+    pub renumberings: std::sync::Arc<[Renumbering]>,
     /// What the source calls the members of its constant buffers. The text form leaves these out.
     pub constant_names: std::sync::Arc<[(ResourceId, crate::Names)]>,
+    /// The aggregates, pointers, handles and layouts that its types name.
     pub types: Types,
+    /// What the application binds.
     pub resources: PrimaryMap<ResourceId, Resource>,
+    /// Statics, group memory, and stage inputs and outputs.
     pub globals: PrimaryMap<GlobalId, Global>,
+    /// Its code.
     pub functions: PrimaryMap<FuncId, Function>,
 }
 
@@ -239,11 +287,22 @@ impl Module {
             declared_flags: None,
             files: Vec::new(),
             constant_names: Default::default(),
+            renumberings: Default::default(),
             types: Types::default(),
             resources: PrimaryMap::new(),
             globals: PrimaryMap::new(),
             functions,
         }
+    }
+
+    /// The file and the line that a place goes by, after any `#line`.
+    pub fn named_line(&self, loc: Loc) -> Option<(&str, u32)> {
+        let file = self.files.get(usize::from(loc.file)).filter(|_| loc.line > 0)?;
+        let latest = self.renumberings.iter().filter(|it| it.start.file == loc.file && it.start.line <= loc.line);
+        Some(match latest.max_by_key(|it| it.start.line) {
+            Some(Renumbering { start, file, line }) => (file, line.saturating_add(loc.line - start.line)),
+            None => (file, loc.line),
+        })
     }
 
     /// What the entry point is called.
@@ -306,4 +365,15 @@ impl Module {
         let insts = self.functions.values_mut().flat_map(|function| function.insts.values_mut());
         insts.zip(1..).for_each(|(inst, number)| inst.origin = Origin(number));
     }
+}
+
+/// The lines from `start` on are said to be those of another file, or other lines of their own.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Renumbering {
+    /// The line after the directive.
+    pub start: Loc,
+    /// The file that it is said to be in.
+    pub file: String,
+    /// The number that it is said to have.
+    pub line: u32,
 }

@@ -13,7 +13,9 @@ const HIT_DISTANCE: &str = "hit.distance";
 
 /// A builder that declares each global as it is first needed.
 pub struct Ports<'p, 'b> {
+    /// Where the code goes.
     pub b: &'p mut Builder<'b>,
+    /// The module's globals, to which inputs and outputs are added.
     pub globals: &'p mut PrimaryMap<GlobalId, Global>,
 }
 

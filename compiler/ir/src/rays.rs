@@ -12,6 +12,7 @@ macro_rules! ray_values {
         /// One thing to ask. A stage has it as an input with its semantic.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
         #[strum(serialize_all = "snake_case")]
+        #[allow(missing_docs, reason = "some names say it all")]
         pub enum RayValue {
             $($(#[$doc])* $value,)*
         }

@@ -5,12 +5,15 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use crate::{Claims, Layout, Type};
 
+/// A resource of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ResourceId(u32);
 entity_impl!(ResourceId);
 
+/// What kind of thing a resource is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Shape {
     /// A cbuffer or push constants; with a `t` register, a tbuffer.
     Constant,
@@ -50,22 +53,27 @@ impl Shape {
         self.dimensions() > 0
     }
 
+    /// Whether it is a sampler of either kind.
     pub const fn is_sampler(self) -> bool {
         matches!(self, Self::Sampler | Self::ComparisonSampler)
     }
 
+    /// Whether it has layers.
     pub const fn is_arrayed(self) -> bool {
         matches!(self, Self::Texture1DArray | Self::Texture2DArray | Self::Texture2DMsArray | Self::TextureCubeArray)
     }
 
+    /// Whether a texel has several samples.
     pub const fn is_multisampled(self) -> bool {
         matches!(self, Self::Texture2DMs | Self::Texture2DMsArray | Self::SubpassMs)
     }
 
+    /// Whether it is an input attachment.
     pub const fn is_subpass(self) -> bool {
         matches!(self, Self::Subpass | Self::SubpassMs)
     }
 
+    /// Whether a direction addresses it.
     pub const fn is_cube(self) -> bool {
         matches!(self, Self::TextureCube | Self::TextureCubeArray)
     }
@@ -93,8 +101,10 @@ impl Shape {
     }
 }
 
+/// What a shader may do with a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Access {
     Read,
     ReadWrite,
@@ -110,14 +120,18 @@ pub enum Coherence {
     Group,
     /// `globallycoherent`: across groups too.
     Coherent,
+    /// Coherent, and no access may be merged or dropped.
     Volatile,
     /// Vulkan's memory model: only from a store marked available to a load marked visible.
     PerAccess,
 }
 
+/// The type of a handle to a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct HandleType {
+    /// What kind of thing it is.
     pub shape: Shape,
+    /// What a shader may do with it.
     pub access: Access,
     /// The declared contents, where known: a constant buffer's block, a structured buffer's element, an image's
     /// texel (always present, as a scalar or vector). Accesses bring their own layouts.
@@ -127,17 +141,21 @@ pub struct HandleType {
 }
 
 impl HandleType {
+    /// With no declared contents.
     pub const fn new(shape: Shape, access: Access) -> Self {
         Self { shape, access, element: None, stride: 0 }
     }
 
+    /// Whether a shader may store to it.
     pub const fn is_writable(self) -> bool {
         !matches!(self.access, Access::Read)
     }
 }
 
+/// The letter of a Direct3D register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum RegisterClass {
     B,
     T,
@@ -148,27 +166,37 @@ pub enum RegisterClass {
 /// A Direct3D binding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Register {
+    /// Its letter.
     pub class: RegisterClass,
+    /// Its number.
     pub index: u32,
+    /// Its register space.
     pub space: u32,
 }
 
+/// A Vulkan binding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct VulkanBinding {
+    /// The descriptor set.
     pub set: u32,
+    /// The binding in that set.
     pub binding: u32,
     /// The binding, in the same set, of the buffer that holds this one's counter.
     pub counter: Option<u32>,
 }
 
+/// How the application provides a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Binding {
     /// HLSL knows both bindings, DXIL and SPIR-V only their own. A combined image sampler is two resources with
     /// one binding.
     Descriptor {
+        /// For Direct3D.
         register: Option<Register>,
+        /// For Vulkan.
         vulkan: Option<VulkanBinding>,
     },
+    /// Vulkan's push constants.
     PushConstants,
     /// What follows a ray stage's identifier in the shader table.
     ShaderRecord,
@@ -176,21 +204,27 @@ pub enum Binding {
     Addresses,
     /// A raw buffer that describes one descriptor set to instrumented code.
     DescriptorState {
+        /// The set that it describes.
         set: u32,
     },
     /// The raw buffer to which instrumented code logs.
     DebugLog,
 }
 
+/// A buffer, an image, a sampler or a scene, or an array of them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Resource {
+    /// As the source has it.
     pub name: String,
     /// A handle type.
     pub ty: Type,
+    /// How the application provides it.
     pub binding: Binding,
     /// The number of descriptors, arrays of arrays flattened; `None` when unbounded.
     pub count: Option<u32>,
+    /// How far its writes reach.
     pub coherence: Coherence,
+    /// What else its declaration promises.
     pub claims: Claims,
 }
 

@@ -36,6 +36,7 @@ macro_rules! stages {
         /// What an entry point is for.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray, strum::Display)]
         #[strum(serialize_all = "snake_case")]
+        #[allow(missing_docs, reason = "some names say it all")]
         pub enum Stage {
             $($(#[$meta])* $stage,)*
         }
@@ -119,6 +120,7 @@ impl Stage {
 /// What a geometry shader is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum InputPrimitive {
     Point,
     Line,
@@ -137,6 +139,7 @@ impl InputPrimitive {
 /// What the tessellator cuts up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Domain {
     Isoline,
     Tri,
@@ -153,6 +156,7 @@ impl Domain {
 /// How the tessellator rounds a factor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Partitioning {
     Integer,
     Pow2,
@@ -163,6 +167,7 @@ pub enum Partitioning {
 /// Which way the tessellator's triangles turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Winding {
     Clockwise,
     CounterClockwise,
@@ -171,12 +176,16 @@ pub enum Winding {
 /// What a geometry, hull or domain shader states about its primitives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Primitives {
+    /// What a geometry shader is given.
     pub input: Option<InputPrimitive>,
     /// The most that one thread of a geometry shader emits.
     pub max_vertices: Option<u32>,
     /// The threads of a geometry shader for each primitive.
     pub instances: Option<u32>,
+    /// What the tessellator divides.
     pub domain: Option<Domain>,
+    /// How it divides an edge.
     pub partitioning: Option<Partitioning>,
+    /// The order of the corners of its triangles.
     pub winding: Option<Winding>,
 }

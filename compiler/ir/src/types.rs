@@ -12,6 +12,7 @@ use crate::HandleType;
 /// A component type. Integers have no sign: ops do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Scalar {
     Bool,
     I8,
@@ -24,6 +25,7 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// Its width.
     #[inline]
     pub const fn bits(self) -> u32 {
         match self {
@@ -54,11 +56,13 @@ impl Scalar {
         ((bits << unused) as i64) >> unused
     }
 
+    /// Whether it is an integer. A boolean is none.
     #[inline]
     pub const fn is_int(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
+    /// Whether it is a float.
     #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
@@ -98,19 +102,30 @@ ids! {
 pub enum Type {
     /// A scalar (width 1) or a vector up to [`Type::MAX_WIDTH`] wide.
     Num(Scalar, u16),
+    /// An array or a struct: see [`Types::as_aggregate`].
     Aggregate(AggregateId),
+    /// See [`Types::as_pointer`].
     Pointer(PointerId),
+    /// See [`Types::as_handle`].
     Handle(HandleId),
 }
 
 impl Type {
+    /// The most components of a vector.
     pub const MAX_WIDTH: u16 = 1024;
+    /// A boolean.
     pub const BOOL: Self = Self::Num(Scalar::Bool, 1);
+    /// A 16-bit integer, of either sign.
     pub const I16: Self = Self::Num(Scalar::I16, 1);
+    /// A 32-bit integer, of either sign.
     pub const I32: Self = Self::Num(Scalar::I32, 1);
+    /// A 64-bit integer, of either sign.
     pub const I64: Self = Self::Num(Scalar::I64, 1);
+    /// A half.
     pub const F16: Self = Self::Num(Scalar::F16, 1);
+    /// A float.
     pub const F32: Self = Self::Num(Scalar::F32, 1);
+    /// A double.
     pub const F64: Self = Self::Num(Scalar::F64, 1);
 
     /// The component type of a scalar or vector.
@@ -125,21 +140,25 @@ impl Type {
         if let Self::Num(_, width) = self { width } else { 1 }
     }
 
+    /// As many components of another scalar.
     #[inline]
     pub const fn with_scalar(self, scalar: Scalar) -> Self {
         Self::Num(scalar, self.width())
     }
 
+    /// Whether it has several components.
     #[inline]
     pub const fn is_vector(self) -> bool {
         self.width() > 1
     }
 
+    /// Whether it is a float, or a vector of them.
     #[inline]
     pub fn is_float(self) -> bool {
         self.scalar().is_some_and(Scalar::is_float)
     }
 
+    /// Whether it is an integer, or a vector of them.
     #[inline]
     pub fn is_int(self) -> bool {
         self.scalar().is_some_and(Scalar::is_int)
@@ -158,6 +177,7 @@ impl From<Scalar> for Type {
 pub enum Aggregate {
     /// Length 0 is an array as long as its buffer; only a buffer pointer can point at one.
     Array(Type, u32),
+    /// The types of its members.
     Struct(Arc<[Type]>),
 }
 
@@ -183,9 +203,12 @@ pub enum Space {
     Texel,
 }
 
+/// The type of a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pointer {
+    /// The memory that it points into.
     pub space: Space,
+    /// The type of what it points to.
     pub pointee: Type,
     /// Present exactly in [`Space::Buffer`].
     pub layout: Option<Layout>,
@@ -196,14 +219,22 @@ pub struct Pointer {
 /// A column-major matrix is an array of rows whose stride is one scalar, each row a vector whose stride is a column.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum LayoutData {
+    /// A scalar or a vector.
     Num {
+        /// The type of a component.
         scalar: Scalar,
+        /// How many there are.
         width: u16,
+        /// The bytes from one to the next.
         stride: u32,
     },
+    /// An array, or the rows of a matrix.
     Array {
+        /// The layout of each.
         element: Layout,
+        /// How many there are; 0 for as many as the buffer holds.
         len: u32,
+        /// The bytes from one to the next.
         stride: u32,
     },
     /// Each member with its offset.
@@ -272,11 +303,13 @@ impl Types {
             && self.layouts.extends(&earlier.layouts)
     }
 
+    /// The type of an array. Like every type, it is made once.
     pub fn array(&mut self, element: Type, len: u32) -> Type {
         let leaves = self.leaf_count(element).saturating_mul(len.into());
         Type::Aggregate(self.aggregates.intern((Aggregate::Array(element, len), leaves)))
     }
 
+    /// The type of a struct.
     pub fn structure(&mut self, members: &[Type]) -> Type {
         let leaves = members.iter().fold(0u64, |sum, &member| sum.saturating_add(self.leaf_count(member)));
         Type::Aggregate(self.aggregates.intern((Aggregate::Struct(members.into()), leaves)))
@@ -287,15 +320,18 @@ impl Types {
         Type::Pointer(self.pointers.intern(Pointer { space, pointee, layout: None }))
     }
 
+    /// The type of a pointer to bytes of a buffer that are laid out so.
     pub fn buffer_pointer(&mut self, layout: Layout) -> Type {
         let pointer = Pointer { space: Space::Buffer, pointee: self.layout_type(layout), layout: Some(layout) };
         Type::Pointer(self.pointers.intern(pointer))
     }
 
+    /// The type of a handle.
     pub fn handle(&mut self, handle: HandleType) -> Type {
         Type::Handle(self.handles.intern(handle))
     }
 
+    /// A layout, made once.
     pub fn layout(&mut self, data: LayoutData) -> Layout {
         let ty = match data {
             LayoutData::Num { scalar, width, .. } => Type::Num(scalar, width),
@@ -317,21 +353,25 @@ impl Types {
         self.layout(LayoutData::Num { scalar, width, stride: scalar.bytes() })
     }
 
+    /// What an array or a struct holds.
     #[inline]
     pub fn as_aggregate(&self, ty: Type) -> Option<&Aggregate> {
         if let Type::Aggregate(id) = ty { Some(&self.aggregates[id].0) } else { None }
     }
 
+    /// What a pointer points to.
     #[inline]
     pub fn as_pointer(&self, ty: Type) -> Option<Pointer> {
         if let Type::Pointer(id) = ty { Some(self.pointers[id]) } else { None }
     }
 
+    /// What a handle stands for.
     #[inline]
     pub fn as_handle(&self, ty: Type) -> Option<HandleType> {
         if let Type::Handle(id) = ty { Some(self.handles[id]) } else { None }
     }
 
+    /// What a layout says.
     #[inline]
     pub fn layout_data(&self, layout: Layout) -> &LayoutData {
         &self.layouts[layout].0

@@ -3,6 +3,8 @@
 //! [`pipeline`] lists the passes of an optimisation level and [`run`] runs a list. Implement [`Pass`] to add one of
 //! your own. Each of ours states its legality rule in its module's comment, and a [`Fault`] switches one rule off.
 
+#![warn(missing_docs)]
+
 mod analysis;
 mod calls;
 mod control;

@@ -1,7 +1,12 @@
 //! The values to which a user holds constants.
 
 use wavecheck_interp::engine::Limit;
-use wavecheck_ir::{Binding, Module, Resource, Scalar, VulkanBinding};
+use wavecheck_interp::inputs::Descriptor;
+use wavecheck_ir::{Binding, Module, Resource, ResourceId, Scalar, VulkanBinding};
+use wavecheck_pipeline::Pipeline;
+
+use crate::bind::bind;
+use crate::invent::get;
 
 /// Keeps one scalar of a constant buffer within a range, on every invented input.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +30,26 @@ impl Pin {
             }
             _ => name == self.buffer.name,
         }
+    }
+
+    fn buffer_in(&self, module: &Module) -> Option<ResourceId> {
+        let is_own = |resource: &Resource| match resource.binding {
+            Binding::Descriptor { vulkan, .. } => self.is_in(&resource.name, vulkan, false),
+            binding => self.is_in(&resource.name, None, binding == Binding::PushConstants),
+        };
+        module.resources.iter().find(|(_, resource)| is_own(resource)).map(|(id, _)| id)
+    }
+
+    /// Whether a pipeline gives a module only values in range.
+    pub fn holds(&self, module: &Module, pipeline: &Pipeline) -> bool {
+        let (Some(id), Ok(inputs)) = (self.buffer_in(module), bind(pipeline, module)) else { return true };
+        inputs.tables[id].iter().flatten().all(|&at| match inputs.descriptors[at as usize] {
+            Descriptor::Buffer { buffer, .. } => {
+                let bits = get(&inputs.buffers[buffer].bytes, self.offset as usize, self.scalar);
+                self.nearest(bits) == bits
+            }
+            _ => true,
+        })
     }
 
     fn whole(&self, bits: u64) -> i128 {
@@ -62,10 +87,7 @@ impl Pin {
 /// What the pins say of the bits that a module loads.
 pub(crate) fn limits(pins: &[Pin], module: &Module) -> Vec<Limit> {
     let limit = |pin: &Pin| {
-        let (resource, _) = module.resources.iter().find(|(_, resource)| match resource.binding {
-            Binding::Descriptor { vulkan, .. } => pin.is_in(&resource.name, vulkan, false),
-            binding => pin.is_in(&resource.name, None, binding == Binding::PushConstants),
-        })?;
+        let resource = pin.buffer_in(module)?;
         // The bits of negative numbers are in another order.
         let is_ordered = pin.range[0] == pin.range[1] || pin.range.iter().all(|bound| bound >> 31 == 0);
         (pin.scalar.bits() == 32 && is_ordered).then_some(Limit { resource, offset: pin.offset, bounds: pin.range })

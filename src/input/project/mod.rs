@@ -16,6 +16,9 @@ use crate::sys::{About, Result, bail, files, process};
 
 pub(crate) const FILE_NAME: &str = "wavecheck.toml";
 
+/// A macro of a matrix, and its value if it is defined.
+type Define<'a> = (&'a str, Option<&'a str>);
+
 /// One way in which a project compiles and runs a shader.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Variant {
@@ -118,7 +121,7 @@ impl Project {
         [&self.manifest].into_iter().chain(rule).chain(overrides).collect()
     }
 
-    fn variant(&self, shader: &Path, tables: &[&Table], defines: &[(&str, Option<&str>)]) -> Result<Variant> {
+    fn variant(&self, shader: &Path, tables: &[&Table], defines: &[Define]) -> Result<Variant> {
         let of_matrix = defines.iter().filter_map(|&(name, value)| Some(["-D".into(), format!("{name}={}", value?)]));
         let own: Vec<String> =
             tables[1..].iter().flat_map(|table| table.args.clone()).chain(of_matrix.flatten()).collect();
@@ -143,7 +146,7 @@ impl Project {
 }
 
 /// Each choice of a value for every macro in the tables' matrices.
-fn permutations<'a>(tables: &[&'a Table]) -> Result<Vec<Vec<(&'a str, Option<&'a str>)>>> {
+fn permutations<'a>(tables: &[&'a Table]) -> Result<Vec<Vec<Define<'a>>>> {
     let axes = std::collections::BTreeMap::from_iter(tables.iter().flat_map(|table| &table.matrix));
     let mut all = vec![Vec::new()];
     for (name, values) in axes {
@@ -159,7 +162,7 @@ fn permutations<'a>(tables: &[&'a Table]) -> Result<Vec<Vec<(&'a str, Option<&'a
 }
 
 /// An `output` with its placeholders filled in.
-fn filled(pattern: &str, shader: &Path, options: &Options, defines: &[(&str, Option<&str>)]) -> String {
+fn filled(pattern: &str, shader: &Path, options: &Options, defines: &[Define]) -> String {
     let stem = shader.file_stem().unwrap_or_default().to_string_lossy();
     let own = [("stem", Some(&*stem)), ("entry", Some(options.entry.as_deref().unwrap_or("main")))];
     let fill = |piece: &str| {

@@ -281,7 +281,8 @@ impl Shader {
         let file = module.files.get(usize::from(loc.file)).filter(|_| loc.line > 0)?;
         let source = self.source(file);
         let text = source.and_then(|source| source.lines().nth(loc.line as usize - 1).map(Into::into));
-        Some(Place { file: file.clone(), line: loc.line, column: loc.column.into(), text: text.unwrap_or_default() })
+        let (file, line) = module.named_line(loc)?;
+        Some(Place { file: file.into(), line, column: loc.column.into(), text: text.unwrap_or_default() })
     }
 
     /// The text of one of the files that a module which was loaded from this shader names.

@@ -40,11 +40,7 @@ fn marks_and_rare_forms_reach_the_ir() {
         ("", lifetime, &["[2 x i32] undef"]),
         (debug, debugged, &["file \"dir\\\\a.hlsl\"", "at 1:12:5"]),
         (helper, calls, &["call @twice i32 1", "!noinline"]),
-        (
-            "",
-            "%q = call i32 @dx.op.allocateRayQuery(i32 178, i32 0); ret void",
-            &["opaque dx.op.allocateRayQuery", "(raytracing_1_1)"],
-        ),
+        ("", "%q = call i32 @dx.op.allocateRayQuery(i32 178, i32 0); ret void", &["new_query i32 0"]),
     ];
     for (declarations, body, expected) in cases {
         let text = import(&shader(declarations, body)).unwrap_or_else(|error| panic!("{body}: {error}")).to_string();

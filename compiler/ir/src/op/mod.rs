@@ -13,9 +13,13 @@ use crate::{Scalar, ShaderFlags, Type};
 pub struct OpInfo {
     /// Its name in IR text.
     pub name: &'static str,
+    /// The types of its operands and results.
     pub signature: Signature,
+    /// The kind of immediate that it has.
     pub imm: ImmKind,
+    /// What a pass has to respect in it.
     pub props: Props,
+    /// How exact its result is.
     pub tolerance: Tolerance,
     /// The shader flags that every use needs. Others depend on its types and operands.
     pub flags: ShaderFlags,
@@ -30,6 +34,7 @@ impl Op {
 }
 
 bitflags::bitflags! {
+    /// What an op does besides giving its results, and the laws that it obeys.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Props: u16 {
         /// Reads memory or state that can change.
@@ -52,6 +57,7 @@ bitflags::bitflags! {
         const FLOAT_MATH = 1 << 8;
         /// Owns regions.
         const CONSTRUCT = 1 << 9;
+        /// Ends its region.
         const TERMINATOR = 1 << 10;
         /// Each execution gives a new result, so two are never the same value.
         const UNIQUE = 1 << 11;
@@ -64,6 +70,7 @@ bitflags::bitflags! {
 
 /// A set of component types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Class {
     Bool,
     Int,
@@ -75,6 +82,7 @@ pub enum Class {
 }
 
 impl Class {
+    /// Whether a scalar is of this class.
     #[inline]
     pub fn admits(self, scalar: Scalar) -> bool {
         match self {
@@ -91,12 +99,15 @@ impl Class {
 /// The component type of a [`Signature::Map`]'s result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MapResult {
+    /// The operands' type.
     Same,
+    /// This scalar, at the operands' width.
     Is(Scalar),
     /// Any of this class that the instruction names.
     Chosen(Class),
 }
 
+/// The types of an op's operands and results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Signature {
     /// Component by component: this many scalars or vectors of one type of this class, and a result as wide.
@@ -113,13 +124,17 @@ pub enum Signature {
 /// 32-bit floats.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tolerance {
+    /// It does not round.
     Exact,
     /// The exact result, rounded to nearest.
     Rounded,
     /// So many units in the last place, plus an absolute error, for operands up to a magnitude.
     Within {
+        /// Units in the last place.
         ulps: f32,
+        /// Added to those.
         absolute: f32,
+        /// The greatest magnitude of an operand for which that holds.
         range: f32,
     },
 }

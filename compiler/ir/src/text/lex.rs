@@ -4,11 +4,15 @@ use std::str::FromStr;
 
 use bitflags::Flags;
 
+/// What is wrong with IR text, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
 pub struct ParseError {
+    /// From 1.
     pub line: u32,
+    /// From 1.
     pub column: u32,
+    /// What is wrong.
     pub message: String,
 }
 

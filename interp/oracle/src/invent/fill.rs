@@ -56,7 +56,7 @@ impl Filler {
     }
 }
 
-pub(super) fn get(bytes: &[u8], offset: usize, scalar: Scalar) -> u64 {
+pub(crate) fn get(bytes: &[u8], offset: usize, scalar: Scalar) -> u64 {
     let own = bytes.get(offset..offset + scalar.bytes() as usize).unwrap_or_default();
     own.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }

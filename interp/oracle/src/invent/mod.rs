@@ -31,6 +31,7 @@ use wavecheck_pipeline::{Pipeline, Shader};
 
 pub(crate) use self::edit::{Editor, Spread};
 use self::fill::Filler;
+pub(crate) use self::fill::get;
 use self::needs::{InputNeed, Needs, ResourceNeed, Say};
 pub(crate) use self::sizes::Scale;
 pub(crate) use self::style::{STYLE_COUNT, Style};
