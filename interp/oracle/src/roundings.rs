@@ -9,9 +9,11 @@
 use rustc_hash::FxHashMap;
 use wavecheck_interp::engine::{Model, Program, Rounding, Run, Settings};
 
-use crate::Reason;
+use wavecheck_ir::Scalar;
+
 use crate::compare::Comparison;
 use crate::outputs::{Pair, Spot, pair_memories, pair_stage};
+use crate::{Reason, cell};
 
 /// Runs of each side. A tie goes the same way in all of them less than once in ten million.
 pub(crate) const ROUNDINGS: u32 = 32;
@@ -30,6 +32,38 @@ fn few_threads(open: &[Pair]) -> Vec<u32> {
     counted.sort_by_key(|scalars| std::cmp::Reverse(scalars.len()));
     let near = |thread: &u32| thread.abs_diff(counted[0][0]) < u128::BITS / 2;
     counted.iter().map(|scalars| scalars[0]).filter(near).take(FEW_THREADS).collect()
+}
+
+/// What has told the sides apart at one scalar in every run so far.
+#[derive(Clone, Copy)]
+struct Apart {
+    bits: u64,
+    /// Of a float, the least and the greatest value on each side. Noise around zero has other bits than zero, and
+    /// still scatters over it.
+    ranges: Option<(Scalar, [[f64; 2]; 2])>,
+}
+
+impl Apart {
+    fn of(pair: &Pair) -> Self {
+        let scalar = pair.scalar.or(cell::float_type(pair.cells[0].shadow.tags | pair.cells[1].shadow.tags));
+        let ranges = |scalar: Scalar| (scalar, pair.cells.map(|cell| [scalar.float_value(cell.bits); 2]));
+        Self {
+            bits: pair.cells[0].bits ^ pair.cells[1].bits,
+            ranges: scalar.filter(|scalar| scalar.is_float()).map(ranges),
+        }
+    }
+
+    /// With one more run of a side, if anything still does.
+    fn with(mut self, pair: &Pair, side: usize) -> Option<Self> {
+        self.bits &= pair.cells[0].bits ^ pair.cells[1].bits;
+        let mut overlap = false;
+        if let Some((scalar, ranges)) = &mut self.ranges {
+            let (value, [least, most]) = (scalar.float_value(pair.cells[side].bits), ranges[side]);
+            ranges[side] = [least.min(value), most.max(value)];
+            overlap = ranges[0][0] <= ranges[1][1] && ranges[1][0] <= ranges[0][1];
+        }
+        (self.bits != 0 && !overlap).then_some(self)
+    }
 }
 
 /// Which scalar of a launch a pair is.
@@ -63,9 +97,7 @@ impl Comparison<'_> {
             .then(|| self.before.program.threads(few_threads(&open)))
             .filter(|only| !only.is_empty());
         open.retain(|pair| only.is_none_or(|only| only.iter().any(|thread| Some(thread) == pair.thread)));
-        // For each scalar, the bits that have told the sides apart in every run so far.
-        let mut apart: FxHashMap<Key, u64> =
-            open.iter().map(|pair| (key(pair), pair.cells[0].bits ^ pair.cells[1].bits)).collect();
+        let mut apart: FxHashMap<Key, Apart> = open.iter().map(|pair| (key(pair), Apart::of(pair))).collect();
         let roundings = [Rounding::Seeded(0), Rounding::Outward, Rounding::Inward, Rounding::Halves]
             .into_iter()
             .chain((4..ROUNDINGS).map(Rounding::Seeded));
@@ -80,8 +112,8 @@ impl Comparison<'_> {
             both[side] = &run;
             let mut visit = |pair: Pair| {
                 let is_sure = !pair.cells[side].shadow.tags.is_tainted() && pair.unseen[side].is_empty();
-                let bits = apart.get(&key(&pair)).map_or(0, |bits| bits & (pair.cells[0].bits ^ pair.cells[1].bits));
-                kept.extend((is_sure && bits != 0).then_some((key(&pair), bits)));
+                let still = apart.get(&key(&pair)).filter(|_| is_sure).and_then(|apart| apart.with(&pair, side));
+                kept.extend(still.map(|still| (key(&pair), still)));
             };
             if Reason::against(&run).is_none() && *effort < limit && run.effort < MOST_EFFORT / u64::from(ROUNDINGS) {
                 pair_memories(both.map(|run| &run.memories[..]), program.has_barriers, &mut visit);

@@ -11,11 +11,11 @@ const NODES: &[&str] = &[
     "dx.dxrPayloadAnnotations", "dx.intermediateOptions", "dx.targetTypes", "dx.dbg.", "dx.options", "pauseresume",
 ];
 
-/// On instructions. The model takes no advantage of what is said about aliasing.
+/// On instructions. The model takes no advantage of what is said about aliasing, or about the range of a stored boolean.
 #[rustfmt::skip]
 const ATTACHMENTS: &[&str] = &[
     "dx.precise", "dx.nonuniform", "dx.controlflow.hints", "llvm.loop", "dbg", "dx.dbg.", "dx.temp", "pix-", "prof",
-    "tbaa", "alias.scope", "noalias",
+    "tbaa", "alias.scope", "noalias", "range",
 ];
 
 /// The last tag in each list of extra properties, all of whose tags are known.

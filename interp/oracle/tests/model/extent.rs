@@ -71,3 +71,14 @@ fn equal_bits_are_a_witness() {
     let extent = extent(body, body);
     assert_eq!((gaps(&extent), extent.compared), (vec![], 1.0));
 }
+
+#[test]
+fn a_constant_that_overwrites_an_input_is_not_expected_to_vary() {
+    let shader = || {
+        crate::compiled(
+            "lib_6_5",
+            "struct P { float a; uint b; }; [shader(\"miss\")] void main(inout P p) { p.a *= 2; p.b = 1; }",
+        )
+    };
+    assert_eq!(crate::oracle::judge_modules(shader(), shader(), &Default::default()).extent.compared, 1.0);
+}

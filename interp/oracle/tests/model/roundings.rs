@@ -21,6 +21,7 @@ const EDITS: &[(&str, &str, &str, &[&str])] = &[
     ("float h = @; Out[i] = frac(h) < 0.001;", "min16float(x * 9 + 4000) + min16float(0.3)", "", &["f16tof32(f32tof16(x * 9 + 4000.3))"]),
     ("Real[i] = sin(x * 977.3 + 5000) @;", "* y", "* y + 3", &["* y * 3 / 3"]),
     ("Real[i] = frac(sin(@) * 43758.5);", "x * 977.3 + y * 977.3 + 5000", "", &["(x + y) * 977.3 + 5000"]),
+    ("float one = asfloat(u & 0x10000 | 0x3f800000); Real[i] = @;", "-0.7 - (one - 1.7)", "1.001 - one", &["1 - one"]),
     // Ties, which a legal rewrite may settle either way.
     ("Out[i] = u + uint(@);", "(i + 1) * 0.1 * 10", "(i + 3.5) * 0.1 * 10", &["i + 1", "(i + 1) * 10 * 0.1"]),
     ("Real[i] = x + (@ ? 1 : 2);", "x * 0.1 * 10 == x && y * 0.1 * 10 == y", "", &["true"]),

@@ -1,7 +1,7 @@
 //! What holds on every input: which code can run at all, and where each value comes from.
 //!
 //! One sweep over the steps keeps bounds for each slot, and goes round a loop until they settle. A variable holds
-//! anything that was stored to it so far.
+//! anything that was stored to it so far, though a store on every path decides alone where its value comes from.
 
 mod range;
 
@@ -81,6 +81,8 @@ struct Sweep<'p> {
     /// Steps before this one have been swept before, so bounds that still grow there may never settle.
     furthest: Pc,
     is_repeat: bool,
+    /// Whether every thread runs the current step exactly once.
+    is_certain: bool,
     long_arrays: FxHashSet<Range<Slot>>,
 }
 
@@ -114,11 +116,31 @@ impl Program {
             changes: 1,
             furthest: 0,
             is_repeat: false,
+            is_certain: false,
             long_arrays: FxHashSet::default(),
         };
         sweep.launch(wave_sizes);
         sweep.run();
         sweep.conclude()
+    }
+
+    /// For each step, whether it is outside every branch and loop.
+    fn certain_steps(&self) -> Vec<bool> {
+        let mut entered = vec![0i32; self.steps.len() + 1];
+        for step in &self.steps {
+            if let Step::If { label, .. } | Step::Switch { label, .. } | Step::Repeat { label } = *step {
+                let Range { start, end } = self.rejoining(label).steps();
+                entered[start as usize] += 1;
+                entered[(end as usize).min(self.steps.len())] -= 1;
+            }
+        }
+        entered
+            .iter()
+            .scan(0, |depth, change| {
+                *depth += change;
+                Some(*depth == 0)
+            })
+            .collect()
     }
 }
 
@@ -204,9 +226,10 @@ impl Sweep<'_> {
     }
 
     fn run(&mut self) {
-        let (mut pc, mut is_live) = (0, true);
+        let (mut pc, mut is_live, certain) = (0, true, self.program.certain_steps());
         while let Some(step) = self.program.steps.get(pc as usize) {
             self.is_repeat = pc < self.furthest;
+            self.is_certain = certain[pc as usize];
             pc += 1;
             self.furthest = self.furthest.max(pc);
             match *step {
@@ -268,7 +291,13 @@ impl Sweep<'_> {
                 }
             }
             Step::Copy { to, from, count } | Step::Merge { to, from, count } => {
-                (0..count).for_each(|at| self.put(to + at, self.slots[(from + at) as usize]));
+                for at in 0..count {
+                    let known = self.slots[(from + at) as usize];
+                    self.put(to + at, known);
+                    if self.is_certain {
+                        self.slots[(to + at) as usize].sources = known.sources;
+                    }
+                }
             }
             Step::Fill { to, count, word, tags } if tags == Tags::empty() => {
                 (to..to + count).for_each(|slot| self.put(slot, Known::constant(word.into())));
