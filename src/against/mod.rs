@@ -6,7 +6,7 @@
 
 mod build;
 mod command;
-mod constants;
+pub(crate) mod constants;
 mod dxc;
 mod glslang;
 mod lines;

@@ -13,7 +13,8 @@ use wavecheck_pipeline::{Pipeline, PipelineError};
 
 use super::{constants, pictures};
 use crate::finding::{
-    Changes, Computation, Finding, Kind, Lanes, Lines, Outcome, Required, Step, Uncompared, Unreached, advice, count,
+    Changes, Computation, Finding, Form, Kind, Lanes, Lines, Outcome, Required, Step, Trail, Uncompared, Unreached,
+    advice, count,
 };
 use crate::input::{Case, PipelineFile, Place, Verdict, Warning};
 use crate::sys::{Error, Result, bail};
@@ -33,6 +34,8 @@ pub(crate) struct Trial<'a> {
     showing: usize,
     /// What it was doing when time ran out.
     late: Option<String>,
+    /// What each sound pass made, for a proof.
+    links: Result<Vec<(String, Form)>, &'static str>,
 }
 
 /// What a compiler whose output is in one of these languages may do that our passes may not.
@@ -95,7 +98,10 @@ impl<'a> Trial<'a> {
             fuel: inputs.fuel,
             ..usual
         };
-        let baseline = Baseline::new(Arc::new(reference), others, &plan).map_err(|error| mismatch(case, error))?;
+        let mut baseline = Baseline::new(Arc::new(reference), others, &plan).map_err(|error| mismatch(case, error))?;
+        for (file, wave_size) in inputs.solved.iter().filter(|_| inputs.pipeline.is_none()) {
+            baseline.add_case(Arc::new(file.parse()?), *wave_size).map_err(|error| mismatch(case, error))?;
+        }
         if let Some(why) = baseline.refusal() {
             bail!("{}: {why}", case.shader.path);
         }
@@ -117,7 +123,17 @@ impl<'a> Trial<'a> {
         let late = baseline
             .is_cut_short()
             .then(|| format!("after the search had tried {}", count(baseline.searched().unwrap_or(0) as u64, "input")));
-        Ok(Self { case, late, first: baseline.clone(), baseline, outcome, extent: Extent::default(), showing: 0 })
+        let links = Ok(Vec::new());
+        Ok(Self {
+            case,
+            late,
+            links,
+            first: baseline.clone(),
+            baseline,
+            outcome,
+            extent: Extent::default(),
+            showing: 0,
+        })
     }
 
     /// The module as the last sound pass left it.
@@ -151,6 +167,7 @@ impl<'a> Trial<'a> {
         let mut findings = self.weigh(pass, judgement, Some(&next));
         if findings.is_empty() {
             self.outcome.steps.push(Step { pass: pass.into(), changed: true });
+            self.links.iter_mut().for_each(|links| links.push((pass.into(), Form::of(&next))));
             self.baseline = next;
         } else {
             let changes = Changes::between(self.current(), next.module());
@@ -162,6 +179,9 @@ impl<'a> Trial<'a> {
     /// Takes in how much a judgement compared, and gives its findings. `after` is the other side, if that is a module.
     pub fn weigh(&mut self, pass: &str, judgement: Judgement, after: Option<&Baseline>) -> Vec<Finding> {
         self.extent.add_step(&judgement);
+        if after.is_none() {
+            self.links = Err("the subject runs the shader, and gives no code to reason about");
+        }
         if self.late.is_none() && judgement.reasons.contains(&Reason::OutOfTime) {
             let done = count(self.outcome.steps.len() as u64, "pass");
             self.late = Some(if self.outcome.steps.is_empty() {
@@ -238,9 +258,8 @@ impl<'a> Trial<'a> {
         let Extent { compared, coverage, gaps, unreached, reasons } = std::mem::take(&mut self.extent);
         let modules = [self.first.module(), self.baseline.module()].map(|module| &**module);
         // Only the file's name: a campaign cannot afford to look up the text of each line.
-        let line = |side: Side, loc: Loc| {
-            Some((modules[side as usize].files.get(usize::from(loc.file))?.clone(), loc.line)).filter(|_| loc.line > 0)
-        };
+        let line =
+            |side: Side, loc: Loc| modules[side as usize].named_line(loc).map(|(file, line)| (file.to_owned(), line));
         let mut uncompared: Vec<Uncompared> = gaps
             .into_iter()
             .map(|gap| {
@@ -255,9 +274,10 @@ impl<'a> Trial<'a> {
             })
             .collect();
         uncompared.dedup();
-        let lines = unreached.iter().filter_map(|lines| Some((line(lines.side, lines.first)?, lines.last)));
+        let lines =
+            unreached.iter().filter_map(|lines| Some((line(lines.side, lines.first)?, lines.last - lines.first.line)));
         let mut unreached: Vec<Unreached> =
-            lines.map(|((file, first), last)| Unreached { file, first, last }).collect();
+            lines.map(|((file, first), more)| Unreached { file, first, last: first.saturating_add(more) }).collect();
         unreached.sort();
         unreached.dedup();
         let is_late = reasons.contains(&Reason::OutOfTime);
@@ -270,7 +290,10 @@ impl<'a> Trial<'a> {
             compared < usual.compared || coverage < usual.coverage || uncompared.iter().any(|gap| gap.is_decisive);
         let wants_settings = is_short && !is_late && self.outcome.searched.is_some() && !self.first.is_brief();
         let to_set = wants_settings.then(|| advice::to_set(&constants::suggestions(self.case, &self.first))).flatten();
+        // Out of time, some passes may never have run.
+        let links = if is_late { Err("the check ran out of time") } else { self.links };
         Outcome {
+            trail: Some(Trail { ends: [self.first.clone(), self.baseline.clone()], links }),
             advice: to_set.into_iter().chain(advice::for_reasons(&reasons, self.outcome.searched.is_some())).collect(),
             lines,
             is_late,

@@ -5,6 +5,8 @@ mod checker;
 mod dialect;
 mod local;
 mod programs;
+mod prove;
+mod solver;
 pub(crate) mod worker;
 
 pub(crate) use batch::{Batch, Checked, Standing};
@@ -14,3 +16,5 @@ pub use dialect::Dialect;
 use local::{Local, Task};
 pub(crate) use programs::Programs;
 pub use programs::{Generator, Recipe};
+pub use prove::Proving;
+pub(crate) use solver::OutsideSolver;

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use wavecheck_ir::Language;
-use wavecheck_smith::{Features, Profile, Program, Unstructured, generate_ir, mutate_hlsl, mutate_ir, seed_bytes};
+use wavecheck_smith::{
+    Features, Profile, Program, Unstructured, generate_arithmetic, generate_ir, mutate_hlsl, mutate_ir, seed_bytes,
+};
 
 use super::Dialect;
 use crate::against::{Purpose, Subject};
@@ -30,6 +32,8 @@ pub enum Generator {
     Hlsl,
     /// Generated IR, with shapes and ops that HLSL cannot reach
     Ir,
+    /// A few lines of dense integer arithmetic, for `check --prove`
+    Arithmetic,
     /// Changed copies of the shaders in the corpus
     Mutate,
 }
@@ -107,8 +111,11 @@ impl Programs {
                 let module = generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &profile);
                 Case::new(Shader::from_module(&format!("seed-{seed}.wir"), module))
             }
-            Generator::Hlsl | Generator::Mixed => {
-                let Program { source, args } = self.recipe.dialect.program(seed, &profile);
+            generator @ (Generator::Hlsl | Generator::Arithmetic | Generator::Mixed) => {
+                let Program { source, args } = match generator {
+                    Generator::Arithmetic => generate_arithmetic(&mut Unstructured::new(&seed_bytes(seed)), &profile),
+                    _ => self.recipe.dialect.program(seed, &profile),
+                };
                 Case::new(fitted(Shader::from_text(&format!("seed-{seed}.hlsl"), source, args), subject))
             }
         };

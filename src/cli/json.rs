@@ -54,3 +54,15 @@ pub(super) fn document(checks: &[Checked], concerns: &[Concern], unpaired: Optio
         "shaders": checks.iter().map(shader).collect::<Vec<_>>(),
     })
 }
+
+/// Adds `proved` to a document and to each of its shaders, and to those their `proof`.
+pub(super) fn with_proofs(mut document: Value, checks: &[Checked]) -> Value {
+    let is_proved = |checked: &Checked| checked.result.as_ref().is_ok_and(Outcome::is_proved);
+    document["proved"] = checks.iter().all(is_proved).into();
+    for (at, checked) in checks.iter().enumerate() {
+        let shader = &mut document["shaders"][at];
+        shader["proved"] = is_proved(checked).into();
+        shader["proof"] = json!(checked.result.as_ref().ok().map(|outcome| &outcome.proof));
+    }
+    document
+}

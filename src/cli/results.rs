@@ -10,7 +10,7 @@ use super::console::Console;
 use super::{Exit, json};
 use crate::against::first_pipeline;
 use crate::check::{Checked, Standing};
-use crate::finding::{BAD, Concern, DIM, Finding, GOOD, Outcome, WARN, count, plain, printable};
+use crate::finding::{BAD, Concern, DIM, Finding, GOOD, Outcome, Proof, WARN, count, plain, printable};
 use crate::input::{Setting, Verdict};
 use crate::report::{self, Coverage, Status, TestResult};
 use crate::sys::{Error, Result, bail, files};
@@ -181,7 +181,10 @@ impl<'a> Results<'a> {
             Err(error) => console.error(&error),
             Ok(()) => {}
         }
-        console.document(|| json::document(checks, &self.concerns, self.unpaired.as_ref()));
+        console.document(|| {
+            let document = json::document(checks, &self.concerns, self.unpaired.as_ref());
+            if args.proving().is_some() { json::with_proofs(document, checks) } else { document }
+        });
         Ok(exit)
     }
 }
@@ -218,7 +221,7 @@ fn account(checked: &Checked, outcome: &Outcome) -> String {
     };
     let extent =
         if outcome.inputs > 0 { format!(" {DIM}({passes}{}){DIM:#}", outcome.extent()) } else { String::new() };
-    let lines = outcome.omissions(MOST_LISTED).into_iter();
+    let lines = outcome.proof.iter().flat_map(Proof::lines).chain(outcome.omissions(MOST_LISTED));
     extent + &lines.map(|(heading, text)| format!("\n  {heading}: {}", printable(&text))).collect::<String>()
 }
 

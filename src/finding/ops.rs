@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use wavecheck_ir::{Function, Module, Op, Props, Region};
+use wavecheck_ir::{Function, Module, Op, Props, Region, Space};
 
 /// Ops that do more than compute go by their first class here. Which of them a bug meets is mostly chance.
 const CLASSES: [(Props, &str); 5] = [
@@ -22,6 +22,11 @@ const FAMILIES: [&[&str]; 4] = [
 ];
 const INSERT: &str = "insert";
 
+/// Named besides their classes. A bug that was seen with one is not taken to explain a finding without it.
+const LOOP: &str = "loop";
+const SHARED_STORE: &str = "shared-store";
+const SIGNS: [&str; 2] = [LOOP, SHARED_STORE];
+
 /// Ops that only bring operands to others.
 const PLUMBING: [&str; 8] = ["access", "bitcast", "buffer_ptr", "construct", "copy", "extract", "handle", "texel_ptr"];
 
@@ -32,28 +37,45 @@ const FEW: usize = 5;
 pub(super) fn touched(before: &Module, after: &Module) -> BTreeSet<String> {
     /// How many of each op stand at each depth of loops and of branches.
     type Census = BTreeMap<(&'static str, u32, u32), i64>;
-    fn count(function: &Function, region: Region, (loops, branches): (u32, u32), sign: i64, census: &mut Census) {
+    fn count(
+        module: &Module,
+        function: &Function,
+        region: Region,
+        (loops, branches): (u32, u32),
+        sign: i64,
+        census: &mut Census,
+    ) {
         for data in function[region].insts.iter().map(|&inst| &function[inst]) {
             let inside =
                 (loops + u32::from(data.op == Op::Loop), branches + u32::from(matches!(data.op, Op::If | Op::Switch)));
-            data.regions.iter().for_each(|&nested| count(function, nested, inside, sign, census));
+            data.regions.iter().for_each(|&nested| count(module, function, nested, inside, sign, census));
             if !data.op.has(Props::TERMINATOR) {
                 let class = CLASSES.iter().find(|class| data.op.has(class.0));
-                *census.entry((class.map_or(data.op.info().name, |class| class.1), loops, branches)).or_default() +=
-                    sign;
+                let space = || module.types.as_pointer(function.ty(data.args[0])).map(|pointer| pointer.space);
+                let further = match data.op {
+                    Op::Loop => Some(LOOP),
+                    Op::Store if space() == Some(Space::Shared) => Some(SHARED_STORE),
+                    _ => None,
+                };
+                for name in [class.map_or(data.op.info().name, |class| class.1)].into_iter().chain(further) {
+                    *census.entry((name, loops, branches)).or_default() += sign;
+                }
             }
         }
     }
     let mut census = Census::new();
     for (module, sign) in [(before, -1), (after, 1)] {
-        module.functions.values().for_each(|function| count(function, function.body, (0, 0), sign, &mut census));
+        module
+            .functions
+            .values()
+            .for_each(|function| count(module, function, function.body, (0, 0), sign, &mut census));
     }
     census.into_iter().filter(|&(_, change)| change != 0).map(|((name, ..), _)| name.into()).collect()
 }
 
 /// What a set of touched ops says about a bug.
-#[derive(PartialEq)]
 pub(super) struct Footprint<'a> {
+    signs: BTreeSet<&'a str>,
     /// The classes, and whether variables or their parts were rewritten.
     effects: BTreeSet<&'a str>,
     arithmetic: BTreeSet<&'a str>,
@@ -64,24 +86,34 @@ impl<'a> Footprint<'a> {
         let family =
             |op: &'a String| FAMILIES.iter().find(|row| row.contains(&op.as_str())).map_or(op.as_str(), |row| row[0]);
         let is_effect = |op: &&str| ["var", INSERT].contains(op) || CLASSES.iter().any(|class| class.1 == *op);
-        let (effects, arithmetic) = ops.iter().map(family).filter(|op| !PLUMBING.contains(op)).partition(is_effect);
-        Self { effects, arithmetic }
+        let telling = ops.iter().map(family).filter(|op| !PLUMBING.contains(op));
+        let (signs, rest): (_, BTreeSet<_>) = telling.partition(|op| SIGNS.contains(op));
+        let (effects, arithmetic) = rest.into_iter().partition(is_effect);
+        Self { signs, effects, arithmetic }
+    }
+
+    fn has_ops_of(&self, other: &Self) -> bool {
+        (&self.effects, &self.arithmetic) == (&other.effects, &other.arithmetic)
     }
 
     /// Whether they have anything in common, or both nothing at all.
     pub fn meets(&self, other: &Self) -> bool {
-        self == other || !self.effects.is_disjoint(&other.effects) || !self.arithmetic.is_disjoint(&other.arithmetic)
+        self.has_ops_of(other)
+            || !self.effects.is_disjoint(&other.effects)
+            || !self.arithmetic.is_disjoint(&other.arithmetic)
     }
 
     /// For one pass. Where it moved effects or control flow, the arithmetic that went along is incidental.
     pub fn is_like_in_a_pass(&self, other: &Self) -> bool {
         let is_small = self.arithmetic.len().max(other.arithmetic.len()) <= FEW;
-        self.effects == other.effects && (is_small && !self.effects.is_empty() || self.has_arithmetic_of(other))
+        self.signs.is_subset(&other.signs)
+            && self.effects == other.effects
+            && (is_small && !self.effects.is_empty() || self.has_arithmetic_of(other))
     }
 
     /// For a whole compiler, which rewrites the effects of every program.
     pub fn is_like_in_a_compiler(&self, other: &Self) -> bool {
-        self == other || !self.arithmetic.is_empty() && self.has_arithmetic_of(other)
+        self.has_ops_of(other) || !self.arithmetic.is_empty() && self.has_arithmetic_of(other)
     }
 
     /// Whether they have the same arithmetic, or little and at least half of it in common.

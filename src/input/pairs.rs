@@ -75,6 +75,12 @@ impl Sides {
             later.extend(
                 new.into_iter().filter(|it| is_on(1, it)).map(|source| (key(&source.path, &sides[1].path), source)),
             );
+            // Against a build alone, it is the sources that are asked about.
+            if later.values().all(|source: &Source| is_compiled(&source.path))
+                && earlier.iter().any(|source| !is_compiled(&source.path))
+            {
+                earlier.retain(|source| !is_compiled(&source.path));
+            }
             problems = [of_old, of_new].concat();
             problems.dedup();
         } else {

@@ -92,6 +92,10 @@ fn details(checked: &Checked, outcome: &Outcome) -> Markup {
                 details { summary { (concern.related.len()) " more like it or from it" } @for other in &concern.related { p { (warning(other)) } } }
             }
         }
+        @if let Some(proof) = &outcome.proof {
+            h3 { "Proof" }
+            @for (heading, text) in proof.lines() { p.message { (heading) ": " (text) } }
+        }
         @if !omissions.is_empty() { h3 { "Left out" } }
         @for (heading, text) in &omissions { p.message { (heading) ": " (text) } }
     }

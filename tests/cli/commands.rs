@@ -60,7 +60,7 @@ fn mistakes_exit_2_and_name_the_cause() {
         ("check scan.hlsl --against nothing", "--against nothing"),
         ("check scan.hlsl --wave-size 5", "4, 8, 16"),
         ("check scan.hlsl -Zork", "-Zork"),
-        ("compile scan.hlsl -T hs_6_0", "hull shaders"),
+        ("compile scan.hlsl -T hs_6_0", "needs [domain("),
         ("compile scan.hlsl -Fo absent/out", "cannot write"),
         ("fuzz --out c --shard 5/4", "I/N"),
         ("report .", "no campaign"),

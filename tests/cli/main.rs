@@ -17,6 +17,7 @@ mod nights;
 #[cfg(unix)]
 mod presets;
 mod projects;
+mod proofs;
 #[cfg(unix)]
 mod recorded;
 mod reports;

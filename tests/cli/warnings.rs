@@ -75,13 +75,12 @@ uint triple(uint x) {
 [numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) {
   uint used = triple(i);
   uint idle = i * i;
-  if (Out[i] == 5)
+  if (Out[i] == 5000)
     used = idle;
   uint lost = i + 9;
   Out[i] = used;
 }";
-    let sandbox =
-        Sandbox::new(&[("a.hlsl", shader), ("zeros.yaml", &SCAN_PIPELINE.replace("[0, 1, 3, 6]", "[0, 3, 6, 9]"))]);
+    let sandbox = Sandbox::new(&[("a.hlsl", shader), ("zeros.yaml", SCAN_PIPELINE)]);
     sandbox.run(0, "check a.hlsl --pipeline zeros.yaml --lcov out.info --html out.html");
     let lines = [
         "SF:a.hlsl",
@@ -139,7 +138,7 @@ fn a_bug_report_has_all_that_a_maintainer_needs() {
         .unwrap()
         .replace('\\', "/");
     let report = sandbox.run(0, &format!("bug-report {saved}")).out;
-    assert_has(&report, &["# Wrong code from `fold`", "version `", "## Expected", "## Actual", "/ 6"]);
+    assert_has(&report, &["# Wrong code from `fold`", "Seen in `wavecheck`", "## Expected", "## Actual", "/ 6"]);
     assert!(!report.contains("WaveActiveMax"), "{report}");
     let block = |language: &str| report.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0;
     let again = Sandbox::new(&[("shader.hlsl", block("hlsl")), ("pipeline.yaml", block("yaml"))]);

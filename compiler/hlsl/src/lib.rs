@@ -36,7 +36,7 @@ mod types;
 mod value;
 
 use bumpalo::Bump;
-use wavecheck_ir::{Module, Stage, VulkanBinding};
+use wavecheck_ir::{Loc, Module, Renumbering, Stage, VulkanBinding};
 
 pub use error::{Error, ErrorKind};
 use error::{File, Res};
@@ -87,7 +87,7 @@ fn with_tokens<T>(
     rest: impl for<'a> FnOnce(&'a Bump, &[Token<'a>], &[File<'a>], &'a Options) -> Res<T>,
 ) -> Result<T, Error> {
     let arena = Bump::with_capacity(source.len().min(1 << 16) * 64);
-    let mut files = vec![File { path, text: source.trim_start_matches('\u{feff}') }];
+    let mut files = vec![File::new(path, source.trim_start_matches('\u{feff}'))];
     let result = preprocess::run(&arena, &mut files, options, includes)
         .and_then(|tokens| rest(&arena, &tokens, &files, options));
     result.map_err(|problem| problem.locate(&files))
@@ -152,8 +152,17 @@ fn with_modules<T>(
         let lower::Lowered { mut modules, heaps } = lower::lower(arena, &checker.program, &entries, options);
         for module in modules.iter_mut().flatten() {
             module.files = files.iter().map(|file| file.path.to_owned()).collect();
+            module.renumberings = (0..).zip(files).flat_map(|(index, file)| renumberings(index, file)).collect();
         }
         rest(functions.iter().map(|&id| checker.program.functions[id].name).zip(modules).collect(), heaps)
+    })
+}
+
+fn renumberings(index: u16, file: &File) -> impl Iterator<Item = Renumbering> {
+    file.renumberings.iter().map(move |(&start, &(path, line))| Renumbering {
+        start: Loc { file: index, line: start, column: 0 },
+        file: path.into(),
+        line,
     })
 }
 

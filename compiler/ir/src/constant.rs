@@ -9,6 +9,7 @@ use crate::Scalar;
 /// A constant. Bits are zero-extended. A pointer or handle can only be `Undef`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
+    /// Every scalar is undefined.
     Undef,
     /// Every scalar has these bits. The only form of a scalar, and of zero in any type.
     Splat(u64),
@@ -17,6 +18,7 @@ pub enum Constant {
 }
 
 impl Constant {
+    /// The constant with these bits in its scalars, in order.
     pub fn from_leaves(leaves: &[u64]) -> Self {
         let first = leaves.first().copied().unwrap_or(0);
         if leaves.iter().all(|&leaf| leaf == first) { Self::Splat(first) } else { Self::Leaves(leaves.into()) }

@@ -9,7 +9,9 @@ use crate::{Def, Function, Imm, Inst, Region, Value};
 /// to their copies; seed the maps to redirect others.
 #[derive(Default)]
 pub struct Cloner {
+    /// The copy of each value. One that is entered beforehand is replaced in the copy.
     pub values: FxHashMap<Value, Value>,
+    /// The copy of each construct. Entering one beforehand redirects the jumps to it.
     pub labels: FxHashMap<Inst, Inst>,
 }
 

@@ -11,14 +11,17 @@ use smallvec::SmallVec;
 
 use crate::{Constant, FuncId, GlobalId, Imm, Marks, Op, Props, Type};
 
+/// A result, a parameter, a constant or the address of a global, within one function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
 entity_impl!(Value, "%");
 
+/// An instruction of one function, which indexes it for its [`InstData`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Inst(u32);
 entity_impl!(Inst, "^");
 
+/// A list of instructions that ends in a terminator. A function indexes it for its [`RegionData`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Region(u32);
 entity_impl!(Region, "region");
@@ -29,8 +32,11 @@ pub type Args = SmallVec<[Value; 4]>;
 /// A place in the source. Line 0 is unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Loc {
+    /// An index into [`crate::Module::files`].
     pub file: u16,
+    /// From 1.
     pub line: u32,
+    /// From 1, or 0 if unknown.
     pub column: u16,
 }
 
@@ -41,22 +47,34 @@ pub struct Origin(pub u32);
 /// Where a value comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Def {
+    /// A result of an instruction, by position.
     Result(Inst, u32),
+    /// A parameter of a region, by position.
     Param(Region, u32),
+    /// A constant.
     Const(Constant),
     /// The address of a global.
     Global(GlobalId),
 }
 
+/// One instruction.
 #[derive(Debug, PartialEq)]
 pub struct InstData {
+    /// What it does.
     pub op: Op,
+    /// What it needs besides values, of the kind that its op names.
     pub imm: Imm,
+    /// Its operands.
     pub args: Args,
+    /// The values that it defines.
     pub results: Args,
+    /// The regions within a construct; none for any other op.
     pub regions: SmallVec<[Region; 4]>,
+    /// What it is allowed and forbidden, such as being precise.
     pub marks: Marks,
+    /// Its place in the source.
     pub loc: Loc,
+    /// The first form of the instruction. A pass keeps this in every copy and replacement.
     pub origin: Origin,
 }
 
@@ -107,6 +125,7 @@ impl InstData {
         if let Imm::Label(label) = self.imm { Some(label) } else { None }
     }
 
+    /// The function that a call calls.
     #[inline]
     pub fn callee(&self) -> Option<FuncId> {
         if let Imm::Function(callee) = self.imm { Some(callee) } else { None }
@@ -119,18 +138,25 @@ impl InstData {
     }
 }
 
+/// The contents of a region.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RegionData {
     /// Only a function's body and a loop's have any.
     pub params: Args,
+    /// In order. The last is a terminator.
     pub insts: Vec<Inst>,
 }
 
+/// A tree of regions, and the arenas that hold its instructions and values. Removed ones stay in the arenas.
 #[derive(Clone, Debug)]
 pub struct Function {
+    /// As the source has it.
     pub name: String,
+    /// Such as `[noinline]`.
     pub marks: Marks,
+    /// The types that each `return` gives.
     pub result_types: Vec<Type>,
+    /// The outermost region, whose parameters are the function's.
     pub body: Region,
     pub(crate) values: PrimaryMap<Value, (Type, Def)>,
     pub(crate) insts: PrimaryMap<Inst, InstData>,
@@ -140,6 +166,7 @@ pub struct Function {
 }
 
 impl Function {
+    /// A function with an empty body.
     pub fn new(name: &str, params: &[Type], results: &[Type]) -> Self {
         let mut regions = PrimaryMap::new();
         let body = regions.push(RegionData::default());
@@ -152,16 +179,19 @@ impl Function {
         function
     }
 
+    /// The values of its arguments.
     #[inline]
     pub fn params(&self) -> &[Value] {
         &self[self.body].params
     }
 
+    /// The type of a value.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].0
     }
 
+    /// Where a value comes from.
     #[inline]
     pub fn def(&self, value: Value) -> &Def {
         &self.values[value].1
@@ -173,6 +203,7 @@ impl Function {
         if let Def::Result(inst, _) = self.def(value) { Some(*inst) } else { None }
     }
 
+    /// The constant that a value is, if it is one.
     #[inline]
     pub fn as_constant(&self, value: Value) -> Option<&Constant> {
         if let Def::Const(constant) = self.def(value) { Some(constant) } else { None }
@@ -200,6 +231,7 @@ impl Function {
         self.values.reserve(insts);
     }
 
+    /// The value of a constant. Equal constants are one value.
     pub fn constant(&mut self, ty: Type, constant: Constant) -> Value {
         self.intern(ty, Def::Const(constant))
     }
@@ -209,6 +241,7 @@ impl Function {
         self.constant(ty, Constant::Splat(bits & ty.scalar().map_or(u64::MAX, |scalar| scalar.mask())))
     }
 
+    /// An undefined value.
     pub fn undef(&mut self, ty: Type) -> Value {
         self.constant(ty, Constant::Undef)
     }
@@ -222,6 +255,7 @@ impl Function {
         *self.interned.entry((ty, def)).or_insert_with_key(|key| self.values.push(key.clone()))
     }
 
+    /// An empty region that belongs to no construct yet.
     pub fn new_region(&mut self) -> Region {
         self.regions.push(RegionData::default())
     }
@@ -236,12 +270,14 @@ impl Function {
         self.insts.push(data)
     }
 
+    /// Gives a region one more parameter.
     pub fn add_param(&mut self, region: Region, ty: Type) -> Value {
         let value = self.values.push((ty, Def::Param(region, self.regions[region].params.len() as u32)));
         self.regions[region].params.push(value);
         value
     }
 
+    /// Gives an instruction one more result.
     pub fn add_result(&mut self, inst: Inst, ty: Type) -> Value {
         let value = self.values.push((ty, Def::Result(inst, self.insts[inst].results.len() as u32)));
         self.insts[inst].results.push(value);
@@ -294,6 +330,7 @@ impl Function {
         insts
     }
 
+    /// The number of instructions in its tree.
     pub fn inst_count(&self) -> usize {
         let mut count = 0;
         self.walk(self.body, &mut |_| count += 1);

@@ -46,8 +46,9 @@ bitflags::bitflags! {
         const KEEPS_SIGN = 1 << 17;
         /// On `heap_handle`: `globallycoherent`.
         const COHERENT = 1 << 18;
-        /// An atomic that is one only among the threads of a group, or of a wave. With both, it is none.
+        /// An atomic that is one only among the threads of a group.
         const GROUP_SCOPE = 1 << 19;
+        /// Likewise, of a wave. With both marks, it is no atomic at all.
         const WAVE_SCOPE = 1 << 20;
     }
 }

@@ -6,6 +6,7 @@ macro_rules! system_values {
     ($($(#[$doc:meta])* $value:ident $semantic:literal;)*) => {
         /// What the semantic of an input or output can stand for.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[allow(missing_docs, reason = "some names say it all")]
         pub enum SystemValue {
             $($(#[$doc])* $value,)*
         }

@@ -17,12 +17,16 @@ pub const MAX_LEAVES: u64 = 1 << 20;
 /// The most threads in a group.
 pub const MAX_GROUP_THREADS: u32 = 1024;
 
+/// The first rule that a module breaks.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct VerifyError {
+    /// The rule, and the instruction.
     pub message: String,
     /// The function's name and the text of the instruction at fault, if one is.
     pub place: Option<(String, String)>,
+    /// That instruction's place in the source.
     pub loc: Loc,
+    /// Its first form.
     pub origin: Origin,
 }
 

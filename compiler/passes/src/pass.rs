@@ -71,6 +71,7 @@ impl Context {
 
 /// Why a pass gave up. Neither is a bug in the pass.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum PassError {
     #[error("out of ids: the result needs {needed}, and --max-id-bound is {bound}")]
     OutOfIds { needed: usize, bound: u32 },

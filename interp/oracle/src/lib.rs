@@ -30,6 +30,7 @@ mod roundings;
 mod schedules;
 mod search;
 mod slice;
+mod solved;
 mod tally;
 mod trail;
 mod warnings;

@@ -94,7 +94,7 @@ fn mistakes_name_their_line() {
         ("frame 1.bin", "other.bin", 25, "cannot read `other.bin`: no such file"),
         (", HeapIndex: 5", "", 38, "has no binding"),
         ("Name: Cube, Kind", "Name: Tube, Kind", 38, "`Buffers` has no `Tube`"),
-        ("Stage: Vertex", "Stage: Hull", 4, "tessellation, which is not supported"),
+        ("Stage: Vertex", "Stage: Hull", 7, "do not form a pipeline"),
         ("Stage: Vertex", "Stage: Compute", 7, "do not form a pipeline"),
         ("Expected: Copy", "Expected: Array", 49, "one float format"),
         ("*numbers", &"[".repeat(100), 15, "limit of 64 levels"),

@@ -30,7 +30,7 @@ impl Pipeline {
         let draws = matches!(stages[..], [Vertex, Pixel, ref rest @ ..] | [Vertex, ref rest @ ..] if matches!(rest, [] | [Geometry] | [Hull, Domain] | [Hull, Domain, Geometry]));
         if !is_of_rays
             && !draws
-            && !matches!(stages[..], [_] | [Pixel, Mesh] | [Amplification, Mesh] | [Pixel, Amplification, Mesh])
+            && !matches!(stages[..], [_] | [Pixel, Mesh] | [Mesh, Amplification] | [Pixel, Mesh, Amplification])
         {
             return Err(PipelineError::new(line, format!("the stages {stages:?} do not form a pipeline")));
         }

@@ -78,8 +78,8 @@ pub struct Record {
 /// Reads that a later access turned out to conflict with. A second run spoils them as they happen.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Disputes {
-    /// By unit and epoch; epoch 0 stands for all.
-    loads: FxHashMap<(usize, u32), Tags>,
+    /// By unit and epoch; epoch 0 stands for all. With the writer if there is only one, whose own reads come in order.
+    loads: FxHashMap<(usize, u32), (Tags, Option<u32>)>,
     atomics: FxHashSet<(usize, u32)>,
 }
 
@@ -291,7 +291,7 @@ impl Memory {
             shadow = Some(shadow.map_or(read, |earlier| earlier.either(read)));
             self.groups_met |= follows_group;
             if !self.foreseen.loads.is_empty() {
-                spoiled |= self.foreseen_load(unit, by.since.in_group);
+                spoiled |= self.foreseen_load(unit, by);
             }
         }
         let mut shadow = shadow.unwrap_or_default();
@@ -303,8 +303,9 @@ impl Memory {
     }
 
     #[cold]
-    fn foreseen_load(&self, unit: usize, epoch: u32) -> Tags {
-        [0, epoch].iter().filter_map(|&epoch| self.foreseen.loads.get(&(unit, epoch)).copied()).collect()
+    fn foreseen_load(&self, unit: usize, by: Accessor) -> Tags {
+        let disputes = [0, by.since.in_group].into_iter().filter_map(|epoch| self.foreseen.loads.get(&(unit, epoch)));
+        disputes.filter(|(_, writer)| *writer != Some(by.thread)).map(|(tags, _)| *tags).collect()
     }
 
     /// Notes that a write conflicts with earlier reads of a unit.
@@ -315,7 +316,9 @@ impl Memory {
             return Tags::empty();
         }
         let epoch = if by.is_other_group(reader) { 0 } else { by.since.in_group };
-        *self.disputes.loads.entry((unit, epoch)).or_default() |= by.clash(reader);
+        let (tags, writer) = self.disputes.loads.entry((unit, epoch)).or_insert((Tags::empty(), Some(by.thread)));
+        *tags |= by.clash(reader);
+        writer.take_if(|writer| *writer != by.thread);
         by.clash(reader)
     }
 

@@ -32,6 +32,7 @@ pub use facts::{Facts, Limit, Write};
 pub use memory::{Memory, Record, Writer};
 pub use outcome::Digest;
 pub use outcome::{Ending, Event, EventKind, GroupOutput, Mask, Meeting, Run, StageOutput};
+pub use precise::{Feeds, feeding};
 pub use schedule::{Order, Schedule};
 pub use shadow::Cell;
 pub use shadow::{Shadow, Tags};

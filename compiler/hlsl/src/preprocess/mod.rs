@@ -35,8 +35,6 @@ struct OpenFile<'a> {
     path: &'a str,
     /// How many conditionals were open when the file began.
     outer_conditionals: usize,
-    /// What `#line` has added to `__LINE__`.
-    line_offset: i64,
 }
 
 struct Preprocessor<'a, 'r> {
@@ -173,7 +171,7 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     fn enter(&mut self, index: usize, from: Pos) -> Res<()> {
-        let File { path, text } = self.files[index];
+        let File { path, text, .. } = self.files[index];
         self.bytes_read += text.len();
         from.within(text.len(), limits::FILE_SIZE, "the file's size in bytes")?;
         from.within(self.bytes_read, limits::TOTAL_SOURCE_SIZE, "the size in bytes of all included text")?;
@@ -183,7 +181,7 @@ impl<'a> Preprocessor<'a, '_> {
             Cow::Owned(text) => self.arena.alloc_str(&text),
         };
         let lexer = Lexer::new(text, index as u32);
-        self.open.push(OpenFile { lexer, path, outer_conditionals: self.conditionals.len(), line_offset: 0 });
+        self.open.push(OpenFile { lexer, path, outer_conditionals: self.conditionals.len() });
         Ok(())
     }
 
@@ -272,12 +270,15 @@ impl<'a> Preprocessor<'a, '_> {
         Ok(())
     }
 
-    /// `#line` moves `__LINE__` only: errors and findings name the line that is in the file.
     fn renumber(&mut self, rest: &[Token<'a>], pos: Pos) -> Res<()> {
-        let Some(Ok(line)) = self.expand_all(rest, pos)?.first().map(|token| token.text.parse::<u32>()) else {
+        let words = self.expand_all(rest, pos)?;
+        let Some(Ok(line)) = words.first().map(|token| token.text.parse::<u32>()) else {
             bail!(pos, "#line needs a line number");
         };
-        self.file().line_offset = i64::from(line) - i64::from(pos.line) - 1;
+        let file = &mut self.files[pos.file as usize];
+        let given = words.get(1).map(|name| &*self.arena.alloc_str(&name.text.trim_matches('"').replace("\\\\", "\\")));
+        let path = given.unwrap_or(file.named_line(pos.line).0);
+        file.renumberings.insert(pos.line.saturating_add(1), (path, line));
         Ok(())
     }
 
@@ -317,7 +318,7 @@ impl<'a> Preprocessor<'a, '_> {
         let known = self.files.iter().position(|file| file.path == found.path);
         let index = known.unwrap_or_else(|| {
             let text = self.arena.alloc_str(found.text.trim_start_matches('\u{feff}'));
-            self.files.push(File { path: self.arena.alloc_str(&found.path), text });
+            self.files.push(File::new(self.arena.alloc_str(&found.path), text));
             self.files.len() - 1
         });
         self.enter(index, pos)

@@ -30,7 +30,7 @@ impl Preprocessor<'_, '_> {
         let options = self.options;
         let value: i64 = match name.strip_prefix("__")? {
             "FILE__" => return Some(format!("{:?}", self.file().path)),
-            "LINE__" => i64::from(pos.line) + self.file().line_offset,
+            "LINE__" => self.files[pos.file as usize].named_line(pos.line).1.into(),
             "COUNTER__" => self.counter.into(),
             "HLSL_VERSION" => options.version as i64,
             "HLSL_ENABLE_16_BIT" if options.native_16bit => 1,

@@ -62,3 +62,11 @@ fn preprocessed_text_compiles_to_the_same_layout() {
     };
     assert_eq!([size(source), size(&text)], [72; 2]);
 }
+
+#[test]
+fn an_error_goes_by_the_line_directive_and_quotes_its_own_text() {
+    let source = "#line 40 \"made.fx\"\nstatic int a;\n#line 70\n\nstatic int b = c;";
+    let error =
+        wavecheck_hlsl::compile(source, "a.hlsl", &Default::default(), &mut wavecheck_hlsl::NoIncludes).unwrap_err();
+    assert_eq!((&*error.path, error.line, &*error.source_line), ("made.fx", 71, "static int b = c;"));
+}

@@ -6,27 +6,40 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use crate::{Class, FuncId, Inst, Op, Props, RayValue, ResourceId, ShaderFlags};
 
+/// What an instruction needs besides values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Imm {
+    /// Nothing.
     None,
+    /// A member, an axis or an id.
     Index(u32),
+    /// The construct that a jump names.
     Label(Inst),
+    /// A callee.
     Function(FuncId),
+    /// What a handle is made for.
     Resource(ResourceId),
     /// For each component of a `shuffle`, its index in the two operands laid end to end.
     Components(Arc<[u16]>),
     /// Selector bits and the index of the region that they choose. Any other selector takes the last region.
     Cases(Arc<[(u64, u32)]>),
+    /// How a wave op combines its lanes.
     Reduction(Reduction),
+    /// What an atomic does.
     Atomic(AtomicOp),
+    /// Whether a barrier waits, and what it fences.
     Barrier(BarrierMode),
+    /// The optional operands that an image op has.
     Image(ImageOperands),
+    /// What is asked of a ray query.
     Ray(RayValue),
+    /// An op that wavecheck carries along without knowing it.
     Opaque(Arc<Opaque>),
 }
 
 /// Which [`Imm`] an op takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum ImmKind {
     None,
     Index,
@@ -68,6 +81,7 @@ impl Imm {
 /// How a wave op combines lanes. `and` and `or` of booleans are "all true" and "any true".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum Reduction {
     IAdd,
     IMul,
@@ -114,8 +128,10 @@ impl Reduction {
     }
 }
 
+/// What an atomic does to its word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
+#[allow(missing_docs, reason = "some names say it all")]
 pub enum AtomicOp {
     Add,
     And,
@@ -144,11 +160,15 @@ bitflags::bitflags! {
     pub struct BarrierMode: u8 {
         /// Wait for the whole group.
         const SYNC = 1;
+        /// Orders buffers and images for the whole device.
         const DEVICE_FENCE = 2;
+        /// Orders buffers and images for the group.
         const GROUP_FENCE = 4;
+        /// Orders group memory.
         const SHARED_FENCE = 8;
-        /// SPIR-V's own: a device or group fence leaves out buffers, or images.
+        /// SPIR-V's own: a device or group fence leaves out buffers.
         const NO_BUFFERS = 16;
+        /// Likewise, it leaves out images.
         const NO_IMAGES = 32;
         /// SPIR-V's own: the fences order only the threads of a wave. Without `SYNC`, the wave waits.
         const WITHIN_WAVE = 64;
@@ -194,7 +214,10 @@ impl ImageOperands {
 /// An op that the model cannot run. Reaching one makes a run inconclusive.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Opaque {
+    /// As its module calls it.
     pub name: String,
+    /// What it may do.
     pub props: Props,
+    /// The shader flags that it needs.
     pub flags: ShaderFlags,
 }

@@ -47,7 +47,9 @@ macro_rules! or {
 macro_rules! ops {
     ($($(#[$doc:meta])* $op:ident $name:literal $(($imm:ident))?: $signature:expr, [$($prop:ident)*]
        $(needs [$($flag:ident)*])? $(within $tolerance:expr)?;)*) => {
+        /// What an instruction does. [`Op::info`] has each op's row of the table.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[allow(missing_docs, reason = "some names say it all")]
         pub enum Op {
             $($(#[$doc])* $op,)*
         }
@@ -62,13 +64,16 @@ macro_rules! ops {
         },)*];
 
         impl Op {
+            /// Every op.
             pub const ALL: &[Self] = &[$(Self::$op,)*];
 
+            /// Its row of the table.
             #[inline]
             pub fn info(self) -> &'static OpInfo {
                 &TABLE[self as usize]
             }
 
+            /// The op with this name in IR text.
             pub fn from_name(name: &str) -> Option<Self> {
                 match name {
                     $($name => Some(Self::$op),)*

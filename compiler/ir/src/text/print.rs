@@ -14,6 +14,7 @@ use crate::{
     Props, Rate, Region, Resource, Value,
 };
 
+/// How much a module's text says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     /// Everything, with values and labels numbered in order. What `Display` prints.
@@ -31,6 +32,7 @@ impl Display for Module {
 }
 
 impl Module {
+    /// Its text.
     pub fn display(&self, style: Style) -> impl Display {
         from_fn(move |f| Printer::new(self, style).module(f))
     }

@@ -18,6 +18,7 @@ use crate::{Context, Fault, PassError};
 /// Why a shader needs a flag.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cause {
+    /// The one flag.
     pub flag: ShaderFlags,
     /// Line 0 for an option.
     pub loc: Loc,

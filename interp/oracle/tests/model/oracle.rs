@@ -20,6 +20,8 @@ const PAIRS: &[(&str, &str, &str)] = &[
     ("contract", "if (i & 1) Out[i] = Bank[1][0]; else Out[i] = Bank[0][0];", "Out[i] = Bank[i & 1][0];"),
     ("same", "Out[i] = Bank[NonUniformResourceIndex(i >> 8)][0];", "Out[i] = Bank[i >> 8][0];"),
     ("same", "if (i & 1) Out[i] = Bank[1][0];", "StructuredBuffer<uint> one = Bank[i & 1]; if (i & 1) Out[i] = one[0];"),
+    ("same", "uint r = Sum[i]; Sum[i] = r + 1; Out[i] = r;", "uint dead = Sum[0]; uint r = Sum[i]; Sum[i] = r + 1; Out[i] = r;"),
+    ("undefined", "uint r = Sum[i]; Sum[i] = r + 1; Out[i] = r;", "uint r = Sum[i]; Sum[0] = r + 1 + i; Out[i] = r;"),
     // Fast math.
     ("same", "Real[i] = (a + b) + c;", "Real[i] = a + (b + c);"),
     ("same", "Real[i] = a * b + a * c;", "Real[i] = a * (b + c);"),

@@ -109,7 +109,7 @@ impl<'a> Machine<'a> {
             let address = high.bits << 32 | low.bits;
             let nearest = starts.clone().min_by_key(|&(start, _)| address.wrapping_sub(start));
             let (start, descriptor) = nearest.unwrap_or((0, UNBOUND));
-            let offset = address.wrapping_sub(start).min((u32::MAX & !15).into());
+            let offset = address.wrapping_sub(start).min(u64::from(!15u32));
             self.batch.registers.set_cell(to, lane, Cell::clean((descriptor | NON_UNIFORM).into()));
             self.batch.registers.set_cell(
                 to + 1,
