@@ -6,7 +6,7 @@
 // KIND: precision
 // PASS: front-end-or-lowering
 // CAUSE: dxc * precision uses=precise-parameter
-// CAUSE: dxc * value uses=precise-parameter
+// CAUSE: dxc * value uses=precise-bits,precise-parameter
 RWStructuredBuffer<float> Data : register(u0);
 void keep(precise float x) { Data[0] = x; }
 [numthreads(1, 1, 1)] void main() { keep(Data[1] * Data[2] + Data[3]); }

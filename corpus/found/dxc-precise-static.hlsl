@@ -6,7 +6,7 @@
 // KIND: precision
 // PASS: front-end-or-lowering
 // CAUSE: dxc * precision uses=precise-static
-// CAUSE: dxc * value uses=precise-static
+// CAUSE: dxc * value uses=precise-bits,precise-static
 static precise float Square;
 float main(float x : X) : RESULT {
   Square = x * x + x;

@@ -5,7 +5,7 @@
 // EXPECT: differs
 // KIND: precision
 // PASS: instcombine
-// CAUSE: dxc instcombine value uses=precise
+// CAUSE: dxc instcombine value uses=precise-bits
 float main(uint sign : SIGN) : RESULT {
   precise float zero = 0.0f - -1.0f * asfloat(sign << 31);
   return zero;

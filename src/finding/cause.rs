@@ -104,10 +104,16 @@ impl Cause {
         Self { subject, pass, symptom, details: finding.details(), ops, uses: [].into() }
     }
 
-    /// The same cause, with what the finding's shader says about it.
-    pub(crate) fn in_shader(self, shader: &Shader) -> Self {
-        let is_telling = (self.subject == DXC || self.is_of_a_whole()) && shader.language() == Language::Hlsl;
-        Self { uses: shader.text().filter(|_| is_telling).map(uses::of).unwrap_or_default(), ..self }
+    /// As [`Cause::of`], with what the finding's shader says about it.
+    pub(crate) fn in_shader(subject: &str, finding: &Finding, shader: &Shader) -> Self {
+        let mut cause = Self::of(subject, finding);
+        let is_telling = (subject == DXC || cause.is_of_a_whole()) && shader.language() == Language::Hlsl;
+        if let Some(source) = shader.text().filter(|_| is_telling) {
+            cause.uses = uses::of(source);
+            let has_other_bits = finding.kind == Kind::Precision && cause.symptom == Kind::Value;
+            cause.uses.extend(has_other_bits.then(|| uses::PRECISE_BITS.into()));
+        }
+        cause
     }
 
     /// Every finding of a kind, in `pass` or else in any, whose shader uses all of `uses`.

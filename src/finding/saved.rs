@@ -30,7 +30,7 @@ impl Saved {
 
     /// The cause of any finding against the same subject.
     pub(crate) fn cause_of(&self, finding: &Finding) -> Cause {
-        Cause::of(&self.subject, finding).in_shader(&self.case.shader)
+        Cause::in_shader(&self.subject, finding, &self.case.shader)
     }
 
     /// The number of lines of code in the shader.

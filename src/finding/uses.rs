@@ -46,6 +46,9 @@ const FEATURES: [(&str, &str); 33] = [
 ];
 /// A variable that is assigned to itself, which takes more than a pattern.
 const SELF_ASSIGNMENT: &str = "self-assignment";
+/// No feature of the text: the finding is that a precise value has other bits. So much uses `precise` that a known bug
+/// of that sort would otherwise hide most wrong values.
+pub(super) const PRECISE_BITS: &str = "precise-bits";
 
 /// What stands before a bracket in nearly every shader, and so tells nothing.
 const COMMON: &str =
@@ -88,7 +91,9 @@ pub(crate) fn of(source: &str) -> BTreeSet<String> {
 /// Whether two reduced shaders use the same, but for some features that came along with the same intrinsics.
 pub(super) fn are_alike(a: &BTreeSet<String>, b: &BTreeSet<String>) -> bool {
     const INCIDENTAL: usize = 2;
-    let is_intrinsic = |name: &&String| *name != SELF_ASSIGNMENT && FEATURES.iter().all(|row| row.0 != *name);
+    let is_intrinsic = |name: &&String| {
+        ![SELF_ASSIGNMENT, PRECISE_BITS].contains(&name.as_str()) && FEATURES.iter().all(|row| row.0 != *name)
+    };
     let (fewer, more) = if a.len() < b.len() { (a, b) } else { (b, a) };
     let has_intrinsic = fewer.iter().any(|name| is_intrinsic(&name));
     a == b || has_intrinsic && fewer.is_subset(more) && more.len() - fewer.len() <= INCIDENTAL

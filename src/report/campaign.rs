@@ -169,7 +169,7 @@ impl Bug {
         let subject = if case.after.is_some() { DIFF } else { setup.against.as_deref().unwrap_or(OWN) };
         Ok(Self {
             path: path.into(),
-            cause: Cause::of(subject, &finding).in_shader(&case.shader),
+            cause: Cause::in_shader(subject, &finding, &case.shader),
             finding,
             hits: 1,
             known: false,

@@ -206,13 +206,19 @@ fn programs_for_dxc_with_spirv_keep_to_vulkan() {
 #[test]
 fn each_bug_found_in_dxc_is_known_by_its_file_and_hides_no_new_one() {
     let folder = own("corpus/found");
-    for name in ["frac-of-negative", "cbuffer-wide-row", "threaded-wave-op", "modf-index-crash", "sum-in-33-bits"] {
-        let (dxc, file) = (Recorded::open(&format!("dxc-{name}")), folder.join(format!("dxc-{name}.hlsl")));
-        dxc.run(0, &format!("check '{}' --against dxc --known '{}'", file.display(), folder.display()));
-        for other in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
-            let is_other = other != file && !other.ends_with("dxc-cbuffer-double-matrix.hlsl");
+    let files = Vec::from_iter(folder.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+    let stem = |file: &Path| file.file_stem().unwrap().to_str().unwrap().to_owned();
+    // Each of these is also covered by another file, whose bug may have the same root.
+    let twins = ["cbuffer-wide-row", "cbuffer-double-matrix", "flag-waterfall", "precise-out-parameter"];
+    for file in files.iter().filter(|file| stem(file).starts_with("dxc-") && !stem(file).ends_with("-hang")) {
+        let dxc = Recorded::open(&stem(file));
+        dxc.run(0, &format!("check '{}' --against dxc --known '{}'", file.display(), file.display()));
+        if twins.iter().any(|twin| stem(file).ends_with(twin)) {
+            continue;
+        }
+        for other in files.iter().filter(|other| *other != file) {
             let copy = format!("others/{}", other.file_name().unwrap().display());
-            is_other.then(|| dxc.sandbox.write(&copy, std::fs::read(&other).unwrap()));
+            dxc.sandbox.write(&copy, std::fs::read(other).unwrap());
         }
         dxc.run(1, &format!("check '{}' --against dxc --known others", file.display()));
     }
