@@ -93,3 +93,11 @@ pub struct Inputs {
     pub launch: Launch,
     pub rays: RayLaunch,
 }
+
+impl Inputs {
+    /// With nothing bound yet.
+    pub fn new(launch: Launch) -> Self {
+        let (buffers, descriptors, tables, heap, spec_constants, stage_inputs, rays) = Default::default();
+        Self { buffers, descriptors, tables, heap, spec_constants, stage_inputs, launch, rays }
+    }
+}

@@ -1,4 +1,4 @@
-//! A Vulkan driver as a subject: it runs the shader's SPIR-V, and the model judges the buffers that it leaves.
+//! A Vulkan driver as a subject: it runs the shader's SPIR-V, and the model judges what it leaves.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -72,8 +72,9 @@ impl Subject for Vulkan {
         if case.inputs.wave_sizes.is_empty() {
             case.inputs.wave_sizes.push(self.wave_size);
         }
-        if module.entry.stage != Stage::Compute {
-            return Ok(Outcome::unjudged("the Vulkan engine runs only compute shaders"));
+        let stage = module.entry.stage;
+        if let Some(refusal) = Kernel::refusal(stage) {
+            return Ok(Outcome::unjudged(refusal));
         }
         let kernel = Kernel::new(&case.shader, &module)?;
         let binary = bytes_of(kernel.words.clone());
@@ -97,7 +98,7 @@ impl Subject for Vulkan {
             Err(failure) => return Ok(Outcome::unjudged(failure)),
         };
         for finding in &mut findings {
-            self.add_replay(finding, &binary)?;
+            self.add_replay(finding, &binary, stage)?;
         }
         Ok(trial.convict(findings))
     }
@@ -105,13 +106,16 @@ impl Subject for Vulkan {
 
 impl Vulkan {
     /// Adds the module, and the commands with which the offload-test-suite's own runner shows the same.
-    fn add_replay(&self, finding: &mut Finding, binary: &[u8]) -> Result<()> {
+    fn add_replay(&self, finding: &mut Finding, binary: &[u8], stage: Stage) -> Result<()> {
         let Some(tools) = &self.tools else { return Ok(()) };
         let (printed, _) = tools.run(binary, &["--print-all".into()])?;
         if let Some(log) = Log::parse(&printed.stderr) {
             finding.files = vec![(ASSEMBLY.into(), log.modules[0].into())];
             let assemble = format!("spirv-as --target-env {} {ASSEMBLY} -o shader.spv", target_env(binary));
-            finding.commands = vec![assemble, "offloader pipeline.yaml shader.spv".into()];
+            // A rigged shader needs a buffer that the pipeline does not have.
+            if stage == Stage::Compute {
+                finding.commands = vec![assemble, "offloader pipeline.yaml shader.spv".into()];
+            }
         }
         Ok(())
     }
@@ -123,17 +127,18 @@ impl Vulkan {
         let (module, mut loaded): (&Module, _) = (baseline.module(), Loaded::new(&device, kernel));
         for (index, case) in baseline.cases().iter().enumerate() {
             // A shader that is undefined or endless on these inputs may do anything to a driver.
-            let mut buffers = Vec::new();
+            let mut run = Default::default();
             if baseline.is_defined(index) {
                 let inputs = bind(&case.pipeline, module).map_err(Error::new)?;
                 match guard::blame(NAME, || loaded.run(&inputs, case.wave_size)).map_err(Error::internal)? {
-                    Ok(left) => buffers = left,
+                    Ok(left) => run = left,
                     Err(failure) => return Ok(Err(failure)),
                 }
             }
-            whole.extend(baseline.judge_buffers(index, buffers));
+            whole.extend(baseline.judge_device(index, &run));
             if !whole.findings.is_empty() {
-                break;
+                let probed = guard::blame(NAME, || device.check_lanes(kernel, case.wave_size));
+                return Ok(probed.map_err(Error::internal)?.map(|()| whole));
             }
         }
         Ok(Ok(whole))

@@ -155,7 +155,10 @@ impl Cause {
         } else if !self.details.is_empty() {
             own.meets(&others)
         } else if self.goes_by_uses() {
-            uses::are_alike(&self.uses, &other.uses) && (own.meets(&others) || self.uses.len() > 1)
+            // One feature that is no intrinsic, such as division, is shared by too many bugs.
+            let is_telling =
+                self.uses.len() > 1 || self.uses.iter().any(|name| uses::is_intrinsic(name)) && own.meets(&others);
+            uses::are_alike(&self.uses, &other.uses) && (is_telling || own.is_like_in_a_compiler(&others))
         } else if self.is_of_a_whole() {
             own.is_like_in_a_compiler(&others)
         } else {

@@ -88,14 +88,15 @@ pub(crate) fn of(source: &str) -> BTreeSet<String> {
     intrinsics.chain(named.chain(copies).map(Into::into)).collect()
 }
 
+pub(super) fn is_intrinsic(name: &str) -> bool {
+    ![SELF_ASSIGNMENT, PRECISE_BITS].contains(&name) && FEATURES.iter().all(|row| row.0 != name)
+}
+
 /// Whether two reduced shaders use the same, but for some features that came along with the same intrinsics.
 pub(super) fn are_alike(a: &BTreeSet<String>, b: &BTreeSet<String>) -> bool {
     const INCIDENTAL: usize = 2;
-    let is_intrinsic = |name: &&String| {
-        ![SELF_ASSIGNMENT, PRECISE_BITS].contains(&name.as_str()) && FEATURES.iter().all(|row| row.0 != *name)
-    };
     let (fewer, more) = if a.len() < b.len() { (a, b) } else { (b, a) };
-    let has_intrinsic = fewer.iter().any(|name| is_intrinsic(&name));
+    let has_intrinsic = fewer.iter().any(|name| is_intrinsic(name));
     a == b || has_intrinsic && fewer.is_subset(more) && more.len() - fewer.len() <= INCIDENTAL
 }
 

@@ -27,7 +27,7 @@ pub(crate) enum EngineKind {
     /// WebAssembly on wasmtime, for large dispatches
     #[cfg(feature = "wasm")]
     Wasm,
-    /// A Vulkan device, for compute pipelines
+    /// A Vulkan device, for compute, vertex and pixel shaders
     Vulkan,
 }
 

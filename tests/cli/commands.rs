@@ -124,8 +124,11 @@ fn offload_tests_run_as_they_are() {
 #[test]
 fn our_corpus_passes() {
     let ran = Ran::of(Sandbox::new(&[]).command("test").arg(own("corpus")), 0);
-    // DXC's tests run on its recorded output too, and a bug may be fixed in another version of a tool.
-    let is_excused = |line: &&str| line.contains("dxc is not on PATH") || line.contains("it does not show in");
+    // DXC's tests run on its recorded output too. A preset's bugs are a record of what was found in a tool that CI does
+    // not install, and a bug may be fixed in another version of a tool.
+    let absent = ["dxc", "slangc", "clang", "spirv-cross", "naga"].map(|tool| format!("{tool} is not on PATH"));
+    let is_excused =
+        |line: &&str| absent.iter().any(|text| line.contains(text)) || line.contains("it does not show in");
     for line in ran.out.lines().filter(|line| line.starts_with("SKIP") && !is_excused(line)) {
         skip(line);
     }

@@ -26,7 +26,7 @@ fn a_bug_that_is_no_longer_seen_fails_its_test() {
         let keys = ["// AGAINST: dxc", "// VERSION:", "// EXPECT:"];
         String::from_iter(text.split_inclusive('\n').filter(|line| keys.iter().any(|key| line.starts_with(key))))
     };
-    let headers = std::collections::BTreeSet::from_iter(tests.map(header).filter(|header| !header.is_empty()));
+    let headers = std::collections::BTreeSet::from_iter(tests.map(header).filter(|header| header.contains("dxc")));
     assert!(!headers.is_empty());
     for header in headers {
         dxc.sandbox.write("a.hlsl", header + SCAN);

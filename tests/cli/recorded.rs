@@ -48,7 +48,10 @@ impl Recorded {
             recorded.sandbox.script(&format!("bin/{tool}"), STAND_IN);
         }
         if real_dxc().is_none() {
-            recorded.unpack(&fs::read_to_string(&recorded.file).unwrap());
+            // Tests share recordings, and not all of them ask for the version.
+            for file in [&own("tests/recorded/sound-under-the-same-version.txt"), &recorded.file] {
+                recorded.unpack(&fs::read_to_string(file).unwrap());
+            }
         }
         recorded
     }

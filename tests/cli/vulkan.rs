@@ -100,3 +100,78 @@ fn a_missing_driver_says_what_to_install() {
     let ran = sandbox.run(2, "check scan.hlsl --against vulkan=absent.so");
     assert_has(&ran.err, &["absent.so", "install a Vulkan driver"]);
 }
+
+/// A discard, a derivative, a quad op, a sample, and inputs and outputs of several types.
+const PIXEL: &str = "Texture2D<float4> Colours : register(t0);
+SamplerState Sampler : register(s0);
+struct Out { float4 colour : SV_Target0; uint2 bits : SV_Target1; float depth : SV_Depth; };
+Out main(float4 place : SV_Position, float2 uv : TEXCOORD, nointerpolation uint id[2] : ID, bool front : SV_IsFrontFace) {
+    Out o;
+    o.colour = Colours.Sample(Sampler, uv) + ddx_fine(uv.x);
+    o.bits = uint2(QuadReadAcrossY(id[0]) ^ id[1], front);
+    o.depth = place.z;
+    clip(uv.y - 0.3);
+    return o;
+}
+";
+
+const VERTEX: &str = "cbuffer Camera : register(b0) { float4x4 View; };
+RWStructuredBuffer<uint> Count : register(u0);
+float4 main(float3 place : POSITION, uint id : SV_VertexID, out uint tag : TAG) : SV_Position {
+    InterlockedAdd(Count[0], 1);
+    tag = 3 * id + 1;
+    return mul(View, float4(place, 1));
+}
+";
+
+#[test]
+fn a_device_runs_vertex_and_pixel_shaders() {
+    let Some(sandbox) = with_driver() else { return };
+    for (source, profile) in [(PIXEL, "ps_6_6"), (VERTEX, "vs_6_6")] {
+        sandbox.write("stage.hlsl", source);
+        sandbox.run(0, &format!("compile stage.hlsl -T {profile} -spirv -Fo stage.spv"));
+        for shader in [format!("stage.hlsl -T {profile}"), "stage.spv".into()] {
+            let outcome = sandbox.json(0, &format!("check {shader} --against vulkan"));
+            assert!(outcome["compared"].as_f64().unwrap() > 0.9, "{outcome}");
+        }
+    }
+    sandbox.write("sum.hlsl", "float4 main(float4 p : P) : SV_Position { return WaveActiveSum(p); }");
+    assert_has(
+        &sandbox.json(3, "check sum.hlsl -T vs_6_0 --against vulkan").to_string(),
+        &["wave ops in vertex shaders"],
+    );
+}
+
+const DRAW: &str = "Shaders: [ { Stage: Vertex, Entry: main }, { Stage: Pixel, Entry: main } ]
+Buffers:
+  - { Name: Target, Format: Float32, Channels: 1, FillSize: 16, OutputProps: { Width: 2, Height: 2, Depth: 1 } }
+DescriptorSets: []
+Bindings: { RenderTarget: Target }
+DispatchParameters: { VertexCount: 3 }
+";
+
+#[test]
+fn a_device_runs_both_stages_of_a_draw() {
+    let Some(sandbox) = with_driver() else { return };
+    sandbox.write("draw.yaml", DRAW);
+    let corners =
+        "float4 main(uint i : SV_VertexID) : SV_Position { return float4(i == 1 ? 3 : -1, i == 2 ? 3 : -1, 0, 1); }";
+    sandbox.write("corners.hlsl", corners);
+    sandbox.write(
+        "paint.hlsl",
+        "float main(float4 p : SV_Position) : SV_Target { clip(p.x + p.y - 1.5); return p.x + 8 * p.y; }",
+    );
+    sandbox.run(0, "compile corners.hlsl -T vs_6_0 -spirv -Fo corners.spv");
+    sandbox.run(0, "compile paint.hlsl -T ps_6_0 -spirv -Fo paint.spv");
+    assert_has(&sandbox.run(0, "run draw.yaml corners.spv paint.spv --engine vulkan").out, &["[ 0, 5.5, 12.5, 13.5 ]"]);
+}
+
+#[test]
+fn an_offset_that_wraps_is_no_fault_of_the_driver() {
+    let Some(sandbox) = with_driver() else { return };
+    let far = "StructuredBuffer<uint4> In; RWStructuredBuffer<uint> Out;
+[numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) { Out[i] = In[0x10000000 + i].y; }";
+    sandbox.write("far.hlsl", far);
+    let ran = sandbox.command("check far.hlsl --against vulkan").output().unwrap();
+    assert!(matches!(ran.status.code(), Some(0 | 3)), "{ran:?}");
+}

@@ -130,6 +130,8 @@ bitflags::bitflags! {
         const ZEROED_STATICS = 1 << 101;
         /// Variables and buffer elements that are matrices of integers, which SPIR-V has no layout for.
         const INTEGER_MATRICES = 1 << 102;
+        /// Wave ops in vertex shaders, where a device fills its waves as it likes.
+        const WAVES_IN_VERTICES = 1 << 103;
     }
 }
 
@@ -146,7 +148,10 @@ impl Features {
 }
 
 /// What every program may use, where the profile allows it.
-const UNDRAWN: Features = Features::STRUCT_CASTS.union(Features::ZEROED_STATICS).union(Features::INTEGER_MATRICES);
+const UNDRAWN: Features = Features::STRUCT_CASTS
+    .union(Features::ZEROED_STATICS)
+    .union(Features::INTEGER_MATRICES)
+    .union(Features::WAVES_IN_VERTICES);
 
 /// How many programs in a hundred use each feature, where the profile allows it.
 const POPULARITY: &[(Features, u32)] = &[
@@ -258,10 +263,10 @@ impl Profile {
         .without(Features::RARE_RESOURCES)
         .without(Features::HEAP);
 
-    /// A Vulkan driver, running compute pipelines on buffers.
+    /// A Vulkan driver, running compute, vertex and pixel shaders on buffers.
     pub const VULKAN: Self = Self::SPIRV_OPT
         .without(Features::AMD_OPS)
-        .without(Features::GRAPHICS_STAGES)
+        .without(Features::WAVES_IN_VERTICES)
         .without(Features::MESH_STAGES)
         .without(Features::PRIMITIVE_STAGES)
         .without(Features::RAY_STAGES)
@@ -273,6 +278,7 @@ impl Profile {
 
     /// glslang's HLSL front end, which stops short of HLSL 2021.
     pub const GLSLANG: Self = Self::VULKAN
+        .without(Features::GRAPHICS_STAGES)
         .without(Features::MODERN)
         .without(Features::COUNTERS)
         .without(Features::NEW_MODELS)

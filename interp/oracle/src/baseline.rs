@@ -208,11 +208,12 @@ impl Baseline {
         judgement
     }
 
-    /// Judges the buffers that a device or another engine left after one case, in the order of [`bind`]'s.
-    pub fn judge_buffers(&self, case: usize, buffers: Vec<Vec<u8>>) -> Judgement {
+    /// Judges the memories and the outputs that a device left after one case.
+    pub fn judge_device(&self, case: usize, left: &Run) -> Judgement {
         let mut judgement = Judgement::default();
         if let Some((comparison, run)) = self.with_itself(case, &mut judgement) {
-            comparison.judge_memories(run, observed(comparison.before.inputs, buffers), &mut judgement);
+            // A device reports no bound, but its own order of evaluation has one like ours.
+            comparison.judge_observed(run, left, |[own, _]| [own, 4.0 * own], &mut judgement);
         }
         judgement
     }
@@ -226,9 +227,11 @@ impl Baseline {
             if other.ending != Ending::Finished {
                 return Err(other.ending);
             }
-            let buffers = other.memories.iter().map(|memory| memory.bytes().to_vec()).collect();
-            other.memories = observed(comparison.before.inputs, buffers);
-            comparison.judge_exactly(run, &other, &mut judgement);
+            for (memory, given) in other.memories.iter_mut().zip(&comparison.before.inputs.buffers) {
+                *memory = Memory::observed(given.name.clone(), &given.bytes, memory.bytes().to_vec());
+            }
+            // Another engine evaluates every op as written, so no error bound excuses it.
+            comparison.judge_observed(run, &other, |[_, other]| [0.0, other], &mut judgement);
         }
         Ok(judgement)
     }
@@ -242,12 +245,6 @@ impl Baseline {
             run,
         ))
     }
-}
-
-/// The memories of a run that started from `inputs` and left these bytes.
-fn observed(inputs: &Inputs, buffers: Vec<Vec<u8>>) -> Vec<Memory> {
-    let both = inputs.buffers.iter().zip(buffers);
-    both.map(|(buffer, bytes)| Memory::observed(buffer.name.clone(), &buffer.bytes, bytes)).collect()
 }
 
 /// Whether what was bound for a module also serves what a pass made of it.

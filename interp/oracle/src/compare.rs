@@ -1,6 +1,6 @@
 //! Judges one case: new undefined behaviour first, then termination, then each scalar of output.
 
-use wavecheck_interp::engine::{Ending, Event, EventKind, Memory, Model, Program, Run, Settings};
+use wavecheck_interp::engine::{Ending, Event, EventKind, Model, Program, Run, Settings};
 use wavecheck_interp::inputs::Inputs;
 use wavecheck_ir::{Loc, Marks, Module};
 
@@ -119,22 +119,18 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    pub fn judge_memories(&self, before: &Run, memories: Vec<Memory>, judgement: &mut Judgement) {
-        let mut tally = Tally::default();
-        pair_memories([&before.memories, &memories], self.before.program.has_barriers, &mut |mut pair| {
-            // A device reports no bound, but its own order of evaluation has one like ours.
-            pair.cells[1].shadow.error = 4.0 * pair.cells[0].shadow.error;
-            tally.add(pair, Leeway::default());
-        });
-        self.count(&tally, before, judgement);
-    }
-
-    /// Another engine evaluates every op as written, so no error bound excuses it.
-    pub fn judge_exactly(&self, before: &Run, after: &Run, judgement: &mut Judgement) {
+    /// Judges a run of which only the bits are known. `errors` gives the bounds to allow the two sides of a scalar.
+    pub fn judge_observed(
+        &self,
+        before: &Run,
+        after: &Run,
+        errors: fn([f32; 2]) -> [f32; 2],
+        judgement: &mut Judgement,
+    ) {
         let mut tally = Tally::default();
         let mut add = |mut pair| {
-            let Pair { cells, .. } = &mut pair;
-            cells[0].shadow.error = 0.0;
+            let Pair { cells: [old, new], .. } = &mut pair;
+            [old.shadow.error, new.shadow.error] = errors([old.shadow.error, new.shadow.error]);
             tally.add(pair, Leeway::default());
         };
         pair_memories([&before.memories, &after.memories], self.before.program.has_barriers, &mut add);

@@ -225,6 +225,7 @@ impl<'a> Bound<'a> {
     pub fn sets(
         &self,
         objects: &mut Objects,
+        stage: vk::ShaderStageFlags,
     ) -> Result<(Vec<vk::DescriptorSetLayout>, Vec<vk::DescriptorSet>), Failure> {
         let Some(&(last, _)) = self.slots.keys().next_back() else { return Ok(Default::default()) };
         if last >= objects.device.limits.max_bound_descriptor_sets {
@@ -234,7 +235,7 @@ impl<'a> Bound<'a> {
         for set in 0..=last {
             let bindings = self.slots.range((set, 0)..=(set, u32::MAX)).map(|(&(_, binding), slot)| {
                 let binding = vk::DescriptorSetLayoutBinding::default().binding(binding).descriptor_type(slot.ty);
-                binding.descriptor_count(slot.len()).stage_flags(vk::ShaderStageFlags::COMPUTE)
+                binding.descriptor_count(slot.len()).stage_flags(stage)
             });
             let bindings: Vec<_> = bindings.collect();
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);

@@ -17,6 +17,7 @@ pub(crate) struct Device {
     pub(super) scenes: khr::acceleration_structure::Device,
     pub(super) features: Features,
     pub(super) queue_family: u32,
+    pub(super) can_draw: bool,
     library: Option<PathBuf>,
     instance: Instance,
     physical: vk::PhysicalDevice,
@@ -26,6 +27,8 @@ pub(crate) struct Device {
     pub wave_size: u32,
     /// The wave sizes that a compute pipeline may insist on, if it has a choice.
     pub(super) chosen_wave_sizes: Option<std::ops::RangeInclusive<u32>>,
+    /// The stages that have wave ops.
+    pub(super) wave_stages: vk::ShaderStageFlags,
     /// In one group, when a pipeline insists on their size.
     pub(super) most_waves: u32,
     pub(super) limits: vk::PhysicalDeviceLimits,
@@ -41,7 +44,7 @@ impl Device {
     /// Opens the first suitable device, a real GPU if there is one. `library` replaces the system's loader.
     pub fn open(library: Option<&Path>) -> Result<Self, Failure> {
         let instance = Instance::new(library)?;
-        let (physical, queue_family) = instance.choose_device()?;
+        let (physical, queue_family, can_draw) = instance.choose_device()?;
         let mut subgroups = vk::PhysicalDeviceVulkan11Properties::default();
         let mut driver = vk::PhysicalDeviceVulkan12Properties::default();
         let mut sizes = vk::PhysicalDeviceVulkan13Properties::default();
@@ -64,6 +67,8 @@ impl Device {
             raw,
             features,
             queue_family,
+            can_draw,
+            wave_stages: subgroups.subgroup_supported_stages,
             library: library.map(Path::to_owned),
             instance,
             physical,
@@ -146,7 +151,8 @@ impl Instance {
         Ok(Self { raw, _entry: entry })
     }
 
-    fn choose_device(&self) -> Result<(vk::PhysicalDevice, u32), Failure> {
+    /// With a family of queues that compute, and whether those draw too.
+    fn choose_device(&self) -> Result<(vk::PhysicalDevice, u32, bool), Failure> {
         let mut candidates = Vec::new();
         // SAFETY: this only queries the instance.
         for device in unsafe { self.raw.enumerate_physical_devices() }.unwrap_or_default() {
@@ -154,12 +160,14 @@ impl Instance {
             let properties = unsafe { self.raw.get_physical_device_properties(device) };
             // SAFETY: likewise.
             let families = unsafe { self.raw.get_physical_device_queue_family_properties(device) };
-            let family = families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
+            let find = |flags| families.iter().position(|family| family.queue_flags.contains(flags));
+            let drawing = find(vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS);
+            let family = drawing.or_else(|| find(vk::QueueFlags::COMPUTE));
             let Some(family) = family.filter(|_| properties.api_version >= vk::API_VERSION_1_3) else { continue };
             let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
             let rank = [vk::PhysicalDeviceType::CPU, vk::PhysicalDeviceType::INTEGRATED_GPU]
                 .map(|ty| ty == properties.device_type);
-            candidates.push((rank, name, (device, family as u32)));
+            candidates.push((rank, name, (device, family as u32, drawing.is_some())));
         }
         if candidates.is_empty() {
             return Err(Failure::Missing("no device supports Vulkan 1.3 with a compute queue".into()));

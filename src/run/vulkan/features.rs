@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use ash::{amd, ext, khr, nv, vk};
-use wavecheck_ir::{AtomicOp, Scalar};
+use wavecheck_ir::{AtomicOp, Scalar, Stage};
 use wavecheck_spirv::{Capability, ExecutionMode as Mode, Need, StorageClass};
 
 use super::Failure;
@@ -165,6 +165,17 @@ impl Features {
         // SAFETY: likewise.
         let device = unsafe { instance.create_device(physical, &info.push_next(&mut all), None) }?;
         Ok((device, Self { core, ..this }))
+    }
+
+    /// Whether a vertex or pixel shader may write to a buffer.
+    pub fn has_stores_in(&self, stage: Stage) -> bool {
+        let core = &self.core;
+        vk::TRUE
+            == if stage == Stage::Pixel {
+                core.fragment_stores_and_atomics
+            } else {
+                core.vertex_pipeline_stores_and_atomics
+            }
     }
 
     /// Refuses the first need that the device does not meet.

@@ -1,18 +1,45 @@
 //! Refuses what a device has no room for, before its driver sees it.
 
 use ash::vk;
-use wavecheck_ir::{Binding, Module, Op, Space};
+use wavecheck_interp::inputs::Launch;
+use wavecheck_ir::{Binding, Module, Op, Space, Stage};
 
-use super::{Device, Failure};
+use super::pipelines::{MOST_PIXELS, stage_flag};
+use super::{Device, Failure, Kernel};
 
 impl Device {
-    pub(super) fn check_limits(&self, module: &Module, groups: [u32; 3], wave_size: u32) -> Result<(), Failure> {
+    pub(super) fn check_limits(&self, kernel: &Kernel, launch: &Launch, wave_size: u32) -> Result<(), Failure> {
+        let is_addressed = kernel.module.resources.values().any(|resource| resource.binding == Binding::Addresses);
+        let lacking = match launch {
+            _ if kernel.ops().any(|op| op == Op::HeapHandle) => Some("descriptor heaps".into()),
+            // The addresses are among the pipeline's data, and a device chooses its own.
+            _ if is_addressed => Some("buffer addresses".into()),
+            &Launch::Groups { count, .. } => self.lacking_for_groups(&kernel.module, count, wave_size),
+            Launch::Threads { helpers } => self.lacking_for_draw(kernel, helpers.len()),
+        };
+        lacking.map_or(Ok(()), |lacking| Err(Failure::Unsupported(lacking)))
+    }
+
+    fn lacking_for_draw(&self, kernel: &Kernel, threads: usize) -> Option<String> {
+        let stage = kernel.module.entry.stage;
+        let has_quads = stage == Stage::Pixel && self.wave_stages.contains(stage_flag(stage));
+        let is_of_quad = |op| matches!(op, Op::QuadSwap | Op::QuadReadLane | Op::QuadReduce);
+        Some(match () {
+            () if !self.can_draw || !self.features.has_stores_in(stage) => format!("{stage} shaders"),
+            // Which vertices or quads share a wave is the device's choice, at each draw.
+            () if kernel.wave_ops().any(|op| !(has_quads && is_of_quad(op))) => format!("wave ops in {stage} shaders"),
+            () if threads >= MOST_PIXELS => format!("a draw of {threads} threads"),
+            () => return None,
+        })
+    }
+
+    fn lacking_for_groups(&self, module: &Module, groups: [u32; 3], wave_size: u32) -> Option<String> {
         let threads = module.entry.threads;
         let limits = &self.limits;
         let exceeds = |wanted: [u32; 3], most: [u32; 3]| wanted.iter().zip(most).any(|(&wanted, most)| wanted > most);
         let is_only_size = wave_size == self.wave_size && self.chosen_wave_sizes.is_none();
         let shared_bytes = shared_bytes(module);
-        let lacking = match () {
+        Some(match () {
             () if !is_only_size && !self.chosen_wave_sizes.as_ref().is_some_and(|sizes| sizes.contains(&wave_size)) => {
                 format!("wave size {wave_size} (its own is {})", self.wave_size)
             }
@@ -28,14 +55,8 @@ impl Device {
             () if shared_bytes > limits.max_compute_shared_memory_size.into() => {
                 format!("{shared_bytes} bytes of groupshared memory")
             }
-            () if uses_heaps(module) => "descriptor heaps".into(),
-            // The addresses are among the pipeline's data, and a device chooses its own.
-            () if module.resources.values().any(|resource| resource.binding == Binding::Addresses) => {
-                "buffer addresses".into()
-            }
-            () => return Ok(()),
-        };
-        Err(Failure::Unsupported(lacking))
+            () => return None,
+        })
     }
 
     /// `counts` has the type and the number of the descriptors at each binding.
@@ -71,9 +92,4 @@ fn shared_bytes(module: &Module) -> u64 {
         module.types.for_each_leaf(global.ty, &mut |leaf| bytes += leaf.scalar().map_or(0, |it| u64::from(it.bytes())));
     }
     bytes
-}
-
-fn uses_heaps(module: &Module) -> bool {
-    let mut functions = module.reachable_functions().into_iter().map(|id| &module.functions[id]);
-    functions.any(|function| function.all_insts().into_iter().any(|inst| function[inst].op == Op::HeapHandle))
 }

@@ -1,4 +1,4 @@
-//! Runs compute shaders on a Vulkan device, whose loader is found at run time.
+//! Runs compute, vertex and pixel shaders on a Vulkan device, whose loader is found at run time.
 //!
 //! A driver may crash or hang on any shader, so [`Loaded::run`] is called in a process of its own: a check's worker,
 //! or the one that [`host`] starts.
@@ -13,19 +13,24 @@ mod features;
 mod formats;
 pub(crate) mod host;
 mod images;
+mod lanes;
 mod limits;
 mod objects;
+mod pipelines;
+mod rig;
 mod scenes;
+mod words;
 
 use std::collections::HashSet;
 
 use ash::vk;
-use wavecheck_ir::{Binding, Language, Module, Shape, VulkanBinding};
+use wavecheck_ir::{Binding, Language, Module, Op, ShaderFlags, Shape, Stage, VulkanBinding};
 use wavecheck_spirv::Needs;
 
 pub(crate) use device::Device;
 pub(crate) use dispatch::Loaded;
 
+use self::rig::Rig;
 use crate::input::Shader;
 use crate::sys::{About, Result};
 
@@ -60,26 +65,50 @@ pub(crate) struct Kernel {
     pub words: Vec<u32>,
     module: Module,
     needs: Needs,
+    rig: Option<Rig>,
 }
 
 impl Kernel {
-    /// SPIR-V goes to the device as it is. Anything else is emitted from `module`, which was loaded from `shader`.
+    /// A compute shader in SPIR-V goes to the device as it is. Anything else is emitted from `module`, which was loaded
+    /// from `shader`.
     pub fn new(shader: &Shader, module: &Module) -> Result<Self> {
         let mut module = module.clone();
-        let bytes = if shader.language() == Language::Spirv {
-            shader.to_spirv()?.into_bytes()
-        } else {
-            if !has_usable_bindings(&module) {
-                renumber_bindings(&mut module);
-            }
-            shader.emit_spirv(&module)?
-        };
-        let mut words: Vec<u32> = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+        let is_spirv = shader.language() == Language::Spirv;
+        if !is_spirv && !has_usable_bindings(&module) {
+            renumber_bindings(&mut module);
+        }
+        let rig = matches!(module.entry.stage, Stage::Vertex | Stage::Pixel).then(|| Rig::fit(&mut module));
+        let bytes =
+            if is_spirv && rig.is_none() { shader.to_spirv()?.into_bytes() } else { shader.emit_spirv(&module)? };
+        let mut words = words::of_bytes(&bytes);
         if words.first() == Some(&SPIRV_MAGIC.swap_bytes()) {
             words.iter_mut().for_each(|word| *word = word.swap_bytes());
         }
         let needs = Needs::of(&words).about(&shader.path)?;
-        Ok(Self { words, module, needs })
+        Ok(Self { words, module, needs, rig })
+    }
+
+    /// A shader of the engine's own.
+    fn own(module: Module) -> Result<Self, Failure> {
+        let refused = |why: &dyn std::fmt::Display| Failure::Unsupported(format!("a shader of its own ({why})"));
+        let words = wavecheck_spirv::emit(&module, &Default::default()).map_err(|why| refused(&why))?;
+        let needs = Needs::of(&words).map_err(|why| refused(&why))?;
+        Ok(Self { words, module, needs, rig: None })
+    }
+
+    /// Why no device can run a shader of this stage, if none can.
+    pub fn refusal(stage: Stage) -> Option<String> {
+        let runs = matches!(stage, Stage::Compute | Stage::Vertex | Stage::Pixel);
+        (!runs).then(|| format!("the Vulkan engine does not run {stage} shaders"))
+    }
+
+    fn ops(&self) -> impl Iterator<Item = Op> {
+        let functions = self.module.reachable_functions().into_iter().map(|id| &self.module.functions[id]);
+        functions.flat_map(|function| function.all_insts().into_iter().map(|inst| function[inst].op))
+    }
+
+    fn wave_ops(&self) -> impl Iterator<Item = Op> {
+        self.ops().filter(|op| op.info().flags.contains(ShaderFlags::WAVE_OPS))
     }
 }
 

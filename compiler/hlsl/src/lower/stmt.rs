@@ -36,10 +36,13 @@ impl<'a> Lowerer<'_, 'a> {
 
     /// A region of `construct` that runs a block and then leaves `next`.
     fn arm(&mut self, construct: Inst, region: usize, block: &'a [Stmt<'a>], next: Inst) {
+        let pos = self.pos;
         self.within(construct, region, |this| {
             this.block(block);
             this.leave(Some(next));
         });
+        // What follows may run when the block does not, so it is on none of the block's lines.
+        self.at(pos);
     }
 
     fn statement(&mut self, statement: &'a Stmt<'a>) {

@@ -132,6 +132,7 @@ fn unavailable(features: Features, stage: Stage) -> Features {
         // A wave op's result is undefined in a helper lane, which a quad op could then read.
         (pixel && features.intersects(quads), F::WAVES),
         (pixel && !features.contains(F::WAVES_IN_PIXELS), F::WAVES),
+        (stage == Stage::Vertex && !features.contains(F::WAVES_IN_VERTICES), F::WAVES),
         (pixel && features.contains(F::DISCARD) && !features.contains(F::DEMOTION), quads),
         (features.contains(F::BITS_16), F::MIN_PRECISION),
         // DXIL cannot mark a minimum-precision value as precise.

@@ -39,14 +39,9 @@ pub(crate) fn bind_resources(pipeline: &Pipeline, module: &Module) -> Result<Inp
         _ => (constant.id, constant.bits),
     });
     let mut inputs = Inputs {
-        buffers: Vec::new(),
-        descriptors: Vec::new(),
-        tables: Default::default(),
-        heap: Vec::new(),
         spec_constants: constants.collect(),
-        stage_inputs: Vec::new(),
-        launch: Launch::Threads { helpers: Vec::new() },
         rays: RayLaunch { size: pipeline.dispatch.groups, first: 0, answer_seed: pipeline.dispatch.answer_seed.into() },
+        ..Inputs::new(Launch::Threads { helpers: Vec::new() })
     };
     tables::fill(pipeline, shader, module, &mut inputs)?;
     Ok(inputs)

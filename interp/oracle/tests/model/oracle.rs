@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use wavecheck_interp::engine::{Memory, Run};
 use wavecheck_ir::Module;
 use wavecheck_oracle::{Baseline, Extent, Judgement, Latitude, Plan, Rules};
 
@@ -196,8 +197,11 @@ func @main() {
     let plan = Plan { latitude: Latitude::all(), ..Default::default() };
     let baseline = Baseline::new(wavecheck_ir::parse(text).unwrap().into(), &[], &plan).unwrap();
     for (word, findings) in [(7u32, 0), (8, 1)] {
-        let mut bytes = baseline.cases()[0].pipeline.buffers[0].data[0].clone();
+        let given = &baseline.cases()[0].pipeline.buffers[0];
+        let mut bytes = given.data[0].clone();
         bytes[..4].copy_from_slice(&word.to_le_bytes());
-        assert_eq!(baseline.judge_buffers(0, vec![bytes]).findings.len(), findings, "{word}");
+        let left =
+            Run { memories: vec![Memory::observed(given.name.clone(), &given.data[0], bytes)], ..Run::default() };
+        assert_eq!(baseline.judge_device(0, &left).findings.len(), findings, "{word}");
     }
 }

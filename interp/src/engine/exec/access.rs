@@ -18,6 +18,8 @@ use crate::inputs::Descriptor;
 
 /// An access further into a buffer than this is a stray one, and no sign that the buffer is too small.
 const MODEST_BYTES: u32 = 1 << 20;
+/// From here on, some member of what is accessed may lie past 4 GiB.
+const WRAPPING_OFFSET: u64 = (1 << 32) - (1 << 16);
 
 /// The memory that one lane reaches.
 #[derive(Clone, Copy)]
@@ -136,6 +138,9 @@ impl Machine<'_> {
         let mut choice = address.as_choice();
         if let Place::Buffer { handle, .. } = access.place {
             choice |= self.batch.registers.cell(handle, lane).as_choice();
+            // Our offsets stop at the greatest word. A device's may wrap, and come back into the buffer.
+            let may_wrap = address.bits >= WRAPPING_OFFSET && self.program.model.latitude.contains(Latitude::DEVICE);
+            choice |= Tags::OVERFLOW.when(may_wrap).as_choice();
         }
         if !choice.is_empty() {
             self.run.unsure_threads.insert(self.thread(lane));

@@ -13,6 +13,8 @@ use crate::inputs::Descriptor;
 
 /// Hardware filters with eight-bit weights, and takes the level of detail as roughly.
 const FILTER_TOLERANCE: f32 = 1.0 / 64.0;
+/// Vulkan lets a device take a gradient's length as anything from its greatest component to √2 times their sum.
+const DEVICE_LOD_ERROR: f32 = 1.0;
 
 /// The [`crate::engine::Run::effort`] of one lane's access.
 const TEXEL_EFFORT: u64 = 10;
@@ -44,8 +46,12 @@ impl Operands<'_, '_> {
         let value = f32::from_bits(cell.bits as u32);
         self.tags |=
             cell.shadow.tags & Tags::INHERITED | (Tags::NOT_FINITE | Tags::APPROXIMATE).when(!value.is_finite());
-        let on_device = self.machine.program.model.latitude.contains(Latitude::DEVICE);
-        Approx { value, error: cell.shadow.error + if on_device { value.abs().max(1.0) / 4096.0 } else { 0.0 } }
+        Approx { value, error: cell.shadow.error + self.on_device(value.abs().max(1.0) / 4096.0) }
+    }
+
+    /// An error that only a device may have.
+    fn on_device(&self, error: f32) -> f32 {
+        if self.machine.program.model.latitude.contains(Latitude::DEVICE) { error } else { 0.0 }
     }
 
     fn optional_float(&mut self, operand: Operand) -> Option<Approx> {
@@ -113,9 +119,15 @@ impl Operands<'_, '_> {
             return Gradients::default();
         }
         let [origin, right, below] = [0, 1, 2].map(|offset| self.position_in(first + offset));
+        // A device may take either row or column of the quad.
+        let across = if self.on_device(1.0) > 0.0 { self.position_in(first + 3) } else { origin };
+        let skew =
+            |i: usize| self.on_device((across[i].value - below[i].value - right[i].value + origin[i].value).abs());
         let towards = |other: [Approx; 3]| {
-            [0, 1, 2]
-                .map(|i| Approx { value: other[i].value - origin[i].value, error: other[i].error + origin[i].error })
+            [0, 1, 2].map(|i| Approx {
+                value: other[i].value - origin[i].value,
+                error: other[i].error + origin[i].error + skew(i),
+            })
         };
         Gradients { ddx: towards(right), ddy: towards(below) }
     }
@@ -130,27 +142,33 @@ impl Operands<'_, '_> {
                 let [clamped, unclamped] = image.query_lod(sampler, lookup.coord, self.gradients());
                 scalar = Scalar::F32;
                 let lods = [clamped, unclamped, Approx::default(), Approx::default()];
-                (lods.map(|lod| lod.value.to_bits().into()), lods.map(|lod| lod.error))
+                (
+                    lods.map(|lod| lod.value.to_bits().into()),
+                    lods.map(|lod| lod.error + self.on_device(DEVICE_LOD_ERROR)),
+                )
             }
             op => {
                 let sampled = if op == Op::ImageGather {
                     image.gather(sampler, &lookup, self.optional_int(Operand::CHANNEL, 0) as usize)
                 } else {
-                    let lod = self.optional_float(Operand::LOD).map(Lod::Level).unwrap_or_else(|| Lod::Gradients {
-                        gradients: self.gradients(),
-                        bias: self.optional_float(Operand::BIAS).unwrap_or_default(),
+                    let lod = self.optional_float(Operand::LOD).map(Lod::Level).unwrap_or_else(|| {
+                        let (gradients, bias) =
+                            (self.gradients(), self.optional_float(Operand::BIAS).unwrap_or_default());
+                        Lod::Gradients {
+                            gradients,
+                            bias: Approx { error: bias.error + self.on_device(DEVICE_LOD_ERROR), ..bias },
+                        }
                     });
                     image.sample(sampler, &lookup, lod, self.optional_float(Operand::MIN_LOD))
                 };
                 (sampled.texel, sampled.error)
             }
         };
-        let on_device =
-            self.machine.program.model.latitude.contains(Latitude::DEVICE) && self.step.op != Op::ImageGather;
+        let is_filtered = scalar == Scalar::F32 && self.step.op != Op::ImageGather;
         let cell = |channel: usize| {
             let value = if scalar == Scalar::F32 { f32::from_bits(bits[channel] as u32).abs() } else { 0.0 };
-            let error = errors[channel]
-                + if on_device && scalar == Scalar::F32 { FILTER_TOLERANCE * value.max(1.0) } else { 0.0 };
+            let error =
+                errors[channel] + if is_filtered { self.on_device(FILTER_TOLERANCE * value.max(1.0)) } else { 0.0 };
             let tags = match error {
                 0.0 => self.tags.when(self.tags.is_tainted()),
                 _ => self.tags | Tags::APPROXIMATE | if error.is_finite() { Tags::SINGLE } else { Tags::UNDECIDED },
