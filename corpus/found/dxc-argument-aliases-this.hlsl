@@ -5,7 +5,7 @@
 // EXPECT: differs
 // KIND: value
 // PASS: front-end-or-lowering
-// CAUSE: dxc front-end-or-lowering value uses=method
+// CAUSE: dxc front-end-or-lowering value uses=method,self-argument
 struct Counter {
   uint count;
   uint replace(Counter old, uint next) {

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 
 /// Each feature and the text that shows it. Intrinsics and methods go by their own names.
 const FEATURES: [(&str, &str); 33] = [
@@ -44,8 +44,9 @@ const FEATURES: [(&str, &str); 33] = [
     ("shift", r"<<|>>"),
     ("attribute", r"\[(unroll|loop|flatten|branch)"),
 ];
-/// A variable that is assigned to itself, which takes more than a pattern.
-const SELF_ASSIGNMENT: &str = "self-assignment";
+/// Features that need the same name twice: what the first group matches must be a whole name in the second.
+const REPEATS: [(&str, &str); 2] =
+    [("self-assignment", r"([\w.]+) = ([\w.]+);"), ("self-argument", r"(\w+)\.\w+\(([^;]*)")];
 /// No feature of the text: the finding is that a precise value has other bits. So much uses `precise` that a known bug
 /// of that sort would otherwise hide most wrong values.
 pub(super) const PRECISE_BITS: &str = "precise-bits";
@@ -60,7 +61,7 @@ struct Patterns {
     /// A name before a bracket, with any word that stands before it.
     call: Regex,
     common: Regex,
-    assignment: Regex,
+    repeats: [(&'static str, Regex); 2],
 }
 
 static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
@@ -70,12 +71,12 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
         comment: regex(r"//.*|(?s:/\*.*?\*/)"),
         call: regex(r"(?:\b(\w+>?)\s+)?(?:\w+::)?\b([A-Za-z_]\w*)(?:<\w+>)?\("),
         common: regex(COMMON),
-        assignment: regex(r"([\w.]+) = ([\w.]+);"),
+        repeats: REPEATS.map(|(name, pattern)| (name, regex(pattern))),
     }
 });
 
 pub(crate) fn of(source: &str) -> BTreeSet<String> {
-    let Patterns { features, comment, call, common, assignment } = &*PATTERNS;
+    let Patterns { features, comment, call, common, repeats } = &*PATTERNS;
     let code = comment.replace_all(source, "");
     let (mut called, mut declared) = (BTreeSet::new(), BTreeSet::new());
     for found in call.captures_iter(&code) {
@@ -84,12 +85,13 @@ pub(crate) fn of(source: &str) -> BTreeSet<String> {
     }
     let intrinsics = called.difference(&declared).filter(|name| !common.is_match(name)).cloned();
     let named = features.iter().filter(|(_, pattern)| pattern.is_match(&code)).map(|row| row.0);
-    let copies = assignment.captures_iter(&code).any(|found| found[1] == found[2]).then_some(SELF_ASSIGNMENT);
-    intrinsics.chain(named.chain(copies).map(Into::into)).collect()
+    let is_repeat = |found: Captures| found[2].split(['(', ')', ',', ' ']).any(|name| *name == found[1]);
+    let repeated = repeats.iter().filter(|(_, pattern)| pattern.captures_iter(&code).any(is_repeat));
+    intrinsics.chain(named.chain(repeated.map(|row| row.0)).map(Into::into)).collect()
 }
 
 pub(super) fn is_intrinsic(name: &str) -> bool {
-    ![SELF_ASSIGNMENT, PRECISE_BITS].contains(&name) && FEATURES.iter().all(|row| row.0 != name)
+    name != PRECISE_BITS && FEATURES.iter().chain(&REPEATS).all(|row| row.0 != name)
 }
 
 /// Whether two reduced shaders use the same, but for some features that came along with the same intrinsics.

@@ -103,6 +103,15 @@ impl Image<'_> {
         }
     }
 
+    /// Whether a lookup may read past the corner of a cube's face, where there is no one texel.
+    pub fn may_round_a_corner(&self, sampler: &SamplerDesc, lookup: &Lookup, lod: Lod, least: Option<Approx>) -> bool {
+        let lods =
+            clamp_lod(sampler, self.biased_lod(sampler, lookup.coord, lod, Approx::bounds), least.map(Approx::bounds));
+        let half_texel = 0.5 / f64::from(self.desc.mip_size(lods.high.ceil().clamp(0.0, self.last_mip()) as u32)[0]);
+        let is_at_edge = |at: &Interval| at.low < half_texel || at.high > 1.0 - half_texel;
+        self.desc.shape == Shape::Cube && self.place(lookup, Approx::bounds).0.coord[..2].iter().all(is_at_edge)
+    }
+
     /// The first texel that `filter` reads, and whether the operands' errors leave it the same.
     fn footprint<'a>(
         &'a self,

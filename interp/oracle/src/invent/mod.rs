@@ -65,9 +65,12 @@ enum Holds<'n> {
 }
 
 impl Inventor {
-    /// A device also specialises what the model has fixed at its default, such as the length of an array.
-    pub(crate) fn leave_spec_constants(&mut self) {
+    /// Keeps to inputs on which a device has little choice.
+    pub(crate) fn suit_a_device(&mut self) {
+        // It also specialises what the model has fixed at its default, such as the length of an array.
         self.needs.spec_constants.clear();
+        // It may take the level of detail of a gradient a whole mip off.
+        self.needs.resources.iter_mut().for_each(|need| need.has_one_mip = self.needs.uses_gradients);
     }
 
     /// Only the first module limits the inputs, and it decides the type of bytes on which the modules disagree.

@@ -71,6 +71,7 @@ pub(super) struct ResourceNeed {
     pub place: Place,
     pub shape: Shape,
     pub writable: bool,
+    pub has_one_mip: bool,
     pub descriptors: u32,
     /// The bytes after which `slots` repeat.
     pub stride: u32,
@@ -114,6 +115,7 @@ pub(super) struct Needs {
     pub spec_constants: Vec<u32>,
     pub uses_waves: bool,
     pub uses_comparison: bool,
+    pub uses_gradients: bool,
     pub writes_memory: bool,
 }
 
@@ -151,6 +153,7 @@ impl Needs {
             *wanted |= demands().any(|demand| demand.uses.contains(Uses::PLACES_WRITE)) && demands().all(fits);
         }
         self.uses_waves |= reader.trace.uses_waves;
+        self.uses_gradients |= reader.trace.uses_gradients;
         // SPIR-V does not say which samplers compare.
         self.uses_comparison |= reader.trace.uses_comparison && module.target.language == Language::Spirv;
     }
@@ -213,6 +216,7 @@ impl ResourceNeed {
         };
         let (name, shape, writable) = (name.to_owned(), ty.shape, ty.is_writable());
         Self {
+            has_one_mip: false,
             name,
             place,
             shape,

@@ -174,6 +174,7 @@ impl Tracer<'_> {
         }
         if let Imm::Image(operands) = data.imm {
             self.trace.uses_comparison |= operands.contains(ImageOperands::COMPARE);
+            self.trace.uses_gradients |= data.op == Op::ImageSample || operands.contains(ImageOperands::GRAD);
             for (operand, range) in [
                 (ImageOperands::LOD, Range::new(0.0, if by_texel { 1.0 } else { 3.0 })),
                 (ImageOperands::SAMPLE, Range::below(4)),

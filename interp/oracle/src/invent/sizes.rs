@@ -96,5 +96,8 @@ impl Sizes {
 /// The same extent with all the mips that the resource can have.
 pub(super) fn with_mips(need: &ResourceNeed, extent: Extent) -> Extent {
     let longest = extent.size.into_iter().max().unwrap_or(1);
-    Extent { mips: if need.writable || need.shape.is_multisampled() { 1 } else { longest.ilog2() + 1 }, ..extent }
+    Extent {
+        mips: if need.writable || need.has_one_mip || need.shape.is_multisampled() { 1 } else { longest.ilog2() + 1 },
+        ..extent
+    }
 }

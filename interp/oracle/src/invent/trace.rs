@@ -63,6 +63,7 @@ pub(super) struct Trace {
     pub comparisons: Vec<(Cell, Cell, Op)>,
     pub uses_waves: bool,
     pub uses_comparison: bool,
+    pub uses_gradients: bool,
 }
 
 pub(super) struct Tracer<'m> {

@@ -121,7 +121,7 @@ pub(crate) fn choose(task: Task) -> Result<Choice, PipelineError> {
     let is_own_campaign = task.plan.is_brief() && task.plan.latitude.is_empty() && !task.plan.is_one_step;
     let mut inventor = Inventor::new(if is_own_campaign { &task.modules[..1] } else { task.modules });
     if task.plan.latitude.contains(Latitude::DEVICE) {
-        inventor.leave_spec_constants();
+        inventor.suit_a_device();
     }
     inventor.set_pins(&task.plan.pins);
     let last = task.modules[1..].last().filter(|&last| contracts::entry_change(before, last).is_none());

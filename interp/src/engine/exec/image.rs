@@ -15,6 +15,8 @@ use crate::inputs::Descriptor;
 const FILTER_TOLERANCE: f32 = 1.0 / 64.0;
 /// Vulkan lets a device take a gradient's length as anything from its greatest component to √2 times their sum.
 const DEVICE_LOD_ERROR: f32 = 1.0;
+/// A device takes coordinates and layers in fixed point, which may overflow past this.
+const FIXED_POINT_RANGE: f32 = 32768.0;
 
 /// The [`crate::engine::Run::effort`] of one lane's access.
 const TEXEL_EFFORT: u64 = 10;
@@ -46,12 +48,18 @@ impl Operands<'_, '_> {
         let value = f32::from_bits(cell.bits as u32);
         self.tags |=
             cell.shadow.tags & Tags::INHERITED | (Tags::NOT_FINITE | Tags::APPROXIMATE).when(!value.is_finite());
-        Approx { value, error: cell.shadow.error + self.on_device(value.abs().max(1.0) / 4096.0) }
+        let in_fixed_point =
+            if value.abs() < FIXED_POINT_RANGE { value.abs().max(1.0) / 4096.0 } else { f32::INFINITY };
+        Approx { value, error: cell.shadow.error + self.on_device(in_fixed_point) }
+    }
+
+    fn is_on_device(&self) -> bool {
+        self.machine.program.model.latitude.contains(Latitude::DEVICE)
     }
 
     /// An error that only a device may have.
     fn on_device(&self, error: f32) -> f32 {
-        if self.machine.program.model.latitude.contains(Latitude::DEVICE) { error } else { 0.0 }
+        if self.is_on_device() { error } else { 0.0 }
     }
 
     fn optional_float(&mut self, operand: Operand) -> Option<Approx> {
@@ -120,7 +128,7 @@ impl Operands<'_, '_> {
         }
         let [origin, right, below] = [0, 1, 2].map(|offset| self.position_in(first + offset));
         // A device may take either row or column of the quad.
-        let across = if self.on_device(1.0) > 0.0 { self.position_in(first + 3) } else { origin };
+        let across = if self.is_on_device() { self.position_in(first + 3) } else { origin };
         let skew =
             |i: usize| self.on_device((across[i].value - below[i].value - right[i].value + origin[i].value).abs());
         let towards = |other: [Approx; 3]| {
@@ -130,6 +138,20 @@ impl Operands<'_, '_> {
             })
         };
         Gradients { ddx: towards(right), ddy: towards(below) }
+    }
+
+    fn lod(&mut self) -> Lod {
+        match self.optional_float(Operand::LOD) {
+            Some(level) => Lod::Level(level),
+            None if self.step.op == Op::ImageGather => Lod::Level(Approx::default()),
+            None => {
+                let (gradients, bias) = (self.gradients(), self.optional_float(Operand::BIAS).unwrap_or_default());
+                Lod::Gradients {
+                    gradients,
+                    bias: Approx { error: bias.error + self.on_device(DEVICE_LOD_ERROR), ..bias },
+                }
+            }
+        }
     }
 
     /// The channels of a sample, gather or level-of-detail query, with their type.
@@ -148,20 +170,13 @@ impl Operands<'_, '_> {
                 )
             }
             op => {
-                let sampled = if op == Op::ImageGather {
-                    image.gather(sampler, &lookup, self.optional_int(Operand::CHANNEL, 0) as usize)
-                } else {
-                    let lod = self.optional_float(Operand::LOD).map(Lod::Level).unwrap_or_else(|| {
-                        let (gradients, bias) =
-                            (self.gradients(), self.optional_float(Operand::BIAS).unwrap_or_default());
-                        Lod::Gradients {
-                            gradients,
-                            bias: Approx { error: bias.error + self.on_device(DEVICE_LOD_ERROR), ..bias },
-                        }
-                    });
-                    image.sample(sampler, &lookup, lod, self.optional_float(Operand::MIN_LOD))
+                let (lod, least) = (self.lod(), self.optional_float(Operand::MIN_LOD));
+                let sampled = match op {
+                    Op::ImageGather => image.gather(sampler, &lookup, self.optional_int(Operand::CHANNEL, 0) as usize),
+                    _ => image.sample(sampler, &lookup, lod, least),
                 };
-                (sampled.texel, sampled.error)
+                let is_open = self.is_on_device() && image.may_round_a_corner(sampler, &lookup, lod, least);
+                (sampled.texel, if is_open { [f32::INFINITY; 4] } else { sampled.error })
             }
         };
         let is_filtered = scalar == Scalar::F32 && self.step.op != Op::ImageGather;
