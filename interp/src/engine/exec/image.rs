@@ -126,6 +126,10 @@ impl Operands<'_, '_> {
         if !computed {
             return Gradients::default();
         }
+        // Unless a device has `quadDivergentImplicitLod`, the whole quad must use one image and one sampler.
+        let varies = |slot| batch.registers.lanes_where(slot, |word| word != batch.registers.word(slot, self.lane));
+        let is_divergent = || (varies(self.step.image) | varies(self.step.sampler)) & batch.active & 15 << first != 0;
+        self.tags |= Tags::LANES.when(self.is_on_device() && is_divergent());
         let [origin, right, below] = [0, 1, 2].map(|offset| self.position_in(first + offset));
         // A device may take either row or column of the quad.
         let across = if self.is_on_device() { self.position_in(first + 3) } else { origin };
