@@ -39,6 +39,8 @@ bitflags::bitflags! {
         const DIRECTION = 1 << 17;
         /// Atomics add to it, to hand out places.
         const COUNTS = 1 << 18;
+        /// Some of its bits are picked out, so that the others may hold something else.
+        const FIELDS = 1 << 19;
     }
 }
 
@@ -48,7 +50,7 @@ impl Uses {
     pub const RECIPROCAL: [Self; 2] = [Self::PER_WIDTH, Self::PER_HEIGHT];
     pub const TEXEL: [Self; 2] = [Self::TEXEL_X, Self::TEXEL_Y];
     /// What says how some bytes are read, and rules out none of their values.
-    pub const TYPES: Self = Self::REINTERPRETED.union(Self::READ).union(Self::DECIDES);
+    pub const TYPES: Self = Self::REINTERPRETED.union(Self::READ).union(Self::DECIDES).union(Self::FIELDS);
     const SIZES: Self = Self::WIDTH.union(Self::HEIGHT).union(Self::PER_WIDTH).union(Self::PER_HEIGHT);
     const REINTERPRETED: Self = Self::AS_FLOAT.union(Self::AS_HALVES).union(Self::AS_DOUBLE_HIGH);
     /// What depends only on which inputs reach a value, not on how.
@@ -182,13 +184,19 @@ impl Demand {
             (ISub | FSub, Some(c)) => undo(numeric - Uses::DIVIDES, &|x| c - x),
             (IMul | FMul, Some(c)) if c != 0.0 => undo(numeric - Uses::BYTE_OFFSET, &|x| x / c),
             (Shl, Some(c)) if position == 0 => undo(numeric - Uses::BYTE_OFFSET, &|x| x / c.exp2()),
+            (LShr | AShr, Some(c)) if position == 0 && self.range.low < 0.0 && c >= 16.0 => {
+                Self { range: Range::ALL, ..undo(self.uses | Uses::FIELDS, &|x| x * c.exp2()) }
+            }
             (LShr | AShr, Some(c)) if position == 0 => undo(self.uses, &|x| x * c.exp2()),
             (SDiv | UDiv | FDiv, Some(c)) if position == 0 && c != 0.0 => undo(numeric, &|x| x * c),
             // A mask, a remainder or a limit keeps the result in range whatever comes in.
             (And | URem | UMin, Some(c)) if c >= 0.0 => {
                 let uses = (dependence.uses - Uses::BOUNDS_LOOP) | (self.uses & (Uses::AS_HALVES | Uses::DIVIDES));
-                let range =
-                    if self.range.contains(0.0) && self.range.contains(c - 1.0) { Range::ALL } else { self.range };
+                let uses = if op == And { uses | Uses::FIELDS } else { uses };
+                // A range on both sides of zero only keeps numbers modest, which is not worth the other fields.
+                let is_kept =
+                    self.range.contains(0.0) && self.range.contains(c - 1.0) || op == And && self.range.low < 0.0;
+                let range = if is_kept { Range::ALL } else { self.range };
                 let notable = self.notable.iter().copied().chain([c]);
                 Self { uses, range, ..Self::notable(notable) }
             }

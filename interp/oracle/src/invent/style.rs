@@ -238,10 +238,11 @@ impl Series<'_> {
         if let Some(value) = own_index.or_else(|| self.notable(rng)) {
             return value as i64 / step.min(4) * step.min(4);
         }
-        let scalar = self.slot.scalar;
+        let (scalar, has_fields) = (self.slot.scalar, self.slot.demand.uses.contains(Uses::FIELDS));
         let power = 1i64 << rng.u32(..scalar.bits());
         let least = i64::MIN >> (64 - scalar.bits());
         let value = match self.style.numbers {
+            Numbers::Fractions | Numbers::Scaled if has_fields && self.range() == Range::ALL => rng.i64(..),
             Numbers::Tame | Numbers::Fractions | Numbers::Scaled => rng.i64(1..=9),
             Numbers::Flags => rng.i64(0..=1),
             Numbers::Signed => rng.i64(-6..=9),
@@ -258,7 +259,10 @@ impl Series<'_> {
         let Range { low, high } = self.nearby(16.0 * step as f64);
         let (low, high) = ((low / step as f64).ceil() as i64, (high / step as f64).floor() as i64);
         let value = rng.i64(low..=high.max(low)).saturating_mul(step);
-        if value == 0 && !self.allows(0.0) { step } else { value }
+        let value = if value == 0 && !self.allows(0.0) { step } else { value };
+        // The range is most often that of the lowest field alone.
+        let is_filled = has_fields && self.style.numbers == Numbers::Wide && self.seed.is_multiple_of(2);
+        if is_filled { value | rng.i64(..) << (scalar.bits() / 4 * rng.u32(2..4)) } else { value }
     }
 
     fn float(&self, scalar: Scalar, rng: &mut Rng, own_index: Option<f64>) -> f64 {

@@ -128,6 +128,18 @@ fn integer_classes(op: Op, t: Tests, operation: &Operation, add: &mut impl FnMut
     // The operand that is not a constant, and the one that is.
     let masked =
         [(A, 1), (B, 0)].into_iter().find_map(|(term, other)| Some((term, operation.operands[other].constant()?)));
+    // A quotient that is rounded up the wrong way shows only where it steps.
+    let below_a_step = match (op, operation.operands[1].constant()) {
+        (Op::UDiv | Op::SDiv, Some(divisor)) if divisor.is_power_of_two() => divisor - 1,
+        (Op::LShr | Op::AShr, Some(count @ 1..=12)) => (1 << count) - 1,
+        _ => 0,
+    };
+    if below_a_step != 0 {
+        add(
+            Tie,
+            &[t.lacks_bits(A, below_a_step), t.equal(Term { mask: below_a_step, ..A }, Term::constant(below_a_step))],
+        );
+    }
     match (op, masked) {
         (Op::IEq | Op::INe, _) => add(Choice, &[t.equal(A, B), t.test(Op::INe, A, B)]),
         (Op::SLt | Op::SLe | Op::ULt | Op::ULe, _) => {
@@ -149,6 +161,7 @@ fn integer_classes(op: Op, t: Tests, operation: &Operation, add: &mut impl FnMut
         (Op::UDiv | Op::SDiv | Op::URem | Op::SRem, _) => {
             add(Choice, &ordered(Op::ULt));
             add(Edge, &[t.is(B, 0.0), t.below(A, 0.0)]);
+            add(Tie, &[next_to(A, B)]);
             add(Special, &[t.equal(A, B), t.below(B, 0.0), t.is(B, 1.0), t.is(B, -1.0), t.least(B)]);
             add(Special, &t.ends(A));
         }

@@ -3,9 +3,11 @@
 //! Running the code in which two forms differ shows nothing while its result is multiplied by zero, clamped away or
 //! not selected. So the result is disturbed on the tape, and the inputs are moved wherever the disturbance dies out.
 
+use fastrand::Rng;
 use wavecheck_interp::engine::{Cell, Formula, NodeId, StepIndex, Tape, Term, Test, Visit};
 use wavecheck_ir::{Op, Scalar};
 
+use super::invert::is_comparison;
 use super::solver::{Want, is_sure};
 use super::steer::Steering;
 
@@ -15,6 +17,8 @@ const STOPS_IN_A_ROUND: usize = 6;
 const MOST_FACTORS: u32 = 5;
 /// A disturbance that shrinks to less than this share of what it was has died out.
 const FADED: f64 = 1.0 / 32.0;
+/// A float is near a threshold when it is off by between these shares of it.
+const NEAR: [f64; 2] = [0.01, 0.05];
 
 /// How far a disturbance has moved a value, as a share of it.
 fn moved(scalar: Scalar, [old, new]: [Cell; 2]) -> f64 {
@@ -60,6 +64,24 @@ fn passage(tape: &Tape, visit: &Visit, is_first: bool) -> Option<Want> {
     Some(Want::Passes(visit.operands, Test { op, scalar, terms }))
 }
 
+/// What would bring one side of a comparison so near the other that a small change tips it.
+fn brink(tape: &Tape, visit: &Visit, is_first: bool, rng: &mut Rng) -> Option<Want> {
+    let Formula::Apply(arith, _) = tape.nodes[visit.result as usize].formula else { return None };
+    let (scalar, own) = (arith.from, if is_first { Term::FIRST } else { Term::SECOND });
+    let test = if scalar.is_float() {
+        let threshold = scalar.float_value(tape.value(visit.operands[usize::from(is_first)]).bits);
+        let side = if rng.bool() { 1.0 } else { -1.0 } * if threshold == 0.0 { 0.25 } else { threshold };
+        let ends = NEAR.map(|share| scalar.float_bits(threshold + share * side));
+        // Read as integers, the floats of one sign are in order.
+        let (least, span) = (ends[0].min(ends[1]), ends[0].abs_diff(ends[1]));
+        let terms = [Term { add: least.wrapping_neg(), ..own }, Term::constant(span)];
+        Test { op: Op::ULt, scalar: Scalar::int(scalar.bits())?, terms }
+    } else {
+        Test { op: Op::IEq, scalar, terms: [Term::FIRST, Term::SECOND] }
+    };
+    (is_comparison(arith.op) && scalar != Scalar::Bool).then_some(Want::Passes(visit.operands, test))
+}
+
 /// What would make a product that is zero something else: one want for each factor that is zero.
 fn factors(tape: &Tape, node: NodeId, depth: u32) -> Vec<(NodeId, Want)> {
     let (scalar, value) = (tape.nodes[node as usize].scalar, tape.value(node).bits);
@@ -99,7 +121,8 @@ impl Steering<'_> {
     /// The nodes at which a disturbance of the changed code dies out, each with what would let it through.
     fn stops(&mut self, changed: &[StepIndex]) -> Vec<(NodeId, Want, Visit)> {
         let (tape, mut stops) = (&self.solver.tape, Vec::new());
-        let mut other = tape.clone();
+        // Comparisons are so many that they would crowd out the other stops.
+        let (mut other, tips) = (tape.clone(), self.rng.u32(..3) == 0);
         // Whether each node follows from changed code, however faintly.
         let mut is_downstream = vec![false; tape.nodes.len()];
         let mut visits = tape.visits.iter().filter(|visit| visit.result != Tape::ZERO).peekable();
@@ -136,7 +159,10 @@ impl Steering<'_> {
                 shift(id) < FADED * first.max(second) || is_tiny && first.min(second) == 0.0 && shift(id) > 0.0;
             let known = stops.len();
             stops.extend(zeros(visit).filter(|stop| has_faded && !is_downstream[stop.0 as usize]));
-            let want = (has_faded && stops.len() == known).then(|| passage(tape, visit, first > second)).flatten();
+            let mut tipped = || tips.then(|| brink(tape, visit, first > second, &mut self.rng)).flatten();
+            let want =
+                (has_faded && stops.len() == known).then(|| passage(tape, visit, first > second).or_else(&mut tipped));
+            let want = want.flatten();
             stops.extend(want.filter(|&want| !self.solver.holds(want)).map(|want| (id, want, *visit)));
         }
         self.solver.effort += 2 * tape.nodes.len() as u64;

@@ -92,6 +92,10 @@ impl Goals {
         Self { all, changed, changed_segments }
     }
 
+    pub fn retry_changed(&mut self) {
+        self.all.iter_mut().filter(|goal| goal.is_changed).for_each(|goal| goal.tries = goal.tries.min(1));
+    }
+
     /// The goals that a run should look out for, and their probes.
     pub fn watched(&self) -> (Vec<usize>, Vec<Probe>) {
         let is_watched =

@@ -87,6 +87,8 @@ struct Input {
     visitors: Vec<Vec<Threads>>,
     /// The threads on whose outputs a wrong value could pass unnoticed.
     blurred: FxHashSet<u32>,
+    /// A race may have spoiled what any thread wrote.
+    is_racy: bool,
     features: Vec<Feature>,
     judgement: Judgement,
     is_start: bool,
@@ -140,6 +142,8 @@ pub(crate) fn choose(task: Task) -> Result<Choice, PipelineError> {
     if search.is_suspicious() {
         let most = MOST_SUSPICIOUS_BUDGET.saturating_mul(task.plan.inputs as u64);
         search.budget = search.budget.saturating_mul(SUSPICIOUS_BUDGET).min(most);
+        // There are more inputs to start from by now.
+        search.forms.iter_mut().for_each(|form| form.goals.retry_changed());
         search.explore(SUSPICIOUS_PATIENCE * PATIENCE);
     }
     search.conclude()

@@ -70,8 +70,10 @@ impl Search<'_> {
                 .filter(|thread| !self.inputs[at].blurred.contains(thread))
                 .collect::<Vec<_>>()
         };
-        let input =
-            inputs.into_iter().rev().min_by_key(|&at| (sharp(at).is_empty(), self.inputs[at].effort.max(1).ilog2()))?;
+        let input = inputs
+            .into_iter()
+            .rev()
+            .min_by_key(|&at| (sharp(at).is_empty(), self.inputs[at].is_racy, self.inputs[at].effort.max(1).ilog2()))?;
         let mut threads = Some(sharp(input))
             .filter(|sharp| !sharp.is_empty())
             .unwrap_or_else(|| threads(&self.inputs[input]).iter().collect());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use wavecheck_interp::engine::{Run, Sightings, Watch};
+use wavecheck_interp::engine::{EventKind, Run, Sightings, Watch};
 use wavecheck_interp::inputs::Inputs;
 use wavecheck_pipeline::PipelineError;
 
@@ -128,8 +128,11 @@ impl Search<'_> {
         let (judgement, blurred, after) = self.compare(&case, &before);
         let index = self.inputs.len();
         let (mut visitors, mut advanced) = (Vec::new(), 0);
+        let is_racy = before.run.events.iter().any(|event| event.kind == EventKind::Race);
+        let could_be_sharper = is_racy && self.inputs.iter().any(|input| !input.is_racy);
+        let is_sharp = |thread| !could_be_sharper && !blurred.contains(&thread);
         for (form, (goals, seen)) in self.forms.iter_mut().zip([(before.goals, before.seen)].into_iter().chain(after)) {
-            advanced += form.goals.advance(&goals, &seen.probes, index, |thread| !blurred.contains(&thread));
+            advanced += form.goals.advance(&goals, &seen.probes, index, is_sharp);
             form.reached.iter_mut().zip(&seen.segments).for_each(|(reached, threads)| *reached |= !threads.is_empty());
             visitors.push(seen.segments);
         }
@@ -145,7 +148,18 @@ impl Search<'_> {
         let (effort, is_start) = (before.run.effort, care <= Care::Patient);
         let trial =
             (index < REMEMBERED).then(|| Trial { inputs: Arc::new(before.inputs), run: Ok(Arc::new(before.run)) });
-        self.inputs.push(Input { case, style, trial, effort, visitors, blurred, features, judgement, is_start });
+        self.inputs.push(Input {
+            case,
+            style,
+            trial,
+            effort,
+            visitors,
+            blurred,
+            is_racy,
+            features,
+            judgement,
+            is_start,
+        });
         Some(index)
     }
 

@@ -60,6 +60,9 @@ const EDITS: &[[&str; 4]] = &[
     // Inputs that would collapse, and results that are masked.
     ["Real[i] = sqrt(v.x) + @ * sqrt(0.01 - -v.x * -v.x + v.x);", "2", "3", "(1 + 1)"],
     ["Real[i] = v.z + saturate(v.x - 30) * saturate(-50 - v.y) * saturate(Gain - 9) * @;", "v.z", "v.y", "(v.z * 1)"],
+    // Fields of one word, and the steps of a quotient where other launches race.
+    ["Out[i] = 0; Real[i] = min16float(u & 255) / 255 + min16float(@ & 255) / 255;", "u >> 16", "u >> 17", "u / 65536"],
+    ["if (t > 0 || id.x == 16) { if (t == 0) Out[0] = 1; return; } Out[0] = (min(Count, 99) + @) / 32;", "31", "33", "32 - 1"],
     // The ends of a type.
     ["Out[i] = @;", "int(u) / 2", "u == 0x80000000 ? 0 : int(u) / 2", "(int(u) + int(u >> 31)) >> 1"],
     ["Out[i] = @;", "u / 3", "(u + 1) / 3 - ((u + 1) % 3 == 0)", "uint(uint64_t(u) * 0xaaaaaaab >> 33)"],
