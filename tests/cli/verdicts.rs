@@ -1,6 +1,6 @@
 //! What "equivalent" needs, and what an inconclusive verdict says.
 
-use crate::{Sandbox, assert_has};
+use crate::{Sandbox, assert_has, own};
 
 /// No square is 2 in 32 bits, so the store behind that test is never compared.
 const HIDDEN: &str = "StructuredBuffer<uint> In; RWStructuredBuffer<uint> Out, Rare;
@@ -45,4 +45,17 @@ fn a_check_that_runs_out_of_time_says_how_far_it_got() {
     let said = sandbox.run(3, "diff a.hlsl a.hlsl --pipeline p.yaml --timeout 100ms").out;
     assert_has(&said, &["ran out of time at a.hlsl", "try: --timeout"]);
     assert_has(&sandbox.run(3, "diff a.hlsl a.hlsl --timeout 1ns").out, &["after the search had tried 1 input"]);
+}
+
+#[test]
+fn the_first_command_of_the_readme_prints_what_it_shows() {
+    let readme = std::fs::read_to_string(own("README.md")).unwrap();
+    let (_, example) = readme.split_once("cargo run --no-default-features -- ").unwrap();
+    let mut paragraphs = example.split("\n\n");
+    let (command, shown) = (paragraphs.next().unwrap(), paragraphs.next().unwrap());
+    let sandbox = Sandbox::new(&[]);
+    for file in ["examples/fmod.hlsl", "examples/fmod.spvasm"] {
+        sandbox.write(file, std::fs::read(own(file)).unwrap());
+    }
+    assert_has(&sandbox.run(1, command).out, &shown.lines().map(str::trim).collect::<Vec<_>>());
 }
