@@ -5,6 +5,7 @@ use wavecheck_ir::Op;
 
 /// Enough for the cases of a large `switch`, while a value that meets every constant stays cheap.
 const MAX_NOTABLE: usize = 24;
+const SHORT_LOOP: f64 = 16.0;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,6 +42,8 @@ bitflags::bitflags! {
         const COUNTS = 1 << 18;
         /// Some of its bits are picked out, so that the others may hold something else.
         const FIELDS = 1 << 19;
+        /// One of those fields decides how long a loop runs.
+        const FIELD_BOUNDS_LOOP = 1 << 20;
     }
 }
 
@@ -57,6 +60,7 @@ impl Uses {
     const DEPENDENCE: Self = Self::READ
         .union(Self::DECIDES)
         .union(Self::BOUNDS_LOOP)
+        .union(Self::FIELD_BOUNDS_LOOP)
         .union(Self::UNIFORM)
         .union(Self::QUAD_UNIFORM)
         .union(Self::PLACES_WRITE);
@@ -192,7 +196,11 @@ impl Demand {
             // A mask, a remainder or a limit keeps the result in range whatever comes in.
             (And | URem | UMin, Some(c)) if c >= 0.0 => {
                 let uses = (dependence.uses - Uses::BOUNDS_LOOP) | (self.uses & (Uses::AS_HALVES | Uses::DIVIDES));
-                let uses = if op == And { uses | Uses::FIELDS } else { uses };
+                let uses = match op {
+                    And if self.uses.contains(Uses::BOUNDS_LOOP) && c > SHORT_LOOP => uses | Uses::FIELD_BOUNDS_LOOP,
+                    And => uses | Uses::FIELDS,
+                    _ => uses,
+                };
                 // A range on both sides of zero only keeps numbers modest, which is not worth the other fields.
                 let is_kept =
                     self.range.contains(0.0) && self.range.contains(c - 1.0) || op == And && self.range.low < 0.0;

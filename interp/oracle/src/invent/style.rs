@@ -238,7 +238,8 @@ impl Series<'_> {
         if let Some(value) = own_index.or_else(|| self.notable(rng)) {
             return value as i64 / step.min(4) * step.min(4);
         }
-        let (scalar, has_fields) = (self.slot.scalar, self.slot.demand.uses.contains(Uses::FIELDS));
+        let (scalar, uses) = (self.slot.scalar, self.slot.demand.uses);
+        let has_fields = uses.contains(Uses::FIELDS) && !uses.contains(Uses::FIELD_BOUNDS_LOOP);
         let power = 1i64 << rng.u32(..scalar.bits());
         let least = i64::MIN >> (64 - scalar.bits());
         let value = match self.style.numbers {
