@@ -6,6 +6,7 @@
 // KIND: precision
 // PASS: front-end-or-lowering
 // CAUSE: dxc * precision uses=out,precise-parameter
+// CAUSE: dxc * value uses=out,precise-bits,precise-parameter
 void scale(float x, precise out float y) { y = x * 7.9 + x; }
 float main(float x : X) : RESULT {
   float y;

@@ -116,7 +116,7 @@ Out main(float4 place : SV_Position, float2 uv : TEXCOORD, nointerpolation uint 
 ";
 
 const VERTEX: &str = "cbuffer Camera : register(b0) { float4x4 View; };
-RWStructuredBuffer<uint> Count : register(u0);
+RWStructuredBuffer<uint> Count : register(u1);
 float4 main(float3 place : POSITION, uint id : SV_VertexID, out uint tag : TAG) : SV_Position {
     InterlockedAdd(Count[0], 1);
     tag = 3 * id + 1;
