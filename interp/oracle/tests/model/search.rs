@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use wavecheck_ir::Module;
-use wavecheck_oracle::{Baseline, Extent, Plan, Reason};
+use wavecheck_oracle::{Baseline, Doubt, Extent, Plan, Reason};
 
 use crate::compiled;
 use crate::oracle::{judge_modules, verdict};
@@ -60,9 +60,8 @@ const EDITS: &[[&str; 4]] = &[
     // Inputs that would collapse, and results that are masked.
     ["Real[i] = sqrt(v.x) + @ * sqrt(0.01 - -v.x * -v.x + v.x);", "2", "3", "(1 + 1)"],
     ["Real[i] = v.z + saturate(v.x - 30) * saturate(-50 - v.y) * saturate(Gain - 9) * @;", "v.z", "v.y", "(v.z * 1)"],
-    // Fields of one word, and the steps of a quotient where other launches race.
+    // Fields of one word.
     ["Out[i] = 0; Real[i] = min16float(u & 255) / 255 + min16float(@ & 255) / 255;", "u >> 16", "u >> 17", "u / 65536"],
-    ["if (t > 0 || id.x == 16) { if (t == 0) Out[0] = 1; return; } Out[0] = (min(Count, 99) + @) / 32;", "31", "33", "32 - 1"],
     // The ends of a type.
     ["Out[i] = @;", "int(u) / 2", "u == 0x80000000 ? 0 : int(u) / 2", "(int(u) + int(u >> 31)) >> 1"],
     ["Out[i] = @;", "u / 3", "(u + 1) / 3 - ((u + 1) % 3 == 0)", "uint(uint64_t(u) * 0xaaaaaaab >> 33)"],
@@ -85,6 +84,22 @@ fn every_seed_finds_each_wrong_edit_and_passes_its_twin() {
         }
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn the_steps_of_a_quotient_are_sought_on_the_launches_that_do_not_race() {
+    let judge = |after: &str, seed| {
+        let racing = "if (t > 0 || id.x == 16) { if (t == 0) Out[0] = 1; return; }";
+        let [before, after] = ["31", after].map(|n| kernel(&format!("{racing} Out[0] = (min(Count, 99) + {n}) / 32;")));
+        judge_modules(before, after, &Plan { seed, ..Plan::default() })
+    };
+    for seed in 0..4 {
+        assert_eq!(verdict(&judge("33", seed)), "value", "{seed}");
+    }
+    // Every launch of more than one group races, and the verdict owns up to that.
+    let twin = judge("32 - 1", 0);
+    assert_eq!(verdict(&twin), "partly");
+    assert!(twin.extent.reasons.contains(&Reason::Doubt(Doubt::Race)), "{:?}", twin.extent);
 }
 
 #[test]
