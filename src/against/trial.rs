@@ -225,6 +225,7 @@ impl<'a> Trial<'a> {
             images,
             difference,
             trails,
+            changes: if after.is_none() { Changes::of_a_run(self.current()) } else { Changes::default() },
             notes: if found.kind == Kind::Convergence {
                 convergence_notes(self.current(), after_module)
             } else {

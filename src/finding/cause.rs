@@ -12,8 +12,8 @@ use super::{Finding, Kind, uses};
 use crate::input::Shader;
 use crate::sys::{Error, Result, bail, process};
 
-/// The subjects whose findings are about one pass or one engine. Any other is a compiler that is judged as a whole.
-const IN_PARTS: [&str; 5] = ["wavecheck", "spirv-opt", DXC, "vulkan", "wasm"];
+/// The subjects whose findings are about one pass. Any other, a driver too, is a compiler that is judged as a whole.
+const IN_PARTS: [&str; 3] = ["wavecheck", "spirv-opt", DXC];
 const DXC: &str = "dxc";
 /// What stands for DXC's pass when no optional one is to blame, and the finding is not known to depend on the level.
 pub(crate) const DISAGREEMENT: &str = "front-end-or-lowering";
@@ -265,6 +265,10 @@ mod tests {
             ("slang cc value ops=and,var uses=msad4", "slang cc value ops=and,var uses=firstbithigh", false),
             ("slang cc value ops=var uses=matrix", "slang cc value ops=var uses=matrix,mul", false),
             ("slang cc value ops=frac", "slang cc value ops=frac uses=frac", true),
+            ("vulkan vulkan value ops=none", "vulkan vulkan value ops=smin,write uses=min", false),
+            ("vulkan vulkan value ops=smin,write uses=min", "vulkan vulkan value ops=shl,write uses=shift", false),
+            ("vulkan vulkan value ops=smin,write uses=min", "vulkan vulkan value ops=read,smin,write uses=min", true),
+            ("wasm wasm value ops=smin,write", "wasm wasm value ops=shl,write", false),
             ("dxc front-end-or-lowering value ops=frac", "dxc lowering value ops=frac", true),
             ("wavecheck fold value detail=a ops=shl", "wavecheck fold value detail=a ops=or,shl", true),
             ("wavecheck fold value detail=a ops=shl", "wavecheck fold value detail=a ops=frac", false),

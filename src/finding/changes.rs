@@ -36,7 +36,7 @@ pub struct Changes {
     /// The changed lines, with some around them.
     pub lines: Vec<Change>,
     /// The ops that were added, removed or moved. Those with effects go by a class, such as `read` or `control`.
-    /// Where no pass is to blame, the features of the language that the shader uses.
+    /// Where no pass is to blame, the features of the language that the shader uses. On a device, all of its ops.
     pub ops: BTreeSet<String>,
     /// The two modules come from different languages, so that most of their lines differ whatever they compute.
     #[serde(default, rename = "translation")]
@@ -87,6 +87,11 @@ impl Changes {
             ops: super::ops::touched(before, after),
             is_translation: before.target.language != after.target.language,
         }
+    }
+
+    /// For a subject that runs a module and gives no code back, so that any of its ops may be the wrong one.
+    pub(crate) fn of_a_run(module: &Module) -> Self {
+        Self { ops: super::ops::all(module), ..Self::default() }
     }
 
     fn lines(before: &str, after: &str) -> Vec<Change> {

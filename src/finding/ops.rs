@@ -33,8 +33,27 @@ const PLUMBING: [&str; 8] = ["access", "bitcast", "buffer_ptr", "construct", "co
 /// A reduced program has at most this much arithmetic touched. In a larger one, any likeness may be an accident.
 const FEW: usize = 5;
 
-/// The ops that were added, removed, or moved into or out of a loop or a branch.
+/// The ops that were added, removed, or moved into or out of a loop or a branch. A pass that changed only operands
+/// could have misread any of the arithmetic, and with no ops at all its bugs would hide each other.
 pub(super) fn touched(before: &Module, after: &Module) -> BTreeSet<String> {
+    let ops = unbalanced(&[(before, -1), (after, 1)]);
+    if ops.is_empty() { all(before).into_iter().filter(|op| is_arithmetic(op)).collect() } else { ops }
+}
+
+pub(super) fn all(module: &Module) -> BTreeSet<String> {
+    unbalanced(&[(module, 1)])
+}
+
+fn is_effect(op: &str) -> bool {
+    ["var", INSERT].contains(&op) || CLASSES.iter().any(|class| class.1 == op)
+}
+
+fn is_arithmetic(op: &str) -> bool {
+    !is_effect(op) && !SIGNS.contains(&op) && !PLUMBING.contains(&op)
+}
+
+/// The ops whose counts, each with its module's sign, do not cancel.
+fn unbalanced(modules: &[(&Module, i64)]) -> BTreeSet<String> {
     /// How many of each op stand at each depth of loops and of branches.
     type Census = BTreeMap<(&'static str, u32, u32), i64>;
     fn count(
@@ -64,7 +83,7 @@ pub(super) fn touched(before: &Module, after: &Module) -> BTreeSet<String> {
         }
     }
     let mut census = Census::new();
-    for (module, sign) in [(before, -1), (after, 1)] {
+    for &(module, sign) in modules {
         module
             .functions
             .values()
@@ -85,10 +104,9 @@ impl<'a> Footprint<'a> {
     pub fn of(ops: &'a BTreeSet<String>) -> Self {
         let family =
             |op: &'a String| FAMILIES.iter().find(|row| row.contains(&op.as_str())).map_or(op.as_str(), |row| row[0]);
-        let is_effect = |op: &&str| ["var", INSERT].contains(op) || CLASSES.iter().any(|class| class.1 == *op);
         let telling = ops.iter().map(family).filter(|op| !PLUMBING.contains(op));
         let (signs, rest): (_, BTreeSet<_>) = telling.partition(|op| SIGNS.contains(op));
-        let (effects, arithmetic) = rest.into_iter().partition(is_effect);
+        let (effects, arithmetic) = rest.into_iter().partition(|op| is_effect(op));
         Self { signs, effects, arithmetic }
     }
 
@@ -121,5 +139,25 @@ impl<'a> Footprint<'a> {
         let all = self.arithmetic.union(&other.arithmetic).count();
         let shared = self.arithmetic.intersection(&other.arithmetic).count();
         shared == all || all <= FEW && 2 * shared >= all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::finding::Changes;
+    use crate::input::Shader;
+
+    #[test]
+    fn a_finding_with_no_op_changed_is_known_by_those_of_its_program() {
+        let module = |value: &str| {
+            let text = format!("RWBuffer<int> B; [numthreads(1, 1, 1)] void main() {{ B[0] = {value}; }}");
+            Shader::from_bytes("a.hlsl", text.into()).unwrap().load().unwrap()
+        };
+        let ops = |changes: Changes| Vec::from_iter(changes.ops).join(" ");
+        assert_eq!(ops(Changes::between(&module("min(B[1], 2)"), &module("min(B[1], 3)"))), "smin");
+        assert_eq!(ops(Changes::between(&module("B[1] / 2"), &module("B[1] / 3"))), "sdiv");
+        assert_eq!(ops(Changes::between(&module("B[1] / 2"), &module("B[1] / 2 ^ 1"))), "xor");
+        let whole = Changes::of_a_run(&module("B[1] / 2")).ops;
+        assert!(["read", "sdiv", "write"].iter().all(|op| whole.contains(*op)), "{whole:?}");
     }
 }
