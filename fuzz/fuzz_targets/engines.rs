@@ -2,4 +2,4 @@
 
 #![cfg_attr(fuzzing, no_main)]
 
-wavecheck_fuzz::target!(engines: wavecheck_fuzz::AnyProgram);
+wavecheck_fuzz::target!(engines: wavecheck_fuzz::AnyProgram, by passes);

@@ -2,4 +2,4 @@
 
 #![cfg_attr(fuzzing, no_main)]
 
-wavecheck_fuzz::target!(hlsl_passes: wavecheck_fuzz::HlslProgram);
+wavecheck_fuzz::target!(hlsl_passes: wavecheck_fuzz::HlslProgram, by passes);

@@ -2,4 +2,4 @@
 
 #![cfg_attr(fuzzing, no_main)]
 
-wavecheck_fuzz::target!(ir_passes: wavecheck_fuzz::IrProgram);
+wavecheck_fuzz::target!(ir_passes: wavecheck_fuzz::IrProgram, by passes);

@@ -2,11 +2,15 @@
 //!
 //! Each returns the text to crash with, if it finds something.
 
+mod edits;
+mod novelty;
 mod parsers;
 mod passes;
 mod programs;
 
 pub use arbitrary::{Arbitrary, Unstructured};
+pub use edits::mutate;
+pub use novelty::is_novel;
 pub use parsers::{parse_dxil, parse_hlsl, parse_ir, parse_pipeline, parse_spirv, parse_spirv_assembly};
 pub use passes::{Session, engines, hlsl_passes, ir_passes, ir_round_trip};
 pub use programs::{AnyProgram, HlslProgram, IrProgram};
@@ -18,6 +22,24 @@ pub type Verdict = Result<(), String>;
 /// program that runs it on the files named on the command line.
 #[macro_export]
 macro_rules! target {
+    // An input is kept only if the passes did something new with it, and is changed a statement at a time.
+    ($body:ident: $input:ty, by passes) => {
+        #[cfg(fuzzing)]
+        libfuzzer_sys::fuzz_target!(|input: $input| -> libfuzzer_sys::Corpus {
+            let case = input.case();
+            if let Err(story) = $crate::$body(input) {
+                panic!("{story}");
+            }
+            if $crate::is_novel(&case) { libfuzzer_sys::Corpus::Keep } else { libfuzzer_sys::Corpus::Reject }
+        });
+
+        #[cfg(fuzzing)]
+        libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, dice: u32| {
+            $crate::mutate(&mut data[..most], size, dice)
+        });
+
+        $crate::target!(@replay $body: $input);
+    };
     ($body:ident: $input:ty) => {
         #[cfg(fuzzing)]
         libfuzzer_sys::fuzz_target!(|input: $input| {
@@ -26,6 +48,9 @@ macro_rules! target {
             }
         });
 
+        $crate::target!(@replay $body: $input);
+    };
+    (@replay $body:ident: $input:ty) => {
         #[cfg(not(fuzzing))]
         fn main() -> std::process::ExitCode {
             $crate::replay(|bytes| {

@@ -1,7 +1,4 @@
 //! Reads libFuzzer's bytes as a generated program, which a crash then prints in their place.
-//!
-//! An input is a seed of eight bytes, then any number of three-byte patches to the seed's bytes.
-//! So even libFuzzer's first, tiny inputs give whole programs, and each later byte edits one statement.
 
 use std::fmt;
 
@@ -11,24 +8,12 @@ use wavecheck_ir::Module;
 use wavecheck_passes::Pass;
 use wavecheck_smith::{Profile, Program, generate_hlsl, generate_ir, pass_order, seed_bytes};
 
-/// Patches land in this many leading bytes, which is about what a program reads.
-const PATCHED_BYTES: usize = 2048;
+use crate::edits::expand;
 
-/// The seed, and its bytes once patched.
-fn expand(input: &mut Unstructured) -> arbitrary::Result<(u64, Vec<u8>)> {
-    let seed = input.arbitrary()?;
-    let mut bytes = seed_bytes(seed);
-    while !input.is_empty() {
-        let (at, change): (u16, u8) = input.arbitrary()?;
-        bytes[usize::from(at) % PATCHED_BYTES] ^= change;
-    }
-    Ok((seed, bytes))
-}
-
-/// The usual passes for two seeds in three, and a random order for the third.
+/// The usual passes for half of the seeds, and a random order for the rest.
 fn passes(seed: u64) -> Option<Vec<String>> {
     let names = |passes: Vec<&dyn Pass>| passes.iter().map(|pass| pass.name().to_owned()).collect::<Vec<_>>();
-    seed.is_multiple_of(3).then(|| {
+    (seed >> 1).is_multiple_of(2).then(|| {
         let (pipeline, all) = (names(wavecheck_passes::pipeline(3)), names(wavecheck_passes::all()));
         pass_order(&mut Unstructured::new(&seed_bytes(!seed)), &pipeline, &all)
     })

@@ -47,6 +47,30 @@ fn the_engines_agree_on_generated_programs() {
 }
 
 #[test]
+fn a_mutated_input_is_mostly_a_related_program() {
+    let source = |bytes: &[u8]| format!("{:?}", HlslProgram::arbitrary_take_rest(Unstructured::new(bytes)).unwrap());
+    let (mut changed, mut related) = (0, 0);
+    for seed in 0..100u32 {
+        let mut data = [u64::from(seed).to_le_bytes().to_vec(), vec![0; 100]].concat();
+        let before = source(&data[..8]);
+        let size = mutate(&mut data, 8, seed);
+        let after = source(&data[..size]);
+        changed += usize::from(after != before);
+        related += usize::from(
+            after != before && after.lines().filter(|line| before.contains(line)).count() * 2 > after.lines().count(),
+        );
+    }
+    assert!(changed > 70 && related > 25, "{changed} {related}");
+    assert_eq!([0, 3, 8].map(|room| mutate(&mut vec![0; room], 0, 1)), [0, 3, 8]);
+}
+
+#[test]
+fn a_program_is_novel_only_once() {
+    let case = input::<HlslProgram>(1).case();
+    assert!(is_novel(&case) && !is_novel(&case));
+}
+
+#[test]
 fn generated_ir_parses_back() {
     (0..60).try_for_each(|seed| ir_round_trip(input(seed))).unwrap();
 }

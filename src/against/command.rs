@@ -7,6 +7,7 @@ use wavecheck_hlsl::Options;
 use wavecheck_ir::{Language, Marks, Module, Stage};
 use wavecheck_oracle::Rules;
 use wavecheck_smith::{Features, Profile};
+use wavecheck_spirv::Spellings;
 
 use super::build::with_libraries;
 use super::options::ToolOptions;
@@ -14,7 +15,7 @@ use super::spirv_tools::{self, ASSEMBLY};
 use super::template::{ARGS, HLSL, IN, OUT, SPIRV, Template, Whereabouts};
 use super::translation::{self, Translated};
 use super::validators::Validators;
-use super::{Subject, Trial, features_named, latitude, lines, output};
+use super::{Parts, Subject, Trial, USUAL_TIME, latitude, lines, output};
 use crate::finding::{Finding, Kind, Outcome};
 use crate::input::{Case, Preset, Shader, TEMPLATE, parse_options};
 use crate::sys::{About, Error, Limits, ProcessEnd, Result, Scratch, bail, clipped, files, platform, process};
@@ -52,7 +53,7 @@ pub(super) struct Command {
     /// The preset's own file, or its program's libraries.
     other_files: Vec<PathBuf>,
     stages: Vec<Stage>,
-    without: Features,
+    without: Parts,
     validators: Validators,
 }
 
@@ -95,7 +96,7 @@ impl Command {
             },
             first,
             stages: preset.stages.iter().map(stage).collect::<Result<_>>().about(&about)?,
-            without: features_named(&preset.without).about(&about)?,
+            without: Parts::named(&preset.without).about(&about)?,
             validators: Validators::on_path(limits),
             preset,
         }))
@@ -297,7 +298,9 @@ impl Subject for Command {
         // Which of the two an HLSL compiler makes is not known until it has run.
         let mut profile = match self.first.mentions(SPIRV) {
             true => Profile::SPIRV_OPT,
-            false => Profile { features: Profile::SPIRV_OPT.features & Profile::DXC.features, rare: Features::empty() },
+            false => {
+                Profile { features: Profile::HLSL_TO_SPIRV.features & Profile::DXC.features, rare: Features::empty() }
+            }
         };
         for (feature, option) in NEED_OPTIONS {
             profile.features.set(feature, profile.features.contains(feature) && self.takes_option(&[option.into()]));
@@ -305,7 +308,29 @@ impl Subject for Command {
         for (feature, stages) in NEED_STAGES {
             profile.features.set(feature, stages.iter().all(|&stage| self.takes_stage(stage)));
         }
-        profile.without(self.without)
+        profile.without(self.without.features)
+    }
+
+    fn spellings(&self) -> Spellings {
+        if self.takes_spirv() { Spellings::all().without(self.without.spellings) } else { Spellings::default() }
+    }
+
+    fn takes_spirv(&self) -> bool {
+        self.first.mentions(SPIRV)
+    }
+
+    fn produce(&self, case: &Case) -> Result<Result<Shader, String>> {
+        let mut case = case.clone();
+        case.shader.args.push("-Od".into());
+        let (job, scratch) = (self.job(&case, USUAL_TIME)?, Scratch::new()?);
+        let file = job.input.write_into(scratch.path())?;
+        let words =
+            self.first.expand(&job.given, &file, &scratch.path().join(OUTPUT_STEMS[0])).about(&job.input.path)?;
+        let ran = self.first.program.run(&[words, job.translated.words].concat()[1..], &self.folder)?;
+        if ran.ending != ProcessEnd::Success {
+            return Ok(Err(ran.complaint()));
+        }
+        Shader::read(written(scratch.path(), OUTPUT_STEMS[0], &self.first.name)?).map(Ok)
     }
 
     fn takes_ir(&self) -> bool {

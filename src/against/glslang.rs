@@ -11,10 +11,10 @@ use wavecheck_smith::Profile;
 use super::build::with_libraries;
 use super::options::ToolOptions;
 use super::spirv_tools::{BEFORE_LEGALISATION, OUTPUT, SpirvTools};
-use super::{Subject, Trial, lines, output, translation};
+use super::{Subject, Trial, USUAL_TIME, lines, output, translation};
 use crate::finding::{Finding, Kind, Outcome};
 use crate::input::{Case, Shader};
-use crate::sys::{Limits, ProcessEnd, Program, Result, Scratch, bail, clipped, files, process};
+use crate::sys::{Limits, Output, ProcessEnd, Program, Result, Scratch, bail, clipped, files, process};
 
 pub(super) const NAME: &str = "glslang";
 
@@ -64,19 +64,12 @@ impl Glslang {
     /// Compiles with `extra` options, and blames whatever is wrong on `step`.
     fn attempt(&self, job: &Job, step: &str, extra: &[&str]) -> Result<Outcome> {
         let scratch = Scratch::new()?;
-        let file = job.source.write_into(scratch.path())?;
-        let last = [&*file.file_name().unwrap_or_default().to_string_lossy(), "-o", OUTPUT].map(String::from);
-        let arguments: Vec<String> =
-            (job.arguments.iter().cloned()).chain(extra.iter().map(|&word| word.into())).chain(last).collect();
+        let arguments = job.command(scratch.path(), extra)?;
         let ran = self.program.run(&arguments, scratch.path())?;
         let only = |kind, message: &str| Outcome::only(Finding::new(kind, step, message), job.case.standalone());
         let mut outcome = match &ran.ending {
             ProcessEnd::Failure(_) => {
-                let error = ran.stdout.lines().find(|line| line.starts_with("ERROR:") || line.contains("Linking"));
-                return Ok(Outcome::unjudged(format_args!(
-                    "{NAME} refused it: {}",
-                    error.map_or_else(|| ran.complaint(), clipped)
-                )));
+                return Ok(Outcome::unjudged(format_args!("{NAME} refused it: {}", refusal(&ran))));
             }
             ProcessEnd::Crash(how) => only(Kind::Crash, how),
             ProcessEnd::Success => {
@@ -111,7 +104,19 @@ impl Glslang {
     }
 }
 
+fn refusal(ran: &Output) -> String {
+    let error = ran.stdout.lines().find(|line| line.starts_with("ERROR:") || line.contains("Linking"));
+    error.map_or_else(|| ran.complaint(), clipped)
+}
+
 impl<'a> Job<'a> {
+    /// Writes the source into `folder`, and gives the arguments that compile it there.
+    fn command(&self, folder: &Path, extra: &[&str]) -> Result<Vec<String>> {
+        let file = self.source.write_into(folder)?;
+        let last = [&*file.file_name().unwrap_or_default().to_string_lossy(), "-o", OUTPUT].map(String::from);
+        Ok(self.arguments.iter().cloned().chain(extra.iter().map(|&word| word.into())).chain(last).collect())
+    }
+
     fn of(case: &'a Case, time: Duration) -> Result<Self> {
         let mut shader = case.shader.for_spirv();
         if shader.language() != Language::Hlsl {
@@ -152,6 +157,15 @@ impl Subject for Glslang {
 
     fn profile(&self) -> Profile {
         Profile::GLSLANG
+    }
+
+    fn produce(&self, case: &Case) -> Result<Result<Shader, String>> {
+        let (job, scratch) = (Job::of(case, USUAL_TIME)?, Scratch::new()?);
+        let ran = self.program.run(job.command(scratch.path(), &["-Od"])?, scratch.path())?;
+        if ran.ending != ProcessEnd::Success {
+            return Ok(Err(refusal(&ran)));
+        }
+        Shader::read(scratch.path().join(OUTPUT)).map(Ok)
     }
 
     fn takes_ir(&self) -> bool {

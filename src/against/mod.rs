@@ -5,6 +5,7 @@
 //! needs only a [`Preset`].
 
 mod build;
+mod chain;
 mod command;
 pub(crate) mod constants;
 mod dxc;
@@ -12,6 +13,7 @@ mod glslang;
 mod lines;
 mod options;
 mod output;
+mod parts;
 mod passes;
 mod pictures;
 mod purpose;
@@ -30,9 +32,11 @@ use std::time::Duration;
 
 use wavecheck_ir::{Language, Module};
 use wavecheck_oracle::Rules;
-use wavecheck_smith::{Features, Profile};
+use wavecheck_smith::Profile;
+use wavecheck_spirv::Spellings;
 
 pub(crate) use build::Build;
+pub(crate) use parts::Parts;
 pub(crate) use passes::{OWN, Passes};
 pub(crate) use purpose::Purpose;
 pub(crate) use trial::{Trial, USUAL_TIME, first_pipeline, latitude};
@@ -40,7 +44,7 @@ pub(crate) use trial::{Trial, USUAL_TIME, first_pipeline, latitude};
 use self::command::{Command, Origin};
 use crate::finding::Outcome;
 use crate::input::{Case, ExtraPasses, Preset, Setup, Shader, TEMPLATE, project};
-use crate::sys::{Error, Limits, Result, bail, files, platform};
+use crate::sys::{Limits, Result, bail, files, platform};
 
 /// Something that transforms or runs shaders, and may get that wrong.
 pub(crate) trait Subject: Send + Sync {
@@ -57,6 +61,21 @@ pub(crate) trait Subject: Send + Sync {
 
     /// What generated HLSL may use.
     fn profile(&self) -> Profile;
+
+    /// The ways in which a campaign may vary the SPIR-V that is written for it.
+    fn spellings(&self) -> Spellings {
+        Spellings::default()
+    }
+
+    /// Whether it is given SPIR-V.
+    fn takes_spirv(&self) -> bool {
+        false
+    }
+
+    /// The SPIR-V that it makes of HLSL, optimised as little as it can, or why there is none.
+    fn produce(&self, _case: &Case) -> Result<Result<Shader, String>> {
+        bail!("{} makes no SPIR-V from HLSL", self.name())
+    }
 
     /// Whether it can be given IR, and not only HLSL.
     fn takes_ir(&self) -> bool;
@@ -97,6 +116,10 @@ pub(crate) fn open(setup: &Setup, extra: ExtraPasses) -> Result<Box<dyn Subject>
     if setup.fault.is_some() {
         bail!("a fault is planted in wavecheck's own passes, so --fault cannot go with --against");
     }
+    if let Some((producer, tool)) = chain::split(against) {
+        let open = |against: &str| open(&Setup { against: Some(against.into()), ..setup.clone() }, extra);
+        return chain::Chain::open(open(producer)?, open(tool)?);
+    }
     let (name, path) =
         against.split_once('=').map_or((against.as_str(), None), |(name, path)| (name, Some(Path::new(path))));
     let (limits, is_template) = (setup.limits, against.contains('{'));
@@ -128,7 +151,7 @@ fn is_built_in(name: &str) -> bool {
 fn expected() -> String {
     let names: String = built_in().map(|name| format!("{name}, ")).collect();
     format!(
-        "expected {names}NAME=PATH, a command with {{hlsl}} or {{spirv}} and {{out}} in it, or a preset of your own, \
+        "expected {names}NAME=PATH, COMPILER+TOOL, a command with {{hlsl}} or {{spirv}} and {{out}} in it, or a preset of your own, \
          which only the command line can name"
     )
 }
@@ -136,20 +159,14 @@ fn expected() -> String {
 /// What a user means by `--against TOOL`: a name that is not built in is that of a preset in the nearest
 /// `wavecheck.toml`. Nothing but the command line goes through here, so no file can have a preset run.
 pub(crate) fn as_typed(tool: &str) -> String {
+    if let Some((producer, tool)) = chain::split(tool) {
+        return format!("{producer}{}{}", chain::LINK, as_typed(tool));
+    }
     let is_own_preset = !tool.contains(['=', '{']) && !is_built_in(tool);
     match is_own_preset.then(project::nearest_file).flatten() {
         Some(file) => format!("{tool}={}", file.display()),
         None => tool.into(),
     }
-}
-
-/// The generator's features of these names.
-pub(crate) fn features_named(names: &[String]) -> Result<Features> {
-    let unknown = |name: &String| {
-        let all = Vec::from_iter(Features::all().names()).join(", ");
-        Error::new(format!("the generator has no feature `{name}`; it has {all}"))
-    };
-    names.iter().map(|name| Features::named(name).ok_or_else(|| unknown(name))).collect()
 }
 
 /// Loads a shader as the reference for `output`, which a compiler made from it. HLSL that became SPIR-V is read as

@@ -9,6 +9,7 @@ pub(crate) enum Purpose {
     Mutation,
     Passes,
     Steering,
+    Spellings,
 }
 
 impl Purpose {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use wavecheck_ir::{Language, Module};
 use wavecheck_oracle::{Latitude, Plan, Rules};
 use wavecheck_smith::Profile;
-use wavecheck_spirv::Options;
+use wavecheck_spirv::{Options, Spellings};
 
 use super::build::with_libraries;
 use super::spirv_tools::{self, ASSEMBLY, BEFORE_LEGALISATION, INPUT, Log, NAME, SpirvTools};
@@ -79,6 +79,7 @@ const POOL: &[&str] = &[
     "vector-dce",
 ];
 const LONGEST_RANDOM_LIST: usize = 12;
+const TARGETS: [&str; 2] = ["vulkan1.1", "vulkan1.2"];
 
 pub(super) struct SpirvOpt {
     tools: SpirvTools,
@@ -330,6 +331,14 @@ impl Subject for SpirvOpt {
         Profile::SPIRV_OPT
     }
 
+    fn spellings(&self) -> Spellings {
+        Spellings::all()
+    }
+
+    fn takes_spirv(&self) -> bool {
+        true
+    }
+
     fn takes_ir(&self) -> bool {
         true
     }
@@ -363,6 +372,11 @@ impl Subject for SpirvOpt {
         });
         let length = if plan < 3 { 0 } else { 1 + below(LONGEST_RANDOM_LIST) };
         list.extend((0..length).map(|_| POOL[below(POOL.len())]));
+        // Older versions of SPIR-V have other forms of selects, copies and interfaces.
+        let target = TARGETS.get(below(4 * TARGETS.len())).filter(|_| case.shader.language() != Language::Spirv);
+        if case.shader.options().is_ok_and(|options| !options.has("fspv-target-env=")) {
+            case.shader.args.extend(target.map(|target| format!("-fspv-target-env={target}")));
+        }
         case.passes.get_or_insert_with(|| list.into_iter().map(String::from).collect());
     }
 

@@ -8,6 +8,7 @@ use wavecheck_ir::{Module, Stage};
 use wavecheck_oracle::bind::bind;
 use wavecheck_oracle::{Judgement, Latitude};
 use wavecheck_smith::Profile;
+use wavecheck_spirv::{Demand, Spellings};
 
 use super::spirv_tools::{Log, SpirvTools, target_env};
 use super::{Subject, Trial};
@@ -56,6 +57,15 @@ impl Subject for Vulkan {
 
     fn profile(&self) -> Profile {
         Profile::VULKAN
+    }
+
+    /// The device is held to the shader's own meaning, so its floats may round in no other way.
+    fn spellings(&self) -> Spellings {
+        Spellings::demanding(Demand::Core)
+    }
+
+    fn takes_spirv(&self) -> bool {
+        true
     }
 
     fn takes_ir(&self) -> bool {

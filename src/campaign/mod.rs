@@ -17,7 +17,7 @@ pub(crate) use store::{STATE_FILE, State};
 pub(crate) use tally::Tally;
 
 use crate::against::Build;
-use crate::check::{Checker, Checkers, Generator, Programs, Recipe};
+use crate::check::{Checker, Checkers, Programs, Recipe};
 use crate::finding::{Known, Outcome, Saved};
 use crate::input::Setup;
 use crate::reduce::Budget;
@@ -77,17 +77,12 @@ impl Campaign {
         let mut store = self.open_store(&build)?;
         let is_long = self.seeds.end - self.seeds.start >= SEEDS_FOR_PROBE;
         let is_new = store.state.tally.programs == 0 && store.state.refused.is_none();
-        if self.probes
-            && self.setup.against.is_some()
-            && self.recipe.generator != Generator::Mutate
-            && is_long
-            && is_new
-        {
+        if self.probes && self.setup.against.is_some() && !self.recipe.generator.needs_corpus() && is_long && is_new {
             tell(Event::Probing);
             let refused = probe::refused(self, checker, checkers);
             // A probe that was cut short is made again next time.
             if !self.budget.is_interrupted() {
-                store.state.refused = Some(refused.about("the probe stopped")?.names().collect());
+                store.state.refused = Some(refused.about("the probe stopped")?);
                 store.save()?;
             }
         }

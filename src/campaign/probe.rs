@@ -1,10 +1,12 @@
-//! Learns which of the generator's features a subject refuses, from a few programs.
+//! Learns which of the generator's features and of the spellings a subject refuses, from a few programs.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use wavecheck_smith::{Features, Program};
+use wavecheck_smith::Program;
 
 use super::Campaign;
+use crate::against::Parts;
 use crate::check::{Checker, Checkers, Generator, Recipe};
 use crate::finding::Outcome;
 use crate::input::Verdict;
@@ -13,28 +15,28 @@ use crate::sys::{Result, parallel};
 /// The probe's seeds are the same for every shard, and apart from those that campaigns reach.
 const FIRST_SEED: u64 = 1 << 48;
 const ROUND: usize = 16;
-const MOST_ROUNDS: usize = 10;
+const MOST_ROUNDS: usize = 24;
 /// It has learned enough when so many programs without the features that it left out have had at most one refusal.
 const ENOUGH: usize = 32;
-/// How much likelier the refusals must be if a feature causes them: a logarithm, high enough for sixty features.
-const EVIDENCE: f64 = 5.5;
+/// How much likelier the refusals must be if a feature causes them: a logarithm, high enough for 150 features and spellings.
+const EVIDENCE: f64 = 6.0;
 /// A feature stays if fewer of its programs are refused.
 const TOLERATED_SHARE: f64 = 0.25;
 
-#[derive(Clone, Copy)]
 struct Sample {
-    features: Features,
+    /// The names of its features and spellings.
+    parts: BTreeSet<String>,
     is_refused: bool,
 }
 
 /// The features to leave out, besides those that the campaign leaves out already.
-pub(super) fn refused(campaign: &Campaign, own: &Checker, checkers: &Checkers) -> Result<Features> {
+pub(super) fn refused(campaign: &Campaign, own: &Checker, checkers: &Checkers) -> Result<Vec<String>> {
     let recipe = &campaign.recipe;
-    let wanted = crate::against::features_named(&recipe.dialect.with)?;
-    let (mut samples, mut refused) = (Vec::new(), Features::empty());
+    let wanted = BTreeSet::from_iter(Parts::named(&recipe.dialect.with)?.names());
+    let (mut samples, mut refused) = (Vec::new(), Vec::new());
     for round in 0..MOST_ROUNDS {
         let mut recipe = Recipe { generator: Generator::Hlsl, corpus: Vec::new(), ..recipe.clone() };
-        recipe.dialect.leave_out(refused);
+        recipe.dialect.without.extend_from_slice(&refused);
         let profile = recipe.profile(own.subject())?;
         let new_worker = || {
             let (mut checkers, recipe) = (checkers.fork(), &recipe);
@@ -44,15 +46,16 @@ pub(super) fn refused(campaign: &Campaign, own: &Checker, checkers: &Checkers) -
         let failure = parallel::in_order(seeds, campaign.jobs, new_worker, |(seed, result)| match result {
             Err(error) if !error.is_about_input() => ControlFlow::Break(error),
             result => {
-                let features = Program::features_of_seed(seed, &profile);
-                samples.push(Sample { features, is_refused: result.as_ref().map_or(true, was_never_run) });
+                let spellings = recipe.dialect.spellings(seed, own.subject()).unwrap_or_default();
+                let parts = Parts { features: Program::features_of_seed(seed, &profile), spellings }.names().collect();
+                samples.push(Sample { parts, is_refused: result.as_ref().map_or(true, was_never_run) });
                 ControlFlow::Continue(())
             }
         });
         failure.map_or(Ok(()), Err)?;
-        while let Some(feature) = culprit(&samples, profile.features - wanted) {
-            refused |= feature;
-            samples.retain(|sample| !sample.features.contains(feature));
+        while let Some(part) = culprit(&samples, &wanted) {
+            samples.retain(|sample| !sample.parts.contains(&part));
+            refused.push(part);
         }
         let refusals = samples.iter().filter(|sample| sample.is_refused).count();
         let has_learned = samples.len() >= ENOUGH && (refusals <= 1 || refusals == samples.len());
@@ -68,19 +71,20 @@ fn was_never_run(outcome: &Outcome) -> bool {
 }
 
 /// The feature that best explains the refusals, if chance does not.
-fn culprit(samples: &[Sample], among: Features) -> Option<Features> {
+fn culprit(samples: &[Sample], kept: &BTreeSet<String>) -> Option<String> {
     let count = |keep: &dyn Fn(&Sample) -> bool| {
         let kept = || samples.iter().filter(|sample| keep(sample));
         Count { refused: kept().filter(|sample| sample.is_refused).count() as f64, all: kept().count() as f64 }
     };
-    let evidence = |feature: Features| {
-        let with = count(&|sample| sample.features.contains(feature));
-        let without = count(&|sample| !sample.features.contains(feature));
+    let evidence = |feature: &String| {
+        let with = count(&|sample| sample.parts.contains(feature));
+        let without = count(&|sample| !sample.parts.contains(feature));
         let is_worse = with.share() >= TOLERATED_SHARE && with.share() > without.share();
         let gain = with.likelihood() + without.likelihood() - count(&|_| true).likelihood();
-        (is_worse && gain >= EVIDENCE).then_some((feature, gain))
+        (is_worse && gain >= EVIDENCE).then(|| (feature.clone(), gain))
     };
-    among.iter().filter_map(evidence).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(feature, _)| feature)
+    let used: BTreeSet<String> = samples.iter().flat_map(|sample| sample.parts.clone()).collect();
+    used.difference(kept).filter_map(evidence).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(feature, _)| feature)
 }
 
 struct Count {
@@ -102,14 +106,14 @@ impl Count {
 
 #[cfg(test)]
 mod tests {
-    use wavecheck_smith::Profile;
+    use wavecheck_smith::{Features, Profile};
 
     use super::*;
 
     fn samples(is_refused: impl Fn(u64, Features) -> bool) -> Vec<Sample> {
         let sample = |seed| {
             let features = Program::features_of_seed(seed, &Profile::OURS);
-            Sample { features, is_refused: is_refused(seed, features) }
+            Sample { parts: features.names().collect(), is_refused: is_refused(seed, features) }
         };
         (0..96).map(sample).collect()
     }
@@ -117,9 +121,9 @@ mod tests {
     #[test]
     fn a_feature_is_blamed_only_for_its_own_refusals() {
         let of_doubles = samples(|seed, features| features.contains(Features::DOUBLES) && seed % 4 > 0);
-        assert_eq!(culprit(&of_doubles, Features::all()), Some(Features::DOUBLES));
-        assert_eq!(culprit(&of_doubles, Features::all() - Features::DOUBLES), None);
-        assert_eq!(culprit(&samples(|seed, _| seed % 3 == 0), Features::all()), None);
-        assert_eq!(culprit(&samples(|_, _| true), Features::all()), None);
+        assert_eq!(culprit(&of_doubles, &[].into()), Some("doubles".into()));
+        assert_eq!(culprit(&of_doubles, &["doubles".into()].into()), None);
+        assert_eq!(culprit(&samples(|seed, _| seed % 3 == 0), &[].into()), None);
+        assert_eq!(culprit(&samples(|_, _| true), &[].into()), None);
     }
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use wavecheck_smith::{Features, Profile, Program};
+use wavecheck_smith::{Profile, Program};
+use wavecheck_spirv::Spellings;
 
-use crate::against::{OWN, Purpose, Subject, features_named};
+use crate::against::{OWN, Parts, Purpose, Subject};
 use crate::finding::{Known, uses};
 use crate::sys::Result;
 
@@ -21,12 +22,14 @@ const SAMPLE: u64 = 40;
 /// Changes to what generated programs use.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Dialect {
-    /// Features to use although the subject is not thought to have them.
+    /// Features and spellings to use although the subject is not thought to have them.
     pub with: Vec<String>,
-    /// Features to leave out.
+    /// Those to leave out.
     pub without: Vec<String>,
     /// For each known bug, what a program uses that meets it.
     avoided_uses: Vec<BTreeSet<String>>,
+    /// The spellings that known bugs need.
+    avoided_spellings: BTreeSet<String>,
     /// The passes with known bugs.
     avoided_passes: BTreeSet<String>,
 }
@@ -38,19 +41,39 @@ impl Dialect {
     }
 
     pub(crate) fn apply(&self, profile: Profile) -> Result<Profile> {
-        let with = features_named(&self.with)?;
+        let with = Parts::named(&self.with)?.features;
         let widened = Profile { features: profile.features | with, rare: profile.rare - with };
-        Ok(widened.without(features_named(&self.without)?))
+        Ok(widened.without(Parts::named(&self.without)?.features))
     }
 
-    pub(crate) fn leave_out(&mut self, features: Features) {
-        self.without.extend(features.names());
+    /// The spellings that its SPIR-V may be written in.
+    pub(crate) fn allowed_spellings(&self, subject: &dyn Subject) -> Result<Spellings> {
+        let with = Some(Parts::named(&self.with)?.spellings).filter(|_| subject.takes_spirv() && subject.takes_ir());
+        Ok(Spellings::from_iter(with.into_iter().chain([subject.spellings()]))
+            .without(Parts::named(&self.without)?.spellings))
+    }
+
+    /// Those of a seed.
+    pub(crate) fn spellings(&self, seed: u64, subject: &dyn Subject) -> Result<Spellings> {
+        let mut allowed = self.allowed_spellings(subject)?;
+        if allowed.is_empty() {
+            return Ok(allowed);
+        }
+        if Self::steers(seed) {
+            allowed =
+                allowed.without(self.avoided_spellings.iter().filter_map(|name| Spellings::named(name)).collect());
+        }
+        Ok(Spellings::drawn(&Purpose::Spellings.bytes(seed)).without(Spellings::all().without(allowed)))
     }
 
     /// Makes most seeds keep away from the known bugs of an outside tool.
     pub(crate) fn steer(&mut self, known: &Known, subject: &dyn Subject) -> Result<()> {
-        let causes = Vec::from_iter(known.of_subject(subject.name()).filter(|_| subject.name() != OWN));
+        let causes = Vec::from_iter(
+            known.of_subject(subject.name().rsplit('+').next().unwrap_or_default()).filter(|_| subject.name() != OWN),
+        );
         self.avoided_passes = causes.iter().map(|cause| cause.pass().to_owned()).collect();
+        let needed = causes.iter().flat_map(|cause| cause.uses()).filter_map(|name| name.strip_prefix(uses::SPELLING));
+        self.avoided_spellings = needed.map(Into::into).collect();
         let mut sets = Vec::from_iter(causes.iter().map(|cause| cause.uses().clone()).filter(|set| !set.is_empty()));
         if !sets.is_empty() {
             let profile = self.apply(subject.profile())?;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use wavecheck_ir::Language;
 use wavecheck_smith::{
     Features, Profile, Program, Unstructured, generate_arithmetic, generate_ir, mutate_hlsl, mutate_ir, seed_bytes,
+    vary_hlsl,
 };
 
 use super::Dialect;
@@ -36,6 +37,14 @@ pub enum Generator {
     Arithmetic,
     /// Changed copies of the shaders in the corpus
     Mutate,
+    /// Copies of the HLSL in the corpus that are written otherwise, and do the same
+    Vary,
+}
+
+impl Generator {
+    pub(crate) fn needs_corpus(self) -> bool {
+        matches!(self, Self::Mutate | Self::Vary)
+    }
 }
 
 /// What, besides the seed and the subject, decides a campaign's programs.
@@ -62,7 +71,7 @@ impl Recipe {
         let mut profile = subject.profile();
         // What `-spirv` can express is what the generator keeps to when it picks that option itself.
         if !profile.features.contains(Features::SPIRV_OPTION) && parse_options(&self.args)?.spirv {
-            profile.features &= Profile::SPIRV_OPT.features;
+            profile.features &= Profile::HLSL_TO_SPIRV.features;
         }
         self.dialect.apply(profile)
     }
@@ -84,7 +93,7 @@ pub(crate) struct Programs {
 impl Programs {
     pub fn new(recipe: &Recipe) -> Result<Self> {
         let corpus = sources::valid_cases(&recipe.corpus)?;
-        if corpus.is_empty() && (recipe.generator == Generator::Mutate || !recipe.corpus.is_empty()) {
+        if corpus.is_empty() && (recipe.generator.needs_corpus() || !recipe.corpus.is_empty()) {
             bail!("there is nothing to mutate: --corpus needs at least one shader that wavecheck can read");
         }
         Ok(Self { recipe: recipe.clone(), corpus })
@@ -97,7 +106,8 @@ impl Programs {
     fn generator(&self, seed: u64, subject: &dyn Subject) -> Generator {
         let dice = Purpose::Generator.bytes(seed);
         match self.recipe.generator {
-            Generator::Mixed if !self.corpus.is_empty() && dice[0] < 128 => Generator::Mutate,
+            Generator::Mixed if !self.corpus.is_empty() && dice[0] < 64 => Generator::Mutate,
+            Generator::Mixed if !self.corpus.is_empty() && dice[0] < 128 => Generator::Vary,
             Generator::Mixed if subject.takes_ir() && dice[1] < IR_IN_256 => Generator::Ir,
             chosen => chosen,
         }
@@ -106,7 +116,7 @@ impl Programs {
     pub fn case(&self, seed: u64, subject: &dyn Subject) -> Result<Case> {
         let profile = self.recipe.profile(subject)?;
         let mut case = match self.generator(seed, subject) {
-            Generator::Mutate => self.mutant(seed)?,
+            generator @ (Generator::Mutate | Generator::Vary) => self.mutant(seed, generator)?,
             Generator::Ir => {
                 let module = generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &profile);
                 Case::new(Shader::from_module(&format!("seed-{seed}.wir"), module))
@@ -119,6 +129,9 @@ impl Programs {
                 Case::new(fitted(Shader::from_text(&format!("seed-{seed}.hlsl"), source, args), subject))
             }
         };
+        if case.shader.language() != Language::Spirv {
+            case.shader.set_spellings(self.recipe.dialect.spellings(seed, subject)?);
+        }
         case.shader.args.extend_from_slice(&self.recipe.args);
         case.passes.clone_from(&self.recipe.passes);
         (case.inputs.seed, case.inputs.count, case.inputs.fuel) = (seed, Some(INPUTS), Some(FUEL));
@@ -130,14 +143,20 @@ impl Programs {
         Ok(case)
     }
 
-    fn mutant(&self, seed: u64) -> Result<Case> {
+    fn mutant(&self, seed: u64, generator: Generator) -> Result<Case> {
         let bytes = Purpose::Mutation.bytes(seed);
         let mut choices = Unstructured::new(&bytes);
         let original = choices.choose(&self.corpus).map_err(Error::new)?;
-        let Shader { path, args, .. } = &original.shader;
-        let mut mutate = || match original.shader.text().filter(|_| original.shader.language() == Language::Hlsl) {
-            Some(text) => Ok(Shader::from_text(path, mutate_hlsl(&mut choices, text), args.clone())),
-            None => Ok(Shader::from_module(path, mutate_ir(&mut choices, &original.shader.load()?))),
+        let shader = &original.shader;
+        let mut mutate = || match (generator, shader.language()) {
+            // Most of a real shader's code is in the files that it includes.
+            (Generator::Vary, Language::Hlsl) => {
+                let whole = shader.preprocessed().map_or_else(|| shader.clone(), |whole| whole.0);
+                Ok(whole.with_text(vary_hlsl(&mut choices, whole.text().unwrap_or_default())))
+            }
+            (Generator::Vary, _) => Ok(shader.clone()),
+            (_, Language::Hlsl) => Ok(shader.with_text(mutate_hlsl(&mut choices, shader.text().unwrap_or_default()))),
+            _ => Ok(Shader::from_module(&shader.path, mutate_ir(&mut choices, &shader.load()?))),
         };
         // A mutation knows no types, so some do not compile. Failing all, the original meets new inputs and passes.
         let compiles = |mutant: &Result<Shader>| mutant.as_ref().is_ok_and(|mutant| mutant.load().is_ok());

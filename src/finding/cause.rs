@@ -100,7 +100,8 @@ impl Cause {
         // Where no pass is to blame, the features of the language stand for ops, and tell lost marks apart too.
         let has_features = symptom == Kind::Precision && finding.changes.lines.is_empty() && finding.rules.is_empty();
         let ops = if symptom == Kind::Value || has_features { finding.changes.ops.clone() } else { [].into() };
-        let (subject, pass) = (subject.into(), finding.pass.clone());
+        // A tool's bug is the same whichever compiler made its input.
+        let (subject, pass) = (subject.rsplit('+').next().unwrap_or(subject).into(), finding.pass.clone());
         Self { subject, pass, symptom, details: finding.details(), ops, uses: [].into() }
     }
 
@@ -113,6 +114,8 @@ impl Cause {
             let has_other_bits = finding.kind == Kind::Precision && cause.symptom == Kind::Value;
             cause.uses.extend(has_other_bits.then(|| uses::PRECISE_BITS.into()));
         }
+        let spellings = shader.spellings().ok().filter(|_| cause.is_of_a_whole()).unwrap_or_default();
+        cause.uses.extend(spellings.names().map(|name| format!("{}{name}", uses::SPELLING)));
         cause
     }
 

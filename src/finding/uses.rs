@@ -51,6 +51,9 @@ const REPEATS: [(&str, &str); 2] =
 /// of that sort would otherwise hide most wrong values.
 pub(super) const PRECISE_BITS: &str = "precise-bits";
 
+/// Begins the name of a spelling that the shader's SPIR-V was written in.
+pub(crate) const SPELLING: &str = "spelling-";
+
 /// What stands before a bracket in nearly every shader, and so tells nothing.
 const COMMON: &str =
     r"^(register|numthreads|outputtopology|if|for|while|switch|return|unroll|(u?int|float|bool|half|double|min1\d).*)$";

@@ -112,9 +112,11 @@ impl<'a> Reducer<'a> {
         // An outside tool's passes cost far more than the shader's runs, so a short list speeds up all that follows.
         if self.checker.setup().against.is_some() {
             self.shrink_passes();
+            self.shrink_spellings();
         }
         self.shrink_program();
         let before = self.accepted;
+        self.shrink_spellings();
         self.shrink_wave_size();
         self.shrink_passes();
         // With fewer passes before the guilty one, or fewer lanes, more of the program may go.
@@ -160,6 +162,17 @@ impl<'a> Reducer<'a> {
                 let start = end.saturating_sub(length);
                 self.attempt(|case| case.passes.iter_mut().for_each(|passes| drop(passes.drain(start..end))));
                 end = start;
+            }
+        }
+    }
+
+    fn shrink_spellings(&mut self) {
+        let all = Vec::from_iter(self.case.shader.spellings().unwrap_or_default().each());
+        for group in [all.len().max(1)].into_iter().chain(halvings(all.len())).flat_map(|length| all.chunks(length)) {
+            let current = self.case.shader.spellings().unwrap_or_default();
+            let fewer = current.without(group.iter().copied().collect());
+            if fewer != current {
+                self.attempt(|case| case.shader.set_spellings(fewer));
             }
         }
     }

@@ -208,7 +208,7 @@ const SPELLINGS: [(Form, &str); 7] = [
     (
         Form::Joined,
         "fspv-target-env= fspv-extension= fspv-debug= fspv-entrypoint-name= fvk-stage-io-order= Oconfig= \
-         fdiagnostics-format= ferror-limit= flimited-precision= W",
+         fdiagnostics-format= ferror-limit= flimited-precision= fspv-spelling= W",
     ),
     (Form::Either, "denorm force-rootsig-ver force_rootsig_ver Fo Fc Fh Fe Fd Vn"),
     (Form::Either, "T E D I"),

@@ -10,6 +10,7 @@ mod error;
 mod import;
 mod needs;
 mod pieces;
+mod respell;
 mod tables;
 mod whole;
 
@@ -19,5 +20,6 @@ pub use emit::{Options, Vulkan, emit, emit_all};
 pub use error::{Error, Position};
 pub use import::{ImportOptions, import, import_all, import_with};
 pub use needs::{DeclaredImage, Need, Needs};
+pub use respell::{Demand, Spellings};
 pub use rspirv::spirv::{Capability, ExecutionMode, StorageClass};
 pub use whole::damage;

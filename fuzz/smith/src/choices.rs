@@ -5,7 +5,8 @@
 
 use arbitrary::Unstructured;
 
-const RECORD_BYTES: usize = 32;
+/// How many bytes each statement decides from.
+pub const RECORD_BYTES: usize = 32;
 /// More records than the largest program uses.
 const SEED_BYTES: usize = 256 * RECORD_BYTES;
 

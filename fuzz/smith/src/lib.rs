@@ -15,11 +15,11 @@ mod reduce;
 mod syntax;
 
 pub use arbitrary::Unstructured;
-pub use choices::seed_bytes;
+pub use choices::{RECORD_BYTES, seed_bytes};
 pub use dense::generate_arithmetic;
 pub use hlsl::{Program, generate_hlsl};
 pub use ir::generate_ir;
-pub use mutate::{mutate_hlsl, mutate_ir};
+pub use mutate::{mutate_hlsl, mutate_ir, vary_hlsl};
 pub use order::pass_order;
 pub use profile::{Features, Profile};
 pub use reduce::{ReduceError, reduce_hlsl, reduce_ir};

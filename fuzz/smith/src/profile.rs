@@ -124,6 +124,22 @@ bitflags::bitflags! {
         const RAY_QUERIES = 1 << 57;
         /// Vulkan's buffer addresses.
         const ADDRESSES = 1 << 58;
+        /// A texture of any shape and texel type, with every way to read it.
+        const IMAGES = 1 << 59;
+        /// Resources as parameters.
+        const PASSED_RESOURCES = 1 << 60;
+        /// `inout` arguments that are swizzles, or have the other sign.
+        const CONVERTED_ARGUMENTS = 1 << 61;
+        /// Matrices with one row or one column.
+        const THIN_MATRICES = 1 << 62;
+        /// `packoffset`.
+        const PACK_OFFSETS = 1 << 63;
+        /// Push constants and specialisation constants.
+        const VULKAN_CONSTANTS = 1 << 64;
+        /// A geometry shader's second stream.
+        const STREAMS = 1 << 65;
+        /// In IR: atomics on floats.
+        const FLOAT_ATOMICS = 1 << 66;
         /// Casting a scalar to a struct, which sets every member.
         const STRUCT_CASTS = 1 << 100;
         /// Statics without an initialiser, which are zero.
@@ -194,7 +210,7 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::BYTE_BUFFERS, 25),
     (Features::TEXTURES, 20),
     (Features::RESOURCE_ARRAYS, 15),
-    (Features::HEAP, 6),
+    (Features::HEAP, 12),
     (Features::GRAPHICS_STAGES, 16),
     (Features::MESH_STAGES, 20),
     (Features::AMD_OPS, 50),
@@ -212,14 +228,21 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::RARE_RESOURCES, 25),
     (Features::PRIMITIVE_STAGES, 6),
     (Features::RAY_STAGES, 7),
-    (Features::RAY_QUERIES, 4),
+    (Features::RAY_QUERIES, 5),
     (Features::ADDRESSES, 3),
+    (Features::STREAMS, 60),
+    (Features::FLOAT_ATOMICS, 30),
+    (Features::IMAGES, 20),
+    (Features::PASSED_RESOURCES, 40),
+    (Features::CONVERTED_ARGUMENTS, 40),
+    (Features::THIN_MATRICES, 30),
+    (Features::PACK_OFFSETS, 25),
+    (Features::VULKAN_CONSTANTS, 12),
 ];
 
 /// What [`Features::RARE_RESOURCES`] uses, whatever else a program has drawn.
 const IN_RARE_RESOURCES: Features = Features::TEXTURES
     .union(Features::BYTE_BUFFERS)
-    .union(Features::HEAP)
     .union(Features::ATOMICS)
     .union(Features::INT_64)
     .union(Features::FLOATS);
@@ -247,25 +270,30 @@ impl Profile {
         .without(Features::ADDRESSES)
         .without(Features::NOINLINE);
 
-    /// spirv-opt, given the SPIR-V that wavecheck emits.
+    /// spirv-opt, or any tool that is given the SPIR-V that wavecheck emits.
     pub const SPIRV_OPT: Self = Self::OURS
         .without(Features::SPIRV_OPTION)
         .without(Features::WAVES_IN_SWITCH)
         .without(Features::NEGATIVE_REMAINDER)
         .without(Features::PRECISE_BITS)
-        .without(Features::LONG_VECTORS)
-        .without(Features::PARTITIONS)
-        .without(Features::DEMOTION)
         .without(Features::DIVERGENT_SAMPLES)
         .without(Features::OPTIONAL_SEMANTICS)
         .without(Features::WAVES_IN_PIXELS)
-        .without(Features::ALIASED_RESOURCES)
-        .without(Features::RARE_RESOURCES)
+        .without(Features::ALIASED_RESOURCES);
+
+    /// A compiler from HLSL to SPIR-V, such as DXC with `-spirv`.
+    pub const HLSL_TO_SPIRV: Self = Self::SPIRV_OPT
+        .without(Features::LONG_VECTORS)
+        .without(Features::PARTITIONS)
+        .without(Features::DEMOTION)
+        .without(Features::STREAMS)
         .without(Features::HEAP);
 
     /// A Vulkan driver, running compute, vertex and pixel shaders on buffers.
-    pub const VULKAN: Self = Self::SPIRV_OPT
+    pub const VULKAN: Self = Self::HLSL_TO_SPIRV
+        .without(Features::RARE_RESOURCES)
         .without(Features::AMD_OPS)
+        .without(Features::FLOAT_ATOMICS)
         .without(Features::WAVES_IN_VERTICES)
         .without(Features::MESH_STAGES)
         .without(Features::PRIMITIVE_STAGES)
@@ -307,6 +335,9 @@ impl Profile {
                 );
             }
             choices.open();
+        }
+        if !self.features.contains(Features::TEXTURES) {
+            drawn -= Features::IMAGES;
         }
         if !self.features.contains(IN_RARE_RESOURCES) {
             drawn -= Features::RARE_RESOURCES;

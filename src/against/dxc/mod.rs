@@ -17,7 +17,7 @@ use super::Subject;
 use super::build::with_libraries;
 use super::options::ToolOptions;
 use super::output::{self, Unread};
-use crate::against::{Trial, latitude, lines};
+use crate::against::{Trial, USUAL_TIME, latitude, lines};
 use crate::finding::{Finding, Kind, Outcome};
 use crate::input::{Case, Shader, find_dxc};
 use crate::sys::{Limits, Output, ProcessEnd, Program, Result, Scratch, bail, clipped, files, process};
@@ -185,6 +185,18 @@ impl Subject for Dxc {
 
     fn profile(&self) -> Profile {
         Profile::DXC
+    }
+
+    /// DXC legalises its SPIR-V at every level, so some of spirv-opt's passes have run on it.
+    fn produce(&self, case: &Case) -> Result<Result<Shader, String>> {
+        let mut case = Case { shader: case.shader.for_spirv(), ..case.clone() };
+        case.shader.args.push("-Od".into());
+        self.vary(&mut case, 0);
+        let scratch = Scratch::new()?;
+        match Complaint::of(&Job::new(self, &case, USUAL_TIME, scratch.path())?.compile(&[])?) {
+            Some(complaint) => Ok(Err(complaint.to_string())),
+            None => Shader::read(scratch.path().join(SPIRV_FILE)).map(Ok),
+        }
     }
 
     fn takes_ir(&self) -> bool {

@@ -3,10 +3,13 @@
 use std::num::ParseIntError;
 
 use wavecheck_ir::{Language, Module, Op, VulkanBinding};
-use wavecheck_spirv::ImportOptions;
+use wavecheck_spirv::{ImportOptions, Spellings};
 
 use super::{Content, Shader};
 use crate::sys::{About, Result, bail};
+
+/// The one option that is not DXC's.
+const SPELLING: &str = "-fspv-spelling=";
 
 pub(crate) fn bytes_of(words: Vec<u32>) -> Vec<u8> {
     words.into_iter().flat_map(u32::to_le_bytes).collect()
@@ -96,7 +99,19 @@ impl Shader {
             target: target.transpose().about("-fspv-target-env")?.unwrap_or_default(),
             debug_lines: options.has("Zi") || options.has("fspv-debug="),
             heaps: [heap("fvk-bind-resource-heap")?, heap("fvk-bind-sampler-heap")?],
+            spellings: self.spellings()?,
             ..Default::default()
         })
+    }
+
+    /// The other spellings that its SPIR-V is to be written in.
+    pub(crate) fn spellings(&self) -> Result<Spellings> {
+        let lists = self.args.iter().filter_map(|arg| arg.strip_prefix(SPELLING));
+        lists.map(|list| list.parse::<Spellings>().about(SPELLING.trim_end_matches('='))).collect()
+    }
+
+    pub(crate) fn set_spellings(&mut self, spellings: Spellings) {
+        self.args.retain(|arg| !arg.starts_with(SPELLING));
+        self.args.extend((!spellings.is_empty()).then(|| format!("{SPELLING}{spellings}")));
     }
 }

@@ -33,6 +33,7 @@ use wavecheck_ir::{Module, Stage, VulkanBinding};
 
 use crate::binary::Id;
 use crate::error::Error;
+use crate::respell::{Spellings, respell};
 use bindings::Bindings;
 use function::{Body, Instance};
 use interface::Variables;
@@ -86,6 +87,8 @@ pub struct Options {
     pub signed_casts: bool,
     /// Write a scope as a loop that runs once, in place of a switch that has only a default. Likewise.
     pub scopes_as_loops: bool,
+    /// Further ways to write the same thing.
+    pub spellings: Spellings,
 }
 
 impl Default for Options {
@@ -98,6 +101,7 @@ impl Default for Options {
             signed_integers: false,
             signed_casts: false,
             scopes_as_loops: false,
+            spellings: Spellings::default(),
         }
     }
 }
@@ -146,7 +150,7 @@ pub fn emit_all(modules: &[&Module], options: &Options) -> Result<Vec<u32>, Erro
         };
         w = emitter.run()?;
     }
-    w.finish()
+    respell(w.finish()?, options.spellings)
 }
 
 /// Writes one entry point.

@@ -40,7 +40,7 @@ pub(super) fn validated(modules: &[&Module], (options, target): (Options, &str))
     binary
 }
 
-fn compile(source: &str, args: &[String]) -> Module {
+pub(super) fn compile(source: &str, args: &[String]) -> Module {
     let (options, _) = wavecheck_hlsl::Options::parse(&[args, &["-spirv".into()]].concat()).unwrap();
     wavecheck_hlsl::compile(source, "test.hlsl", &options, &mut NoIncludes).unwrap()
 }

@@ -3,6 +3,7 @@
 mod emit;
 mod errors;
 mod import;
+mod spellings;
 mod stages;
 
 use wavecheck_interp::engine::{Ending, Program, Run, Settings};

@@ -69,7 +69,10 @@ impl Generator<'_, '_> {
         match self.choose.below(10) {
             style @ 0..=7 if breaks.is_some() => {
                 let (target, text) = if style < 5 { breaks } else { continues }?;
-                self.may_leave(target).then(|| self.line(text))
+                self.may_leave(target).then(|| {
+                    self.choose.percent(50).then(|| self.carry());
+                    self.line(text);
+                })
             }
             style if (returns || style >= 8) && self.may_leave(0) => {
                 self.body.escaped |= !self.allows(Effects::CONVERGED);
@@ -80,7 +83,7 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn arm(&mut self) {
+    pub(super) fn arm(&mut self) {
         let jumps = self.choose.percent(if self.body.frames.is_empty() { 25 } else { 42 });
         let bare = jumps && self.choose.percent(40);
         if bare && self.jump().is_some() {

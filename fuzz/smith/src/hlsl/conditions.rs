@@ -30,6 +30,9 @@ impl Generator<'_, '_> {
 
     /// The condition of a branch, and whether the whole group agrees on it.
     pub(super) fn branch_condition(&mut self) -> (Expr, bool) {
+        if let Some(test) = self.choose.percent(75).then(|| self.signpost()).flatten() {
+            return (test, false);
+        }
         let ban = if self.choose.percent(25) { Effects::VARYING } else { Effects::empty() };
         let depth = self.choose.pick(&[0, 0, 1, 1, 2]);
         let (condition, effects) = self.tracking(|g| g.banning(ban, |g| g.condition(depth)));

@@ -26,6 +26,7 @@ const FORMS: &[(u32, Form)] = &[
     (3, |g, ty, depth| g.linear_algebra(ty, depth)),
     (6, |g, ty, depth| g.pure_call(ty, Grade::Exact, depth)),
     (4, |g, ty, depth| g.resource_load(ty, depth)),
+    (5, |g, ty, _| g.extreme(ty)),
 ];
 
 impl Generator<'_, '_> {
@@ -35,6 +36,7 @@ impl Generator<'_, '_> {
             return if ty.width == 1 { self.condition(depth) } else { self.comparison(ty.width, depth) };
         }
         self.remembering(|g| match depth {
+            0 if let Some(value) = g.choose.percent(15).then(|| g.unknowable(ty)).flatten() => value,
             0 => g.choose.percent(12).then(|| g.repeat(ty)).flatten().unwrap_or_else(|| g.leaf(ty, 0)),
             _ => g.attempt(FORMS, |g, form| form(g, ty, depth - 1)).unwrap_or_else(|| g.leaf(ty, 0)),
         })
@@ -152,7 +154,8 @@ impl Generator<'_, '_> {
     /// `dot`, `cross`, or `mul` of a matrix and a vector.
     fn linear_algebra(&mut self, ty: Num, depth: u32) -> Option<Expr> {
         let scalar = ty.scalar;
-        let integers = scalar == Scalar::U32 && self.has(Features::NEW_MODELS);
+        let may_wrap = scalar.kind() == Kind::Unsigned || self.has(Features::SIGNED_OVERFLOW);
+        let integers = scalar.wraps() && may_wrap && self.has(Features::NEW_MODELS);
         if !(scalar == Scalar::F32 || integers) || !self.has(Features::VECTORS) || ty.width > 4 {
             return None;
         }
@@ -176,7 +179,7 @@ impl Generator<'_, '_> {
         Some(Expr::atom(text, ty).within(if scalar.wraps() { scalar.resting() } else { product }))
     }
 
-    fn matrix(&mut self, rows: u32, row: Num, grade: Grade) -> String {
+    pub(super) fn matrix(&mut self, rows: u32, row: Num, grade: Grade) -> String {
         let ty = Type::Matrix { rows, row };
         let transposed = Type::Matrix { rows: row.width, row: row.scalar.by(rows) };
         if let Some(source) = self.choose.percent(40).then(|| self.copy_of(&transposed, grade)).flatten() {
@@ -206,7 +209,8 @@ impl Generator<'_, '_> {
             // Its bits will be read, and fast arithmetic leaves the sign of a zero open.
             Grade::Raw if ty.scalar.is_float() => {
                 let whole = self.expr(Scalar::U32.by(ty.width), depth);
-                self.fit(whole, Bound::whole(255.0)).cast(ty)
+                let small = self.fit(whole, Bound::whole(255.0));
+                self.cast_across(&small, ty)
             }
             _ => {
                 let value = self.expr(ty, depth);

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::types::{BOOL, Num, Struct, Type, UINT};
+use super::types::{BOOL, Num, Scalar, Struct, Type, UINT};
 use super::value::{Expr, list};
-use super::variables::{Access, Grade, Home, Var};
+use super::variables::{Access, Grade, Home, Place, Var};
 use super::{Body, Effects, Generator};
 use crate::Features;
 
@@ -16,6 +16,8 @@ enum Mode {
     In,
     InOut,
     Out,
+    /// A buffer or a texture, under another name.
+    Resource,
     /// The caller's `tid`.
     Thread,
     /// The caller's checksum.
@@ -80,6 +82,9 @@ impl Function {
     pub fn signature(&self, scope: &str) -> String {
         let params = self.params.iter().map(|param| {
             let mode = match param.mode {
+                Mode::Resource => {
+                    return format!("{} {}", param.var.resource.as_deref().unwrap_or_default(), param.var.name);
+                }
                 Mode::In | Mode::Thread => "",
                 Mode::InOut | Mode::Checksum => "inout ",
                 Mode::Out => "out ",
@@ -113,7 +118,7 @@ impl Generator<'_, '_> {
         match alike.or(global) {
             Some(var) => (var.ty, var.grade),
             None if self.sometimes(Features::ROUNDING, 45) => (self.rounded_type(), Grade::Rounded),
-            None if self.choose.percent(12) => (BOOL.into(), Grade::Exact),
+            None if self.choose.percent(12) => (Scalar::Bool.by(self.short_width()).into(), Grade::Exact),
             None => (self.any_type(), Grade::Exact),
         }
     }
@@ -155,6 +160,12 @@ impl Generator<'_, '_> {
         let has_tid = !formula && (self.has(Features::ROUNDING) || self.choose.percent(70));
         if has_tid {
             params.push(Param { mode: Mode::Thread, qualifier: "", var: self.thread_index() });
+        }
+        // A method is declared before the structs that a buffer may hold.
+        let may_pass = has_tid && owner.is_none() && self.has(Features::PASSED_RESOURCES);
+        let resources = Vec::from_iter(self.vars.iter().filter(|var| may_pass && var.resource.is_some()).cloned());
+        if let Some(resource) = self.choose.any(&resources) {
+            params.push(Param { mode: Mode::Resource, qualifier: "", var: Var { name: self.fresh("a"), ..resource } });
         }
         let function = Function {
             name: self.fresh("f"),
@@ -276,8 +287,13 @@ impl Generator<'_, '_> {
     fn call(&mut self, function: &Function, depth: u32, may_declare: bool) -> Option<String> {
         let mut arguments: Vec<String> = Vec::new();
         let mut written: Vec<usize> = Vec::new();
-        for Param { mode, var: Var { ty, grade, .. }, .. } in &function.params {
+        for Param { mode, var: param @ Var { ty, grade, .. }, .. } in &function.params {
             let argument = match mode {
+                Mode::Resource => {
+                    let alike =
+                        self.vars.iter().filter(|var| (&var.resource, var.home) == (&param.resource, param.home));
+                    Some(self.choose.any(&Vec::from_iter(alike.map(|var| var.name.clone())))?)
+                }
                 Mode::Thread => Some("tid".into()),
                 Mode::Checksum => Some(self.body.checksum.into()),
                 Mode::In => self.value(ty, *grade, depth),
@@ -294,7 +310,9 @@ impl Generator<'_, '_> {
                     };
                     let aliased =
                         again.and_then(|name| self.place_of(ty, Access::Write, |var| suits(var) && var.name == name));
-                    let place = aliased.or_else(|| self.place_of(ty, Access::Write, suits));
+                    let converted =
+                        self.sometimes(Features::CONVERTED_ARGUMENTS, 40).then(|| self.place_like(ty, suits));
+                    let place = aliased.or(converted.flatten()).or_else(|| self.place_of(ty, Access::Write, suits));
                     written.extend(place.iter().map(|place| place.var));
                     place.map(|place| place.text)
                 }
@@ -327,6 +345,23 @@ impl Generator<'_, '_> {
         self.effects |= function.effects;
         self.body.cost += function.cost * self.body.repeats;
         Some(format!("{callee}({})", list(&arguments)))
+    }
+
+    /// A place that is no `ty` but is copied to and from one: some components of a vector, or the other sign.
+    fn place_like(&mut self, ty: &Type, suits: impl Fn(&Var) -> bool) -> Option<Place> {
+        let wanted = ty.num().filter(|num| num.width <= 4)?;
+        let is_kin = |scalar: Scalar| {
+            scalar == wanted.scalar || scalar.wraps() && wanted.scalar.wraps() && scalar.bits() == wanted.scalar.bits()
+        };
+        let fits = |part: &Type| {
+            part != ty && part.num().is_some_and(|num| is_kin(num.scalar) && (wanted.width..=4).contains(&num.width))
+        };
+        let at = self.pick_var(Access::Write, |var| suits(var) && var.home == Home::Local && var.ty.holds(&fits))?;
+        let mut place = self.part(at, Access::Write, 0, &fits);
+        if let Some(num) = place.ty.num().filter(|num| num.width > 1) {
+            place.text += &format!(".{}", self.swizzle(num.width, wanted.width, true));
+        }
+        Some(place)
     }
 
     /// A call without side effects, inside an expression.

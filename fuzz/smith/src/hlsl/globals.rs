@@ -3,10 +3,20 @@
 use super::Generator;
 use super::memory::SHARED_ATOMICS;
 use super::rounding::FLOAT_SLOTS;
-use super::types::{Scalar, Type, UINT};
+use super::types::{BOOL, Scalar, Type, UINT};
 use super::value::{Expr, list};
 use super::variables::{Grade, Home, Space, Var};
 use crate::Features;
+
+/// With the number of coordinates of each.
+const WRITABLE_IMAGES: [(&str, u32); 6] = [
+    ("RWBuffer", 1),
+    ("RWTexture1D", 1),
+    ("RWTexture2D", 2),
+    ("RWTexture1DArray", 2),
+    ("RWTexture2DArray", 3),
+    ("RWTexture3D", 3),
+];
 
 /// Hands out registers. Numbers are not reused between letters, because Vulkan ignores the letter.
 #[derive(Default)]
@@ -32,12 +42,15 @@ impl Generator<'_, '_> {
         self.choose.open();
         self.declare_outputs(registers);
         self.declare_statics();
+        self.choose.open();
+        self.declare_image(registers);
+        self.declare_bits_of_doubles();
         self.declare_ray_resources(registers);
         self.declare_addresses(registers);
     }
 
     /// A type for the elements of a buffer, which cannot be arrays.
-    fn element_type(&mut self) -> Type {
+    pub(super) fn element_type(&mut self) -> Type {
         let mut ty = self.storable_type();
         while let Type::Array(element, _) = ty {
             ty = (*element).clone();
@@ -48,7 +61,10 @@ impl Generator<'_, '_> {
     /// The same, but `chance` times in a hundred a `uint`, and often 64 bits where atomics could use them.
     fn word_or_element_type(&mut self, chance: u32) -> Type {
         match () {
-            () if self.sometimes(Features::ATOMICS | Features::INT_64, 50) => Scalar::U64.by(1).into(),
+            () if self.sometimes(Features::ATOMICS | Features::INT_64, 50) => {
+                if self.sometimes(Features::SIGNED, 40) { Scalar::I64 } else { Scalar::U64 }.by(1).into()
+            }
+            () if self.sometimes(Features::ATOMICS | Features::SIGNED, 25) => Scalar::I32.by(1).into(),
             () if self.choose.percent(chance) => UINT.into(),
             () => self.element_type(),
         }
@@ -58,20 +74,35 @@ impl Generator<'_, '_> {
         let constant =
             |name: String, ty| Var { home: Home::Outer, grade: Grade::Raw, uniform: true, ..Var::new(name, ty) };
         let mut members = vec![constant("Params".into(), Scalar::U32.by(4).into())];
-        for _ in 0..self.choose.below(3) {
+        for _ in 0..self.choose.pick(&[0, 1, 1, 2, 2, 4]) {
             members.push(constant(self.fresh("C"), self.storable_type()));
         }
+        // A member of one row may be placed by hand, in any order and at any component that leaves it room.
+        let fits_a_row = |member: &Var| member.ty.num().is_some_and(|num| num.scalar.bits() == 32);
+        let is_placed = members.iter().all(fits_a_row) && self.sometimes(Features::PACK_OFFSETS, 100);
         self.braces(format!("cbuffer Constants : {}", registers.take('b', 1)), |g| {
-            for member in &members {
-                let packing = g.packing(&member.ty);
-                g.line(format!("{packing}{};", member.ty.declare(&member.name)));
+            for (row, member) in members.iter().enumerate() {
+                let (packing, room) = (g.packing(&member.ty), member.ty.num().map_or(1, |num| 5 - num.width));
+                let component = char::from(b"xyzw"[g.choose.below(room as usize)]);
+                let place =
+                    if is_placed { format!(" : packoffset(c{}.{component})", row * 3 % 7) } else { String::new() };
+                g.line(format!("{packing}{}{place};", member.ty.declare(&member.name)));
             }
         });
         self.vars.extend(members);
         if let Some(def) = self.choose.any(&self.structs).filter(|_| self.choose.percent(25)) {
-            self.line(format!("ConstantBuffer<{}> Block : {};", def.name, registers.take('b', 1)));
+            match self.sometimes(Features::VULKAN_CONSTANTS, 70) {
+                true => self.line(format!("[[vk::push_constant]] ConstantBuffer<{}> Block;", def.name)),
+                false => self.line(format!("ConstantBuffer<{}> Block : {};", def.name, registers.take('b', 1))),
+            }
             let fields = def.fields.iter().map(|field| constant(format!("Block.{}", field.name), field.ty.clone()));
             self.vars.extend(fields);
+        }
+        if self.sometimes(Features::VULKAN_CONSTANTS, 60) {
+            let (ty, value) =
+                self.choose.pick(&[(UINT, "6u"), (Scalar::I32.by(1), "-3"), (BOOL, "true"), (BOOL, "false")]);
+            self.line(format!("[[vk::constant_id(3)]] const {ty} Special = {value};"));
+            self.vars.push(constant("Special".into(), ty.into()));
         }
         if self.has(Features::CLASSES) {
             let (first, macro_value) = (self.choose.below(4), self.choose.between(0, 7));
@@ -94,16 +125,10 @@ impl Generator<'_, '_> {
         let register = registers.take(if writable { 'u' } else { 't' }, bank.unwrap_or(1));
         let length = bank.map_or(String::new(), |len| format!("[{len}]"));
         self.line(format!("{kind}<{ty}> {name}{length} : {register};"));
-        let planar = kind.ends_with("2D");
-        self.vars.push(Var {
-            home,
-            bank,
-            planar,
-            writable,
-            uniform: !writable,
-            grade: Grade::Raw,
-            ..Var::new(name, ty)
-        });
+        let coordinates = WRITABLE_IMAGES.iter().find(|image| kind.ends_with(image.0)).map_or(1, |image| image.1);
+        let resource = bank.is_none().then(|| format!("{kind}<{ty}>"));
+        let (uniform, grade) = (!writable, Grade::Raw);
+        self.vars.push(Var { home, bank, coordinates, resource, writable, uniform, grade, ..Var::new(name, ty) });
     }
 
     fn declare_inputs(&mut self, registers: &mut Registers) {
@@ -164,10 +189,13 @@ impl Generator<'_, '_> {
             let coherent = if g.sometimes(Features::BARRIERS, 30) { "globallycoherent " } else { "" };
             g.buffer(&format!("{coherent}{kind}"), name, ty, home, registers);
         };
-        let typed = self.choose.pick(&["RWBuffer", "RWTexture1D", "RWTexture2D"]);
-        let kind = if self.sometimes(Features::TEXTURES, 55) { typed } else { "RWStructuredBuffer" };
-        let is_wide = kind == typed && self.sometimes(Features::VECTORS, 30);
-        owned(self, kind, "Out", if is_wide { Scalar::U32.by(4) } else { UINT }.into());
+        let (typed, scalar) = (self.choose.pick(&WRITABLE_IMAGES).0, self.any_scalar());
+        if self.sometimes(Features::TEXTURES, 55) {
+            let width = if self.sometimes(Features::VECTORS, 40) { self.choose.pick(&[2, 4, 4]) } else { 1 };
+            owned(self, typed, "Out", if scalar.bits() == 32 { scalar } else { Scalar::U32 }.by(width).into());
+        } else {
+            owned(self, "RWStructuredBuffer", "Out", UINT.into());
+        }
         if self.choose.percent(40) {
             let ty = self.word_or_element_type(0);
             owned(self, "RWStructuredBuffer", "Records", ty);
@@ -178,8 +206,23 @@ impl Generator<'_, '_> {
             self.line(format!("groupshared {ty} Shared[{}];", slots * self.target.threads));
             self.vars.push(Var { home: Home::Owned { space: Space::Group, slots }, ..Var::mutable("Shared", ty) });
         }
+        if self.sometimes(Features::GROUPSHARED | Features::BARRIERS, 60) {
+            let ty = self.storable_type();
+            self.line(format!("groupshared {};", ty.declare("Notice")));
+            self.notice = Some(ty);
+        }
         if self.has_group_totals() {
             self.line(format!("groupshared uint GroupTotals[{}];", SHARED_ATOMICS.len()));
+        }
+    }
+
+    /// `asuint` of a double is a statement, so a function for each width makes it an expression.
+    fn declare_bits_of_doubles(&mut self) {
+        for width in (1..=4).filter(|_| self.has(Features::DOUBLES)).collect::<Vec<_>>() {
+            let (words, doubles) = (Scalar::U32.by(width), Scalar::F64.by(width));
+            self.line(format!(
+                "{words} Bits{width}({doubles} d) {{ {words} a, b; asuint(d, a, b); return a ^ b ^ (b >> 15); }}"
+            ));
         }
     }
 

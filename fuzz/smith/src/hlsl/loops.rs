@@ -22,7 +22,7 @@ struct Count {
 
 impl Generator<'_, '_> {
     /// The most trips for a new loop, or `None` if loops are nested deeply enough.
-    fn trips(&mut self) -> Option<u32> {
+    pub(super) fn trips(&mut self) -> Option<u32> {
         let trips = self.choose.pick(&[3, 2, 4, 3, 4, 5, 7, 8, 1]).min(MAX_REPEATS / self.body.repeats);
         (self.body.repeats * 2 <= MAX_REPEATS).then_some(trips)
     }
@@ -33,7 +33,7 @@ impl Generator<'_, '_> {
         self.choose.percent(if needed { 55 } else { 10 }) && self.allows(Effects::CONVERGED)
     }
 
-    fn looping(&mut self, head: String, uniform: bool, trips: u32, write: impl FnOnce(&mut Self)) {
+    pub(super) fn looping(&mut self, head: String, uniform: bool, trips: u32, write: impl FnOnce(&mut Self)) {
         let outer = self.body.repeats;
         self.body.repeats *= trips.max(1);
         self.inside(Frame::Loop { uniform }, |g| g.braces(head, write));
@@ -46,7 +46,7 @@ impl Generator<'_, '_> {
             self.invariant_branch();
         }
         // A loop that leaves no trace of each trip hides a wrong count.
-        if self.choose.percent(35) {
+        if self.choose.percent(35) && self.carried.is_empty() {
             self.update();
         }
         if self.choose.percent(30) {

@@ -115,6 +115,37 @@ impl Generator<'_, '_> {
         Some(())
     }
 
+    /// One thread writes a groupshared variable that is no array of slots, and all read it.
+    pub(super) fn announce(&mut self) -> Option<()> {
+        let ty = self.notice.clone().filter(|_| self.body.has_tid)?;
+        self.perform(Effects::CONVERGED | Effects::SIDE_EFFECT | Effects::VARYING)?;
+        let writer = Expr::loose(format!("tid == {}u", self.choose.between(0, self.target.threads - 1)), BOOL);
+        self.when(&writer, false, |g| g.fill("Notice", &ty, Grade::Exact));
+        self.line(SYNCS[0].0);
+        let (name, part) = (self.fresh("v"), self.choose.pick(&ty.leaves()));
+        match self.choose.percent(50) {
+            true => self.declare(Var::mutable(name, ty), "Notice"),
+            false => self.declare(Var::mutable(name, part.1), &format!("Notice{}", part.0)),
+        }
+        self.line(SYNCS[0].0);
+        Some(())
+    }
+
+    /// The size of a buffer or of a writable texture.
+    pub(super) fn measure_resource(&mut self) -> Option<()> {
+        let at = self.pick_var(Access::Read, |var| var.resource.is_some())?;
+        let Var { mut name, resource, coordinates, .. } = self.vars[at].clone();
+        let mut count = if resource?.contains("Structured") { 2 } else { coordinates };
+        if self.sometimes(Features::BYTE_BUFFERS, 40) {
+            (name, count) = (
+                if self.target.stage.is_dispatched() && self.choose.percent(50) { "Words" } else { "Bytes" }.into(),
+                1,
+            );
+        }
+        self.read_size(&name, None, count);
+        Some(())
+    }
+
     /// A load from writable memory into a variable.
     pub(super) fn declare_load(&mut self) -> Option<()> {
         self.declare_part_of(|var| var.writable && (var.home != Home::Local || var.ty.num().is_none()))
@@ -148,30 +179,46 @@ impl Generator<'_, '_> {
 
     fn own_atomic(&mut self) -> Option<()> {
         let model = self.target.model;
-        let at = self.pick_var(Access::Write, |var| takes_atomics(var, model))?;
-        let word = self.root(at, Access::Write, 1);
+        let at = self.pick_var(Access::Write, |var| var.ty.holds(&|part| takes_atomics(var, part, model)))?;
+        let var = self.vars[at].clone();
+        let word = self.part(at, Access::Write, 1, &|part| takes_atomics(&var, part, model));
         self.atomic_on(&word)
     }
 
     /// An atomic on a word that no other thread touches, so that the old value is certain.
     pub(super) fn atomic_on(&mut self, word: &Place) -> Option<()> {
-        (self.has(Features::ATOMICS) && takes_atomics(&self.vars[word.var], self.target.model)).then_some(())?;
+        (self.has(Features::ATOMICS) && takes_atomics(&self.vars[word.var], &word.ty, self.target.model))
+            .then_some(())?;
         let ty = word.ty.num()?;
-        let (place, value) = (&word.text, self.expr(ty, 1));
-        let (name, old) = (self.choose.pick(&OWN_ATOMICS), self.fresh("v"));
-        if name != "Exchange" && self.choose.percent(40) {
-            self.line(format!("Interlocked{name}({place}, {value});"));
-            return Some(());
-        }
-        self.line(format!("{ty} {old};"));
-        if self.choose.percent(30) {
-            let expected = if self.choose.percent(50) { place.clone() } else { self.expr(ty, 0).text };
-            self.line(format!("InterlockedCompareExchange({place}, {expected}, {value}, {old});"));
-        } else {
-            self.line(format!("Interlocked{name}({place}, {value}, {old});"));
-        }
-        self.vars.push(Var::mutable(old, ty));
+        self.write_atomic("", &word.text, &word.text, ty);
         Some(())
+    }
+
+    /// An atomic on one of the thread's own words in the byte-address buffer.
+    pub(super) fn byte_atomic(&mut self) -> Option<()> {
+        let address = self.own_address(1)?;
+        self.perform(Effects::SIDE_EFFECT)?;
+        let ty = if self.sometimes(Features::SIGNED | Features::NEW_MODELS, 30) { Scalar::I32.by(1) } else { UINT };
+        self.write_atomic("Words.", &address, &format!("Words.Load({address})"), ty);
+        Some(())
+    }
+
+    /// `owner` is what stands before the intrinsic's name, and `current` reads the word at `place`.
+    fn write_atomic(&mut self, owner: &str, place: &str, current: &str, ty: Num) {
+        let value = if self.choose.percent(25) { Expr::number(ty.scalar, 1.0) } else { self.expr(ty, 1) };
+        let (mut name, mut operands) = (self.choose.pick(&OWN_ATOMICS), value.text);
+        let (old, wants_old) = (self.fresh("v"), name == "Exchange" || self.choose.percent(60));
+        if self.choose.percent(20) {
+            let expected = if self.choose.percent(50) { current.into() } else { self.expr(ty, 0).text };
+            (name, operands) =
+                (if wants_old { "CompareExchange" } else { "CompareStore" }, format!("{expected}, {operands}"));
+        }
+        if wants_old {
+            self.line(format!("{ty} {old};"));
+            operands += &format!(", {old}");
+            self.vars.push(Var::mutable(old, ty));
+        }
+        self.line(format!("{owner}Interlocked{name}({place}, {operands});"));
     }
 
     /// A use of a buffer's counter. Where its value matters only one thread takes part, so that order does not.
@@ -204,8 +251,23 @@ impl Generator<'_, '_> {
         let width = self.choose.pick(&[1, 1, 2, 3, 4]);
         let address = self.own_address(width)?;
         self.perform(Effects::SIDE_EFFECT)?;
+        let scalar = self.any_scalar();
+        let own = scalar.by((width * 32 / scalar.bits()).min(4));
+        if scalar.is_storable() && scalar.bits() < 64 && self.sometimes(Features::MODERN, 50) {
+            let value = self.storable(own, Grade::Raw, 1);
+            self.line(format!("Words.Store<{own}>({address}, {value});"));
+            return Some(());
+        }
         let value = self.expr(Scalar::U32.by(width), 1);
         self.line(format!("Words.Store{}({address}, {value});", width_suffix(width)));
+        Some(())
+    }
+
+    /// A value of any type from a byte-address buffer, which lays it out as a structured buffer would.
+    pub(super) fn load_any_bytes(&mut self) -> Option<()> {
+        let (ty, name) = (self.element_type(), self.fresh("v"));
+        let value = format!("Bytes.Load<{ty}>(({}) * 8u)", self.index(16, 1));
+        self.declare(Var { grade: Grade::Raw, ..Var::mutable(name, ty) }, &value);
         Some(())
     }
 
@@ -247,9 +309,17 @@ impl Generator<'_, '_> {
     }
 }
 
-fn takes_atomics(var: &Var, model: u32) -> bool {
-    matches!(var.home, Home::Owned { .. })
-        && (var.ty == UINT.into() || model >= 6 && var.ty == Scalar::U64.by(1).into())
+/// Whether an atomic may be on a `part` of `var`. A texel takes them only whole, and a matrix nowhere.
+fn takes_atomics(var: &Var, part: &Type, model: u32) -> bool {
+    let is_word = |num: Num| {
+        num.width == 1
+            && num.scalar.wraps()
+            && (num.scalar.bits() == 32 || model >= 6 && var.ty == *part && num.scalar.bits() == 64)
+    };
+    let has_plain_parts = var.name != "Out" && !var.ty.holds(&|ty| matches!(ty, Type::Matrix { .. }));
+    let is_reachable =
+        var.ty == *part || has_plain_parts && var.resource.as_ref().is_none_or(|ty| ty.contains("Structured"));
+    matches!(var.home, Home::Owned { .. }) && part.num().is_some_and(is_word) && is_reachable
 }
 
 fn width_suffix(width: u32) -> String {

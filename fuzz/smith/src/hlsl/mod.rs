@@ -10,10 +10,13 @@
 mod addresses;
 mod branches;
 mod conditions;
+mod edges;
 mod expressions;
 mod functions;
 mod globals;
+mod images;
 mod loops;
+mod mazes;
 mod memory;
 mod operators;
 mod primitives;
@@ -76,6 +79,22 @@ pub fn generate_hlsl(input: &mut Unstructured, profile: &Profile) -> Program {
     Program { source: generator.struct_definitions() + &generator.out, args: generator.target.args() }
 }
 
+/// A block that needs no declaration and changes nothing outside itself. It leaves a `uint h` for `ending` to use.
+pub(crate) fn generate_block(input: &mut Unstructured, run_time_uint: &str, ending: &str) -> String {
+    let features = Features::SIGNED | Features::FLOATS | Features::VECTORS | Features::ARRAYS | Features::HINTS;
+    let mut choices = Choices::new(input);
+    let target = Target::draw(&Profile { features, rare: Features::empty() }, &mut choices);
+    let mut generator = Generator::new(choices, target);
+    generator.body = Body { checksum: "h", frames: vec![Frame::Fence], budget: 4, repeats: 1, ..Body::default() };
+    generator.braces("", |g| {
+        g.declare(Var::mutable("h", types::UINT), run_time_uint);
+        g.statements(u32::MAX);
+        g.observe_from(0);
+        g.line(ending);
+    });
+    generator.out
+}
+
 bitflags::bitflags! {
     /// What a piece of code does that limits where it may stand.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -131,6 +150,12 @@ struct Generator<'a, 'data> {
     vars: Vec<Var>,
     focus: Option<Focus>,
     rarity: Option<&'static rarities::Rarity>,
+    /// The texture of this program's own choosing.
+    image: Option<images::Image>,
+    /// The type of the groupshared variable that one thread writes for all.
+    notice: Option<types::Type>,
+    /// Inside a maze, the variables that its exits carry.
+    carried: Vec<String>,
     /// Expressions written earlier that are still in scope, to be repeated.
     history: Vec<(Expr, Effects)>,
     /// The texture coordinates in scope that every lane of a quad has computed.
@@ -170,6 +195,9 @@ impl<'a, 'data> Generator<'a, 'data> {
             favourites,
             focus: None,
             rarity: None,
+            image: None,
+            notice: None,
+            carried: Vec::new(),
             scalars,
             target,
             statement_weights,

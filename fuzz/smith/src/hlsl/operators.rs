@@ -60,7 +60,8 @@ impl Rule {
 /// One operator or intrinsic.
 ///
 /// In `text`, `$x` is an operand beside an infix operator, `@x` one after a prefix operator and `#x`
-/// an argument. `a`, `b` and `c` have the result's type; `d` is a divisor, `s` a shift count, `?`
+/// an argument. `a`, `b` and `c` have the result's type; `d` is a divisor and `e` one that may be minus one,
+/// `n` the least number and `m` the next, `s` a shift count, `?`
 /// a condition, `u` any `uint`, `q` a lane of a quad and `T` the result's type.
 #[derive(Clone, Copy)]
 pub(super) struct Operator {
@@ -110,6 +111,9 @@ fn unsigned(ty: Num) -> bool {
 }
 fn signed(ty: Num) -> bool {
     ty.scalar.kind() == Kind::Signed
+}
+fn wrapping_signed(ty: Num) -> bool {
+    signed(ty) && ty.scalar.wraps()
 }
 fn has_sign(ty: Num) -> bool {
     !unsigned(ty)
@@ -181,6 +185,15 @@ pub(super) const ARITHMETIC: &[Operator] = &[
     op(2, "firstbithigh(#a)", uints, Wraps),
     op(1, "firstbitlow(#a)", uints, Wraps),
     op(1, "((uint)firstbithigh(asint(#a)))", uint, Wraps).needs(Features::SIGNED),
+    op(4, "(max(#a, #m) / $e)", wrapping_signed, Difference),
+    op(3, "(($a & ~@n) % ($e & ~@n | (#T)1))", wrapping_signed, Widest),
+    op(2, "(max(#a, #m) % $e)", wrapping_signed, Widest).needs(Features::NEGATIVE_REMAINDER),
+    op(1, "((#T)firstbithigh(#a))", |ty| ty.scalar.wraps(), Wraps).needs(Features::NEW_MODELS),
+    op(1, "((#T)firstbitlow(#a))", |ty| ty.scalar.wraps(), Wraps).needs(Features::NEW_MODELS),
+    op(2, "(($a << $s) | ($b >> $s))", |ty| ty.scalar.wraps(), Wraps),
+    op(1, "((#T)sign(#a))", |ty| unsigned(ty) && full(ty), AtMost(1)).needs(Features::NEW_MODELS),
+    op(1, "((uint)pack_clamp_s8(unpack_s8s32((int8_t4_packed)@a) * 3))", uint, Wraps).since(6),
+    op(1, "((uint)dot4add_i8packed(#a, #b, int(#c)))", uint, Wraps).since(4).needs(Features::PARTITIONS),
     op(2, "clamp(#a, min(#b, #c), max(#b, #c))", number, Widest),
     op(3, "mad(#a, #b, #c)", number, MultiplyAdd),
     op(4, "$a * $b + $c", number, MultiplyAdd),
@@ -193,7 +206,7 @@ pub(super) const ARITHMETIC: &[Operator] = &[
 pub(super) const CROSS_LANE: &[Operator] = &[
     op(12, "WaveActiveSum(#a)", summable, SumOf(128)).wave(),
     op(8, "WavePrefixSum(#a)", summable, SumOf(128)).wave(),
-    op(1, "WaveActiveProduct($a | (#T)1)", bitset, Wraps).wave(),
+    op(1, "WaveActiveProduct($a | (#T)1)", |ty| ty.scalar.wraps(), Wraps).wave(),
     op(1, "WavePrefixProduct($a | (#T)1)", bitset, Wraps).wave(),
     op(4, "WaveActiveMin(#a)", full, Widest).wave(),
     op(4, "WaveActiveMax(#a)", full, Widest).wave(),
@@ -216,9 +229,14 @@ pub(super) const CROSS_LANE: &[Operator] = &[
     op(5, "QuadReadAcrossY(#a)", full, Widest).quad(Features::QUADS),
     op(4, "QuadReadAcrossDiagonal(#a)", full, Widest).quad(Features::QUADS),
     op(4, "QuadReadLaneAt(#a, #q)", full, Widest).quad(Features::QUADS),
+    op(6, "((uint)QuadAny(#?))", uint, AtMost(1)).quad(Features::QUADS).since(7),
+    op(6, "((uint)QuadAll(#?))", uint, AtMost(1)).quad(Features::QUADS).since(7),
     op(16, "ddx_fine(#a)", float, SumOf(2)).quad(Features::DERIVATIVES),
     op(16, "ddy_fine(#a)", float, SumOf(2)).quad(Features::DERIVATIVES),
     op(8, "ddx_coarse(#a)", float, SumOf(2)).quad(Features::DERIVATIVES),
+    op(3, "WaveActiveProduct(clamp(floor(#a), -(#T)1, (#T)1))", |ty| ty.scalar == Scalar::F32, AtMost(1)).wave(),
+    op(1, "((#T)WaveActiveAllEqual(#a))", |ty| ty.scalar.wraps(), AtMost(1)).wave().needs(Features::NEW_MODELS),
+    op(1, "WaveMultiPrefixCountBits(#?, WaveMatch($u & 1u))", uint, AtMost(127)).wave().needs(Features::PARTITIONS),
     op(8, "ddy_coarse(#a)", float, SumOf(2)).quad(Features::DERIVATIVES),
 ];
 
@@ -236,6 +254,12 @@ impl Generator<'_, '_> {
     /// A wave op, quad op or derivative of `value`.
     pub(super) fn across_lanes(&mut self, value: &Expr) -> Option<Expr> {
         self.operate_on(CROSS_LANE, value.ty, 0, &Operands::Beside(value.clone(), 1))
+    }
+
+    /// An operator that takes one or two operands, on `value` and a constant.
+    pub(super) fn beside_constant(&mut self, value: Expr) -> Option<Expr> {
+        let (ty, pattern) = (value.ty, self.choose.pattern(value.ty.scalar.bits()));
+        self.operate_on(&ARITHMETIC[..ALGEBRAIC], ty, 0, &Operands::Beside(value, pattern))
     }
 
     /// A run-time value under a few operators, each with a constant that the next may merge or cancel.
@@ -260,7 +284,7 @@ impl Generator<'_, '_> {
             match source {
                 _ if !usable => 0,
                 Operands::Any => op.weight + (self.favourites >> row & 1) as u32 * 12,
-                Operands::Constants => 1,
+                Operands::Constants => 1 + u32::from(op.rule == Round || op.rule == AtMost(1)),
                 Operands::Beside(..) => op.weight.min(12),
             }
         });
@@ -316,6 +340,8 @@ impl Generator<'_, '_> {
                 Some(pattern) => self.constant_shift(ty.scalar, pattern),
                 None => self.shift_count(ty, depth),
             },
+            'e' => self.nonzero(ty),
+            'm' | 'n' => Expr::from_pattern(ty.scalar, 1 << (ty.scalar.bits() - 1) | u64::from(name == 'm')).cast(ty),
             '?' => self.condition(depth),
             'u' => self.expr(UINT, depth),
             'q' => Expr::number(Scalar::U32, self.choose.below(4) as f64),
@@ -356,6 +382,9 @@ impl Generator<'_, '_> {
                 g.constant_divisor(ty.scalar, pattern)
             });
         }
+        if unsigned(ty) && self.choose.percent(50) {
+            return self.nonzero(ty);
+        }
         let (value, number) = (self.expr(ty, depth).operand(), |value| Expr::number(ty.scalar, value));
         let text = match (signed(ty), self.choose.percent(30)) {
             (true, true) => format!("({value} & {}) - {}", number(7.0), number(9.0)),
@@ -363,6 +392,12 @@ impl Generator<'_, '_> {
             _ => format!("({value} & {}) + {}", number(7.0), number(1.0)),
         };
         Expr::loose(text, ty)
+    }
+
+    /// Any value but zero.
+    fn nonzero(&mut self, ty: Num) -> Expr {
+        let value = if signed(ty) && self.choose.percent(25) { self.constant(ty) } else { self.expr(ty, 0) }.operand();
+        Expr::loose(format!("{value} | ({ty})({value} == {})", Expr::number(ty.scalar, 0.0)), ty)
     }
 
     fn constant_divisor(&mut self, scalar: Scalar, pattern: u64) -> Expr {

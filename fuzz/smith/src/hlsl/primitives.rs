@@ -109,8 +109,8 @@ impl Generator<'_, '_> {
         let kind = self.choose.pick(&["Triangle", "Line", "Point", "Point"]);
         self.primitive.corners = corners;
         let mut second = "";
-        // Only points may go to several streams, and DXC's SPIR-V has just one.
-        if kind == "Point" && self.choose.percent(60) && self.has(crate::Features::OPTIONAL_SEMANTICS) {
+        // Only points may go to several streams.
+        if kind == "Point" && self.choose.percent(60) && self.has(crate::Features::STREAMS) {
             self.line("struct Note { uint word : NOTE; };");
             self.primitive.streams = 2;
             second = ", inout PointStream<Note> notes";

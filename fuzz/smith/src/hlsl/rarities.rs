@@ -54,7 +54,12 @@ const RARITIES: &[Rarity] = &[
 impl Generator<'_, '_> {
     pub(super) fn draw_rarity(&mut self) -> Option<&'static Rarity> {
         let target = &self.target;
-        let suits = |it: &&Rarity| it.model <= target.model && it.stage.is_none_or(|stage| stage == target.stage);
+        let has_heap = self.has(Features::HEAP);
+        let suits = |it: &&Rarity| {
+            it.model <= target.model
+                && (has_heap || it.declaration.is_some())
+                && it.stage.is_none_or(|stage| stage == target.stage)
+        };
         let candidates: Vec<_> = RARITIES.iter().filter(suits).collect();
         self.choose.any(&candidates).filter(|_| self.has(Features::RARE_RESOURCES))
     }

@@ -6,7 +6,7 @@
 use super::globals::Registers;
 use super::rounding::FLOAT_SLOTS;
 use super::target::{BUFFER_LEN, Stage};
-use super::types::UINT;
+use super::types::{Scalar, UINT};
 use super::value::Expr;
 use super::variables::{Home, Var};
 use super::{Effects, Generator};
@@ -25,6 +25,19 @@ const RAY_FLAGS: [&str; 7] = [
 /// What a candidate and a committed hit both have.
 const OF_A_HIT: [&str; 5] =
     ["InstanceID", "InstanceIndex", "PrimitiveIndex", "GeometryIndex", "InstanceContributionToHitGroupIndex"];
+
+/// What a query says of its ray and of a hit in floats, which go only to outputs.
+const MEASURES: [&str; 9] = [
+    "RayTMin()",
+    "WorldRayOrigin().x",
+    "WorldRayDirection().y",
+    "CommittedRayT()",
+    "CommittedTriangleBarycentrics().x",
+    "CommittedObjectRayOrigin().z",
+    "CommittedObjectRayDirection().x",
+    "CommittedObjectToWorld3x4()[1].w",
+    "CommittedWorldToObject4x3()[3].x",
+];
 
 fn has_payload(stage: Stage) -> bool {
     !matches!(stage, Stage::RayGeneration | Stage::Intersection)
@@ -168,11 +181,21 @@ impl Generator<'_, '_> {
             g.line(format!(
                 "if ({query}.CandidateType() == CANDIDATE_NON_OPAQUE_TRIANGLE) {query}.CommitNonOpaqueTriangleHit();"
             ));
+            match g.choose.below(4) {
+                0 => g.line(format!("else if ({query}.CandidateProceduralPrimitiveNonOpaque()) {query}.CommitProceduralPrimitiveHit(2048.0f);")),
+                // The generator's flags are below this, so the candidates' order still decides nothing.
+                1 => g.line(format!("if ({query}.RayFlags() >= 0x100u) {query}.Abort();")),
+                _ => {}
+            }
         });
         self.mix(Expr::atom(format!("{query}.CommittedStatus()"), UINT));
         self.braces(format!("if ({query}.CommittedStatus() == COMMITTED_TRIANGLE_HIT)"), |g| {
             let value = g.choose.pick(&OF_A_HIT);
             g.mix(Expr::atom(format!("{query}.Committed{value}()"), UINT));
+            for _ in 0..if g.has(Features::ROUNDING) { 3 } else { 0 } {
+                let measure = g.choose.pick(&MEASURES);
+                g.output_float(Expr::atom(format!("{query}.{measure}"), Scalar::F32.by(1)));
+            }
             if g.choose.percent(40) {
                 g.mix(Expr::atom(format!("uint({query}.CommittedTriangleFrontFace())"), UINT));
             }

@@ -54,8 +54,21 @@ const TOLERANT: &[Operator] = &[
     (1, ("atan(#a)", |_, _, _| 2.0)),
     (1, ("atan2(abs(#a) + $1, #b)", |_, _, _| 4.0)),
     (1, ("smoothstep(-@1, #1, #a)", |_, _, _| 1.0)),
+    (1, ("degrees(#a)", |a, _, _| a * 58.0)),
+    (1, ("log10(abs(#a) + $1)", |a, _, _| a + 1.0)),
+    (1, ("ldexp(#a, floor(saturate($1)))", |a, _, _| a * 2.0)),
     (1, ("radians(#a)", |a, _, _| a)),
     (1, ("pow(saturate(#a) + $1, saturate(#b))", |_, _, _| 2.0)),
+];
+
+/// Only on vectors. The last operand of each is kept away from what would make it jump or divide by zero.
+const GEOMETRIC: &[Operator] = &[
+    (1, ("normalize(abs(#a) + $1)", |_, _, _| 1.0)),
+    (1, ("$c * length(saturate(#a) + $1)", |_, _, c| c * 4.0)),
+    (1, ("$c * distance(saturate(#a) + $1, -saturate(#b))", |_, _, c| c * 6.0)),
+    (1, ("reflect(#a, saturate(#b))", |a, _, _| a * 9.0)),
+    (1, ("refract(saturate(#a), saturate(#b), 0.5f)", |_, _, _| 6.0)),
+    (1, ("faceforward(#a, abs(#b) + $1, -abs(#c) - $1)", |a, _, _| a)),
 ];
 
 /// An operator with a constant `k` that is not zero.
@@ -109,7 +122,13 @@ impl Generator<'_, '_> {
             5 | 6 => self.sample(ty),
             7..=10 => Some(self.apply(WITH_CONSTANT, ty, |g| g.apply(WITH_CONSTANT, ty, |g| g.noise(ty)))),
             11 | 12 if ty.scalar == Scalar::F32 => Some(self.apply(TOLERANT, ty, |g| g.rounded_constant(ty))),
-            13 if ty.scalar == Scalar::F32 && self.has(Features::NEGATIVE_REMAINDER) => Some(self.remainder(ty)),
+            13 if ty.scalar == Scalar::F32 => Some(self.remainder(ty)),
+            14 if ty.scalar == Scalar::F32 && (2..=4).contains(&ty.width) => {
+                Some(self.apply(GEOMETRIC, ty, |g| g.rounded_value(ty, 0)))
+            }
+            14 if ty.scalar == Scalar::F64 && self.has(Features::DOUBLE_EXTENSIONS) => {
+                Some(self.apply(&[(1, ("fma(#a, #b, #c)", |a, b, c| a * b + c))], ty, |g| g.rounded_value(ty, 0)))
+            }
             _ => None,
         };
         special.unwrap_or_else(|| {
@@ -153,13 +172,16 @@ impl Generator<'_, '_> {
         match style {
             5..=7 => self.rounded_constant(ty),
             8 => self.storable(ty, Grade::Exact, 1),
+            _ if let Some(whole) = self.choose.percent(35).then(|| self.scaled_integer(ty)).flatten() => whole,
             _ => self.noise(ty),
         }
     }
 
     /// A remainder jumps at each multiple of its divisor, so the dividend is exact and lies between two.
     fn remainder(&mut self, ty: Num) -> Expr {
-        let dividend = format!("{} + 0.125f", self.storable(ty, Grade::Exact, 0).operand());
+        let exact = self.storable(ty, Grade::Exact, 0);
+        let dividend = if self.has(Features::NEGATIVE_REMAINDER) { exact.operand() } else { format!("abs({exact})") }
+            + " + 0.125f";
         let divisor = Expr::number(ty.scalar, self.choose.pick(&[1.0, 2.0, 1.5, 0.75]));
         let text = if self.choose.percent(50) {
             format!("fmod({dividend}, {divisor})")
@@ -167,6 +189,14 @@ impl Generator<'_, '_> {
             format!("(({dividend}) % {divisor})")
         };
         Expr::atom(text, ty).at_most(2)
+    }
+
+    /// An integer of any size and either sign, which its conversion rounds.
+    fn scaled_integer(&mut self, ty: Num) -> Option<Expr> {
+        let scalar = Some(self.any_scalar()).filter(|scalar| scalar.wraps() && ty.scalar.bits() > 16)?;
+        let whole = self.expr(scalar.by(ty.width), 1);
+        let scale = format!("{}({:e}f)", ty.scalar, 0.5f32.powi(scalar.bits() as i32 - 4));
+        Some(Expr::loose(format!("{} * {scale}", self.cast_across(&whole, ty)), ty).at_most(16))
     }
 
     fn rounded_constant(&mut self, ty: Num) -> Expr {

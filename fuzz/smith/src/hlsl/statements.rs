@@ -70,6 +70,17 @@ const KINDS: &[(u32, F, Shape, Statement)] = &[
     (8, F::empty(), Compound, |g| g.invariant_loop()),
     (2, F::empty(), Compound, |g| g.long_loop()),
     (3, F::WAVES, Compound, |g| g.waterfall()),
+    (14, F::empty(), Compound, |g| g.maze()),
+    (7, F::ROUNDING, Simple, |g| g.edge_floats()),
+    (5, F::FLOATS, Simple, |g| g.fold_floats()),
+    (6, F::empty(), Simple, |g| g.across_widths()),
+    (3, F::empty(), Simple, |g| g.same_bits()),
+    (4, F::MATRICES.union(F::FLOATS), Simple, |g| g.matrix_algebra()),
+    (2, F::RARE_RESOURCES, Simple, |g| g.measure_resource()),
+    (6, F::GROUPSHARED.union(F::BARRIERS), Compound, |g| g.announce()),
+    (16, F::IMAGES, Simple, |g| g.use_image()),
+    (4, F::BYTE_BUFFERS.union(F::ATOMICS), Simple, |g| g.byte_atomic()),
+    (4, F::BYTE_BUFFERS.union(F::MODERN), Simple, |g| g.load_any_bytes()),
     (20, F::PRIMITIVE_STAGES, Simple, |g| g.emit()),
     (24, F::RAY_STAGES, Simple, |g| g.call_other_stage()),
     (24, F::RAY_QUERIES, Simple, |g| g.ray_query()),
@@ -100,10 +111,14 @@ impl Generator<'_, '_> {
         let outer = self.choose.open();
         self.body.budget = self.body.budget.saturating_sub(1);
         self.body.cost += self.body.repeats;
-        let may_nest = may_nest && self.depth < MAX_NESTING && self.body.budget > 0;
-        let options = KINDS.iter().zip(&self.statement_weights).filter(|(kind, _)| may_nest || kind.2 == Simple);
-        let options: Vec<_> = options.map(|(kind, &weight)| (weight, kind.3)).collect();
-        self.attempt(&options, |g, write| write(g)).or_else(|| self.assign());
+        if self.carried.is_empty() {
+            let may_nest = may_nest && self.depth < MAX_NESTING && self.body.budget > 0;
+            let options = KINDS.iter().zip(&self.statement_weights).filter(|(kind, _)| may_nest || kind.2 == Simple);
+            let options: Vec<_> = options.map(|(kind, &weight)| (weight, kind.3)).collect();
+            self.attempt(&options, |g, write| write(g)).or_else(|| self.assign());
+        } else {
+            self.passage(may_nest);
+        }
         self.choose.resume(outer);
     }
 
@@ -334,7 +349,7 @@ impl Generator<'_, '_> {
     }
 
     /// Work for the folder, in plain sight of an output.
-    fn algebra(&mut self) -> Option<()> {
+    pub(super) fn algebra(&mut self) -> Option<()> {
         for _ in 0..self.choose.between(1, 3) {
             let ty = self.any_scalar().by(if self.choose.percent(50) { 1 } else { self.short_width() });
             let constant = self.choose.percent(if ty.scalar.is_float() { 60 } else { 20 });

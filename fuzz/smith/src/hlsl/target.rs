@@ -40,11 +40,14 @@ impl Target {
             features |= profile.features & Features::SPIRV_OPTION;
         }
         if features.contains(Features::SPIRV_OPTION) {
-            features &= Profile::SPIRV_OPT.features | Features::SPIRV_OPTION;
+            features &= Profile::HLSL_TO_SPIRV.features | Features::SPIRV_OPTION;
         }
         features -= unavailable(features, stage);
         if choose.percent(50) && features.intersects(Features::TEXTURES | Features::DERIVATIVES) {
             features |= profile.features & (Features::TEXTURES | Features::ROUNDING);
+            if choose.percent(40) && features.contains(Features::TEXTURES) {
+                features |= profile.features & Features::IMAGES;
+            }
         }
         if features.intersects(Features::ROUNDING | Features::DERIVATIVES) {
             features |= profile.features & Features::FLOATS;

@@ -32,6 +32,7 @@ const METHODS: &[(u32, Method)] = &[
     method(6, "Image.SampleLevel(Sampler, #c, #l#o)", 4, false, 0),
     method(2, "Image.SampleGrad(Sampler, #c, float2(0.25f, 0.0f), float2(0.0f, 0.25f)#o)", 4, false, 0),
     method(2, "Image.GatherGreen(Sampler, #c#o)", 4, false, 0),
+    method(2, "Depth.GatherCmp(Comparer, #c, #r#o)", 4, false, 0),
     method(1, "Depth.SampleCmpLevelZero(Comparer, #c, #r#o)", 1, false, 0),
     method(2, "Depth.SampleCmpLevel(Comparer, #c, #r, #l#o)", 1, false, 7),
     method(3, "Depth.SampleCmpGrad(Comparer, #c, #r, float2(0.25f, 0.0f), float2(0.0f, 0.25f)#o)", 1, false, 8),
@@ -40,12 +41,12 @@ const METHODS: &[(u32, Method)] = &[
 impl Generator<'_, '_> {
     /// An exact coordinate that lies on no texel's edge. Some are far out or just short of an edge, and so need most
     /// bits of a float.
-    fn coordinate(&mut self) -> Expr {
-        let (whole, max) = (self.expr(Scalar::U32.by(2), 1), self.choose.pick(&[63.0, 63.0, 65535.0]));
+    pub(super) fn coordinate(&mut self, ty: Num) -> Expr {
+        let (whole, max) = (self.expr(Scalar::U32.by(ty.width), 1), self.choose.pick(&[63.0, 63.0, 65535.0]));
         let whole = if max > 63.0 { Expr::loose(format!("{} + 40000u", whole.operand()), whole.ty) } else { whole };
-        let steps = self.fit(whole, Bound::whole(max)).cast(COORDINATE);
+        let steps = self.fit(whole, Bound::whole(max)).cast(ty);
         let offset = if max <= 63.0 && self.choose.percent(50) { "0.06243896484375f" } else { "0.0234375f" };
-        Expr::loose(format!("{steps} * 0.0625f + {offset}"), COORDINATE)
+        Expr::loose(format!("{steps} * 0.0625f + {offset}"), ty)
     }
 
     /// A filtered read of a texture, from 0 to 1.
@@ -65,7 +66,7 @@ impl Generator<'_, '_> {
         self.perform(if method.takes_derivatives { derivatives } else { Effects::empty() })?;
         let call = fill(method.call, |name| match (name, &earlier) {
             ('c', Some(name)) => Expr::atom(name, COORDINATE),
-            ('c', None) => self.coordinate(),
+            ('c', None) => self.coordinate(COORDINATE),
             ('l', _) => Expr::number(Scalar::F32, self.choose.pick(&[0.0, 0.0, 1.0])),
             ('r', _) => Expr::number(Scalar::F32, self.choose.pick(&[0.3, 0.7])),
             _ => Expr::atom(self.choose.pick(&["", "", ", int2(1, -2)"]), Scalar::I32.by(2)),
@@ -84,7 +85,7 @@ impl Generator<'_, '_> {
     /// A sample or two, perhaps under a branch, with the coordinate perhaps computed before it.
     pub(super) fn sampling(&mut self) -> Option<()> {
         if self.sometimes(Features::DIVERGENT_SAMPLES, 65) && self.perform(Effects::CONVERGED).is_some() {
-            let (name, value) = (self.fresh("uv"), self.coordinate());
+            let (name, value) = (self.fresh("uv"), self.coordinate(COORDINATE));
             let precise = self.precision(&COORDINATE.into(), Grade::Rounded);
             self.line(format!("{precise}float2 {name} = {value};"));
             self.coordinates.push(name);

@@ -92,7 +92,7 @@ impl Scalar {
 
     /// Whether a buffer may hold it, and any contents can be read back as integers.
     pub fn is_storable(self) -> bool {
-        !self.is_minimum() && self != Scalar::F64
+        !self.is_minimum()
     }
 
     /// The largest count of its smallest unit that the type holds exactly, with room to spare.
@@ -309,7 +309,9 @@ impl Generator<'_, '_> {
         } else if self.sometimes(Features::MATRICES, 30)
             && (num.scalar.is_float() || self.has(Features::INTEGER_MATRICES))
         {
-            ty = Type::Matrix { rows: self.choose.between(2, 4), row: num.scalar.by(self.choose.between(2, 4)) };
+            let least = if self.sometimes(Features::THIN_MATRICES, 40) { 1 } else { 2 };
+            ty =
+                Type::Matrix { rows: self.choose.between(least, 4), row: num.scalar.by(self.choose.between(least, 4)) };
         }
         for chance in [28, 6] {
             let len = self.choose.pick(&[2, 2, 3, 3, 4, 4, 5, 1]);
@@ -336,7 +338,11 @@ impl Generator<'_, '_> {
     /// The qualifier for a member of a struct or constant buffer.
     pub(super) fn packing(&mut self, ty: &Type) -> &'static str {
         let qualifier = self.choose.pick(&["", "row_major ", "column_major "]);
-        if matches!(ty, Type::Matrix { .. }) { qualifier } else { "" }
+        match ty {
+            Type::Matrix { .. } => qualifier,
+            Type::Array(element, _) => self.packing(element),
+            _ => "",
+        }
     }
 
     pub(super) fn invent_struct(&mut self) {
@@ -344,7 +350,8 @@ impl Generator<'_, '_> {
         let mut fields = base.as_ref().map_or(Vec::new(), |base| base.fields.clone());
         for _ in 0..self.choose.between(2, 4) {
             let used: u32 = fields.iter().map(|field| field.ty.components()).sum();
-            let ty = if self.choose.percent(6) { BOOL.into() } else { self.storable_type() };
+            let ty =
+                if self.choose.percent(8) { Scalar::Bool.by(self.short_width()).into() } else { self.storable_type() };
             let ty = if used + ty.components() <= MAX_COMPONENTS { ty } else { UINT.into() };
             let precise = ty.num().is_some() && ty.has_floats() && self.sometimes(Features::PRECISE, 15);
             let qualifier = if precise { "precise " } else { self.packing(&ty) };

@@ -164,7 +164,10 @@ impl Generator<'_, '_> {
         self.vector_of(ty, |g| {
             if ty.scalar.is_float() && g.choose.percent(60) {
                 let scale = if ty.scalar.bits() > 16 { g.choose.pick(&[1.0, 0.5]) } else { 1.0 };
-                return Expr::number(ty.scalar, g.choose.pick(&[1.0, 0.0, 0.5, -1.0, 2.0, -0.5, 1.5, -2.5]) * scale);
+                return Expr::number(
+                    ty.scalar,
+                    g.choose.pick(&[1.0, 0.0, 0.5, -1.0, 2.0, -0.5, 1.5, -2.5, 1.0, -2.0, 4.0, -3.5]) * scale,
+                );
             }
             Expr::from_pattern(ty.scalar, g.choose.pattern(ty.scalar.bits().max(8)))
         })
@@ -174,7 +177,7 @@ impl Generator<'_, '_> {
     pub(super) fn vector_of(&mut self, ty: Num, mut scalar: impl FnMut(&mut Self) -> Expr) -> Expr {
         match ty.width {
             1 => scalar(self),
-            _ if self.choose.percent(50) => scalar(self).cast(ty),
+            _ if self.choose.percent(25) => scalar(self).cast(ty),
             _ => construct(ty, &(0..ty.width).map(|_| scalar(self)).collect::<Vec<_>>()),
         }
     }
@@ -259,6 +262,14 @@ impl Generator<'_, '_> {
             (_, Kind::Bool) => value.cast(to).at_most(1),
             (Kind::Float, Kind::Float) if value.bound.fits(target) => value.cast(to),
             (Kind::Float, Kind::Float) => self.fit(value, target.small()).cast(to),
+            (Kind::Float, kind)
+                if target.wraps() && value.bound.max < target.capacity() / 2.0 && self.choose.percent(50) =>
+            {
+                let whole = Bound::whole(value.bound.max.floor());
+                let in_range =
+                    if kind == Kind::Unsigned { Expr::atom(format!("abs({value})"), value.ty) } else { value };
+                self.cast_across(&in_range, to).within(whole)
+            }
             (Kind::Float, _) => {
                 let whole = self.cast_across(&value, Scalar::I32.by(to.width)).at_most(value.bound.max.floor());
                 self.convert(whole, to)

@@ -64,8 +64,10 @@ pub(super) struct Var {
     pub nonzero: bool,
     /// The length of the array, if this is an array of resources.
     pub bank: Option<u32>,
-    /// It is a texture, with its elements in rows of [`ROW`].
-    pub planar: bool,
+    /// How many coordinates name one of its elements, which lie in rows of [`ROW`].
+    pub coordinates: u32,
+    /// The type of the resource, if it is one that a function may be given.
+    pub resource: Option<String>,
     /// Nothing has read what was last written to it.
     pub unread: bool,
 }
@@ -83,7 +85,8 @@ impl Var {
             max: None,
             nonzero: false,
             bank: None,
-            planar: false,
+            coordinates: 1,
+            resource: None,
             unread: false,
         }
     }
@@ -184,7 +187,7 @@ impl Generator<'_, '_> {
 
     /// As [`Self::root`], with indices of its own. At `depth` 0 they read no memory.
     pub(super) fn new_root(&mut self, at: usize, access: Access, depth: u32) -> Place {
-        let Var { mut name, ty, home, bank, planar, .. } = self.vars[at].clone();
+        let Var { mut name, ty, home, bank, coordinates, .. } = self.vars[at].clone();
         if let Some(len) = bank {
             let (index, effects) = self.tracking(|g| g.index(len, depth));
             let varying = effects.contains(Effects::VARYING);
@@ -198,9 +201,10 @@ impl Generator<'_, '_> {
             }
             Home::Owned { slots, .. } => self.own_index(slots, depth),
         };
-        let text = match planar {
-            true => format!("{name}[uint2(({index}) % {ROW}u, ({index}) / {ROW}u)]"),
-            false => format!("{name}[{index}]"),
+        let text = match coordinates {
+            1 => format!("{name}[{index}]"),
+            2 => format!("{name}[uint2(({index}) % {ROW}u, ({index}) / {ROW}u)]"),
+            _ => format!("{name}[uint3(({index}) % {ROW}u, ({index}) / {}u, ({index}) / {ROW}u % 2u)]", 2 * ROW),
         };
         Place { text, ty, var: at }
     }
@@ -315,6 +319,7 @@ impl Generator<'_, '_> {
                 let bits = format!("asuint({text})");
                 Expr::loose(format!("{bits} ^ ({bits} >> 21)"), Scalar::U32.by(ty.width))
             }
+            (Grade::Raw, Scalar::F64) => Expr::atom(format!("Bits{}({text})", ty.width), Scalar::U32.by(ty.width)),
             (Grade::Raw, Scalar::F16) => Expr::atom(format!("asuint16({text})"), Scalar::U16.by(ty.width)),
             _ => Expr::atom(text, ty).within(var.max.map_or(ty.scalar.resting(), |max| Bound::whole(max.into()))),
         }

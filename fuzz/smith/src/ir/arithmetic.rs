@@ -206,8 +206,8 @@ impl Generator<'_, '_> {
         let from = self.scalar_in(class)?;
         let to = self.result_for(op, from, result)?;
         let tolerant = matches!(op.info().tolerance, Tolerance::Within { .. });
-        // Doubles have only the basic ops.
-        let basic = COMMON.contains(&op) || op == Op::Fma || from != to || op.has(Props::ASSOCIATIVE);
+        // Doubles have no transcendental functions.
+        let basic = !tolerant || matches!(op, Op::FDiv | Op::Sqrt);
         ((from != Scalar::F64 || basic) && (!tolerant || self.has(Features::ROUNDING))).then_some((from, to))
     }
 
@@ -233,7 +233,7 @@ impl Generator<'_, '_> {
         let is_sum = matches!(op, Op::FAdd | Op::FSub | Op::FNeg);
         let mut operands: Vec<Known> = Vec::new();
         for index in 0..arity {
-            let known = match index > 0 && self.choose.percent(40) {
+            let known = match self.choose.percent(if index > 0 { 40 } else { 8 }) {
                 true => Known { value: self.constant(ty), ty, magnitude: Magnitude::RESTING, used: true },
                 false => self.operand(ty, may_round),
             };

@@ -112,6 +112,20 @@ impl Generator<'_, '_> {
         Some(())
     }
 
+    /// Makes helpers of some pixels.
+    pub(super) fn discard(&mut self) -> Option<()> {
+        self.has(Features::GRAPHICS_STAGES | Features::DISCARD | Features::DEMOTION).then_some(())?;
+        let key = self.index_below(5);
+        let test = self.with_constant(Op::IEq, key, 1);
+        let branch = self.build().if_else(test, &[]);
+        self.build().within(branch, 0, |builder| {
+            builder.effect(Op::Discard, Imm::None, &[]);
+            builder.exit(branch, &[]);
+        });
+        self.build().within(branch, 1, |builder| builder.exit(branch, &[]));
+        Some(())
+    }
+
     fn branch_on(&mut self, condition: Value) {
         let types = self.carried_types();
         let branch = self.build().if_else(condition, &types);

@@ -37,7 +37,11 @@ fn is_in_domain(op: Op, to: Scalar, operand: f64) -> bool {
     match op {
         Op::FToS => (-range / 2.0..range / 2.0).contains(&operand),
         Op::FToU => (0.0..range).contains(&operand),
-        _ if matches!(op.info().tolerance, Tolerance::Within { .. }) => operand.abs() < 4.0,
+        Op::Sqrt | Op::Rsqrt | Op::Log2 => operand > 0.0 && operand.is_finite(),
+        Op::Asin | Op::Acos => operand.abs() <= 1.0,
+        Op::FDiv | Op::Atan2 => operand.is_normal(),
+        Op::FRem => operand.is_normal() && operand.abs() < 4.0,
+        _ if matches!(op.info().tolerance, Tolerance::Within { .. }) => operand.abs() < 3.0,
         _ => true,
     }
 }
@@ -47,13 +51,22 @@ impl Generator<'_, '_> {
         let op = self.any_op(false)?;
         let Signature::Map(arity, class, result) = op.info().signature else { return None };
         let (from, to) = self.scalars_for(op, class, result)?;
+        // Nothing else computes with halves, whose arithmetic is not exact enough.
+        let half = |scalar| if scalar == Scalar::F32 { Scalar::F16 } else { scalar };
+        let is_half = self.has(Features::BITS_16)
+            && self.choose.percent(50)
+            && class.admits(Scalar::F16)
+            && !matches!(op, Op::FConvert | Op::F32ToF16Bits);
+        let (from, to) = if is_half { (half(from), half(to)) } else { (from, to) };
         let precise = self.has(Features::PRECISE | Features::PRECISE_BITS) && self.choose.percent(60);
         (precise || !to.is_float() || self.has(Features::ROUNDING)).then_some(())?;
 
         let ty = Type::Num(from, self.any_width());
         let mut floats = FINITE.to_vec();
         floats.extend(SPECIAL.iter().cycle().take(if precise { FINITE.len() / 2 } else { 0 }));
-        floats.retain(|&value| is_in_domain(op, to, value));
+        floats.retain(|&value| {
+            is_in_domain(op, to, value) && (from != Scalar::F16 || !(200.0..f64::MAX).contains(&value.abs()))
+        });
         let mut args: Vec<Value> = (0..arity).map(|_| self.edge(ty, &floats)).collect();
         if self.choose.percent(40) {
             let (condition, other) = (self.resting(Type::BOOL), self.edge(ty, &floats));
@@ -62,7 +75,7 @@ impl Generator<'_, '_> {
         if arity > 1 && self.choose.percent(15) {
             args[1] = args[0];
         }
-        if from.is_float() == to.is_float() {
+        if !from.is_float() && !to.is_float() || op == Op::F16BitsToF32 {
             self.make_safe(op, &mut args, to);
         }
         let value = self.build().typed(op, Imm::None, &args, ty.with_scalar(to));

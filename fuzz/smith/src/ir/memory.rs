@@ -213,7 +213,8 @@ impl Generator<'_, '_> {
 
     pub(super) fn local_pointer_type(&mut self) -> Type {
         let pointee = if self.choose.percent(60) {
-            self.choose.pick(&[Type::I32, Type::I32, Type::Num(Scalar::I32, 2)])
+            let any = self.any_number();
+            self.choose.pick(&[Type::I32, Type::Num(Scalar::I32, 2), any])
         } else {
             self.aggregate_type()
         };
@@ -366,6 +367,19 @@ impl Generator<'_, '_> {
             Some(kind) => self.build().op_with(Op::Atomic, Imm::Atomic(kind), &[pointer, value]),
             None => self.build().op(Op::CompareExchange, &[pointer, expected, value]),
         };
+        self.offer(old);
+        Some(())
+    }
+
+    /// An atomic on one of the thread's own floats, which it has just set.
+    pub(super) fn float_atomic(&mut self) -> Option<()> {
+        let Outputs::Buffers { floats, .. } = self.memory.outputs else { return None };
+        (self.has(Features::FLOAT_ATOMICS | Features::FLOATS) && self.module.target.api == Api::Vulkan).then_some(())?;
+        let (first, operand) = (self.resting(Type::F32), self.resting(Type::F32));
+        self.output_float(first);
+        let pointer = self.slot(floats, self.tid, FLOAT_SLOTS, self.memory.floats_used % FLOAT_SLOTS);
+        let kind = self.choose.pick(&[AtomicOp::FAdd, AtomicOp::FMin, AtomicOp::FMax]);
+        let old = self.build().op_with(Op::Atomic, Imm::Atomic(kind), &[pointer, operand]);
         self.offer(old);
         Some(())
     }

@@ -42,6 +42,7 @@ pub fn generate_ir(input: &mut Unstructured, profile: &Profile) -> Module {
     let checksum = module.functions[function].splat(Type::I32, 0);
     let state = State { pool: Vec::new(), labels: Vec::new(), converged: false, budget: 0, repeats: 1 };
     let mut generator = Generator {
+        nesting: choose.pick(&[10, 15, 15, 60]),
         choose,
         features,
         module,
@@ -109,16 +110,18 @@ struct Generator<'a, 'data> {
     checksum: Value,
     /// The thread's index in its group, or in a pixel shader a small number.
     tid: Value,
+    /// How many steps in a hundred are constructs.
+    nesting: u32,
     state: State,
 }
 
 type Step = fn(&mut Generator) -> Option<()>;
 
-const STEPS: [(u32, Step); 18] = [
+const STEPS: &[(u32, Step)] = &[
     (38, |g| g.table_op(false)),
     (8, |g| g.table_op(true)),
     (14, |g| g.chain()),
-    (10, |g| g.edge_op()),
+    (18, |g| g.edge_op()),
     (10, |g| g.composite_op()),
     (2, |g| g.rebuild()),
     (2, |g| g.bitcasts()),
@@ -127,13 +130,14 @@ const STEPS: [(u32, Step); 18] = [
     (12, |g| g.access_memory()),
     (4, |g| g.interleave()),
     (4, |g| g.atomic()),
+    (4, |g| g.float_atomic()),
+    (6, |g| g.discard()),
     (4, |g| g.exchange()),
     (8, |g| g.call()),
-    (9, |g| g.branch()),
-    (3, |g| g.switch()),
-    (3, |g| g.scope()),
-    (6, |g| g.counted_loop()),
 ];
+
+const CONSTRUCTS: &[(u32, Step)] =
+    &[(9, |g| g.branch()), (4, |g| g.switch()), (3, |g| g.scope()), (6, |g| g.counted_loop())];
 
 impl Generator<'_, '_> {
     fn has(&self, features: Features) -> bool {
@@ -203,7 +207,10 @@ impl Generator<'_, '_> {
             }
             self.state.budget -= 1;
             let outer = self.choose.open();
-            let _ = (0..4).find_map(|_| STEPS[self.choose.weighted(STEPS.iter().map(|step| step.0))?].1(self));
+            let _ = (0..4).find_map(|_| {
+                let table = if self.choose.percent(self.nesting) { CONSTRUCTS } else { STEPS };
+                table[self.choose.weighted(table.iter().map(|step| step.0))?].1(self)
+            });
             self.choose.resume(outer);
         }
         self.observe_from(first);
