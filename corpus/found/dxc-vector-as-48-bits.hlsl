@@ -5,7 +5,7 @@
 // EXPECT: differs
 // KIND: invalid
 // PASS: gvn
-// CAUSE: dxc gvn invalid uses=16-bit
+// CAUSE: dxc gvn invalid detail='Int type has an invalid width.'
 RWStructuredBuffer<uint> Out : register(u0);
 [numthreads(1, 1, 1)] void main(uint lane : SV_GroupIndex) {
   uint at = lane & 1;

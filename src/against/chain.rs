@@ -1,5 +1,6 @@
 //! A tool that takes SPIR-V, given what another compiler makes of the HLSL. Only the tool is judged.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -53,6 +54,10 @@ impl Subject for Chain {
             features: producer.features & tool.features & Profile::HLSL_TO_SPIRV.features,
             rare: producer.rare | tool.rare,
         }
+    }
+
+    fn barred_uses(&self) -> BTreeSet<String> {
+        &self.producer.barred_uses() | &self.tool.barred_uses()
     }
 
     fn takes_ir(&self) -> bool {

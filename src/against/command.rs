@@ -1,5 +1,6 @@
 //! Any compiler as a subject, from a preset or a command template: HLSL or SPIR-V in, and a shader out.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -193,7 +194,7 @@ impl Command {
         }
         let mut outcome = stopped.map_or_else(|| self.judge(job, &file), Ok)?;
         // Those who maintain the tool have no wavecheck to make its input with.
-        let input = job.input.binary().filter(|_| !outcome.findings.is_empty());
+        let input = job.input.binary().filter(|_| !outcome.findings.is_empty() && job.case.suspects.is_empty());
         let assembly = input.map(|binary| self.validators.assembly(binary)).transpose()?.flatten();
         commands.splice(
             ..0,
@@ -313,6 +314,10 @@ impl Subject for Command {
 
     fn spellings(&self) -> Spellings {
         if self.takes_spirv() { Spellings::all().without(self.without.spellings) } else { Spellings::default() }
+    }
+
+    fn barred_uses(&self) -> BTreeSet<String> {
+        self.without.uses.clone()
     }
 
     fn takes_spirv(&self) -> bool {

@@ -27,6 +27,7 @@ mod vulkan;
 #[cfg(feature = "wasm")]
 mod wasm;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -65,6 +66,11 @@ pub(crate) trait Subject: Send + Sync {
     /// The ways in which a campaign may vary the SPIR-V that is written for it.
     fn spellings(&self) -> Spellings {
         Spellings::default()
+    }
+
+    /// What a generated program must not use, where no feature stands for it.
+    fn barred_uses(&self) -> BTreeSet<String> {
+        BTreeSet::new()
     }
 
     /// Whether it is given SPIR-V.

@@ -13,7 +13,7 @@ use super::build::with_libraries;
 use super::spirv_tools::{self, ASSEMBLY, BEFORE_LEGALISATION, INPUT, Log, NAME, SpirvTools};
 use super::{Passes, Purpose, Subject, Trial, lines, output};
 use crate::finding::{Finding, Kind, Outcome};
-use crate::input::{Case, Setup, Shader};
+use crate::input::{Case, Setup, Shader, Verdict};
 use crate::sys::{Limits, Output, ProcessEnd, Result, bail, process};
 
 /// The lists that spirv-opt has names for. Each pass in them has a flag of the name that it prints.
@@ -23,8 +23,11 @@ const PRINT_ALL: &str = "print-all";
 
 /// Words in a list of passes that are not spirv-opt's, but choose the SPIR-V that it is given for HLSL or IR.
 const SIGNED: &str = "emit-signed";
+const CASTS: &str = "emit-signed-casts";
 const LOOPS: &str = "emit-scopes-as-loops";
 const SSA: &str = "emit-ssa";
+
+const MIXED_SIGNS: &str = "mixed-signs";
 
 /// What most passes need before they find anything to do.
 const OPENING: &[&str] = &[
@@ -121,7 +124,7 @@ impl Input {
     fn of(case: &Case, tools: &SpirvTools, debug_lines: bool) -> Result<Self> {
         let (shader, words) = (&case.shader, case.passes.clone().unwrap_or_else(|| vec![RECIPES[0].into()]));
         let (shaping, passes): (Vec<_>, _) =
-            words.into_iter().partition(|word| [SIGNED, LOOPS, SSA].contains(&&**word));
+            words.into_iter().partition(|word| [SIGNED, CASTS, LOOPS, SSA].contains(&&**word));
         if shader.language() == Language::Spirv {
             let (reference, binary) = (shader.load()?, shader.to_spirv()?.binary().unwrap_or_default().into());
             return Ok(Self { binary, reference, shaping, passes });
@@ -133,6 +136,7 @@ impl Input {
         let given = shader.spirv_options()?;
         let options = Options {
             signed_integers: has(SIGNED),
+            signed_casts: has(CASTS),
             scopes_as_loops: has(LOOPS),
             maximal_reconvergence: tools.knows_maximal_reconvergence()?,
             debug_lines: debug_lines || given.debug_lines,
@@ -237,6 +241,21 @@ impl SpirvOpt {
         let mut trial = Trial::start(case, time, input.reference.clone(), &[&after], Latitude::OUTSIDE_COMPILER)?;
         let findings = trial.step(NAME, after, Rules::default())?;
         Ok(Some(trial.convict(findings)))
+    }
+
+    /// Whether the passes do right once each instruction has operands of its own sign. Folders that go by the type
+    /// have bugs that nearly any program can meet, and which would otherwise look like many.
+    fn is_cured_by_casts(&self, witness: &Case, time: Duration) -> Result<bool> {
+        let mut passes = witness.passes.clone().unwrap_or_else(|| vec![RECIPES[0].into()]);
+        if witness.shader.language() == Language::Spirv || passes.iter().any(|word| word == CASTS) {
+            return Ok(false);
+        }
+        passes.retain(|word| word != SIGNED);
+        passes.push(CASTS.into());
+        let case = Case { passes: Some(passes), ..witness.clone() };
+        let input = Input::of(&case, &self.tools, false)?;
+        let (ran, written) = self.tools.run(&input.binary, &flags(&input.passes))?;
+        Ok(self.check_end(&case, time, &input, &ran, written)?.is_some_and(|end| end.verdict == Verdict::Equivalent))
     }
 
     /// A list with the passes of `-O` and `-Os` in their place, so that they can be reduced one by one.
@@ -360,9 +379,9 @@ impl Subject for SpirvOpt {
     fn vary(&self, case: &mut Case, seed: u64) {
         let mut bytes = Purpose::Passes.bytes(seed).into_iter();
         let mut below = |limit: usize| usize::from(bytes.next().unwrap_or(0)) % limit;
-        let mut list = Vec::from_iter(
-            [SIGNED, LOOPS, SSA].into_iter().zip([2, 4, 4]).filter(|odds| below(odds.1) == 0).map(|odds| odds.0),
-        );
+        // Most producers give a signed instruction signed operands.
+        let mut list = Vec::from_iter([CASTS, CASTS, CASTS, CASTS, CASTS, SIGNED, SIGNED].get(below(8)).copied());
+        list.extend([LOOPS, SSA].into_iter().filter(|_| below(4) == 0));
         let plan = below(8);
         list.extend(match plan {
             0 | 1 | 3 => &RECIPES[..1],
@@ -400,6 +419,17 @@ impl Subject for SpirvOpt {
                 ProcessEnd::Crash(how) => Outcome::only(Finding::new(Kind::Crash, NAME, how), case.standalone()),
                 _ => Outcome::unjudged("the end result is invalid, but no one pass could be shown to break it"),
             });
+        if let Some(witness) = outcome
+            .witness
+            .as_ref()
+            .filter(|_| matches!(outcome.findings[0].kind, Kind::Value | Kind::Undefined | Kind::Termination))
+            && self.is_cured_by_casts(witness, time)?
+        {
+            for finding in &mut outcome.findings {
+                finding.needs = Some(MIXED_SIGNS.into());
+                finding.notes.push(format!("it needs an instruction whose sign is not its type's: {CASTS} cures it"));
+            }
+        }
         lines::locate(&mut outcome, |witness| {
             if witness.shader.language() != Language::Hlsl {
                 return Ok(None);

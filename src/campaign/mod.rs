@@ -79,7 +79,7 @@ impl Campaign {
         let is_new = store.state.tally.programs == 0 && store.state.refused.is_none();
         if self.probes && self.setup.against.is_some() && !self.recipe.generator.needs_corpus() && is_long && is_new {
             tell(Event::Probing);
-            let refused = probe::refused(self, checker, checkers);
+            let refused = probe::refused(self, checker.subject(), checkers);
             // A probe that was cut short is made again next time.
             if !self.budget.is_interrupted() {
                 store.state.refused = Some(refused.about("the probe stopped")?);
@@ -88,7 +88,7 @@ impl Campaign {
         }
         let mut recipe = self.recipe.clone();
         recipe.dialect.without.extend(store.state.refused.iter().flatten().cloned());
-        recipe.dialect.steer(&self.known, checker.subject())?;
+        recipe.dialect.steer(&self.known, checker.subject(), &self.recipe.args)?;
         recipe.profile(checker.subject()).about(self.folder.join(STATE_FILE).display())?;
         let (seeds, total) = store.state.done.remaining(self.seeds.clone(), self.shard);
         tell(Event::Started(&store.state, total));

@@ -1,64 +1,65 @@
-//! Learns which of the generator's features and of the spellings a subject refuses, from a few programs.
+//! Learns what a subject refuses, from a few programs: features of the generator, spellings, intrinsics or ops.
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use wavecheck_smith::Program;
-
 use super::Campaign;
-use crate::against::Parts;
-use crate::check::{Checker, Checkers, Generator, Recipe};
-use crate::finding::Outcome;
+use crate::against::{Parts, Subject};
+use crate::check::{Checkers, Programs, Recipe};
+use crate::finding::{Outcome, gist};
 use crate::input::Verdict;
 use crate::sys::{Result, parallel};
 
 /// The probe's seeds are the same for every shard, and apart from those that campaigns reach.
 const FIRST_SEED: u64 = 1 << 48;
-const ROUND: usize = 16;
-const MOST_ROUNDS: usize = 24;
-/// It has learned enough when so many programs without the features that it left out have had at most one refusal.
+const ROUND: u64 = 16;
+/// It takes at most a quarter as many programs as the campaign has, within these bounds.
+const ROUNDS: (u64, u64) = (10, 32);
+/// It has learned enough when so many programs without the parts that it left out have had at most one refusal.
 const ENOUGH: usize = 32;
-/// How much likelier the refusals must be if a feature causes them: a logarithm, high enough for 150 features and spellings.
-const EVIDENCE: f64 = 6.0;
-/// A feature stays if fewer of its programs are refused.
+/// How much likelier the refusals must be if a part causes them: a logarithm, high enough for a few hundred parts.
+const EVIDENCE: f64 = 7.0;
+/// A part stays if fewer of its programs are refused.
 const TOLERATED_SHARE: f64 = 0.25;
 
 struct Sample {
-    /// The names of its features and spellings.
     parts: BTreeSet<String>,
-    is_refused: bool,
+    is_ir: bool,
+    /// The gist of why it was refused.
+    refusal: Option<String>,
 }
 
-/// The features to leave out, besides those that the campaign leaves out already.
-pub(super) fn refused(campaign: &Campaign, own: &Checker, checkers: &Checkers) -> Result<Vec<String>> {
-    let recipe = &campaign.recipe;
-    let wanted = BTreeSet::from_iter(Parts::named(&recipe.dialect.with)?.names());
+/// The parts to leave out, besides those that the campaign leaves out already.
+pub(super) fn refused(campaign: &Campaign, subject: &dyn Subject, checkers: &Checkers) -> Result<Vec<String>> {
+    let mut settled = BTreeSet::from_iter(Parts::named(&campaign.recipe.dialect.with)?.names());
     let (mut samples, mut refused) = (Vec::new(), Vec::new());
-    for round in 0..MOST_ROUNDS {
-        let mut recipe = Recipe { generator: Generator::Hlsl, corpus: Vec::new(), ..recipe.clone() };
+    for round in 0..((campaign.seeds.end - campaign.seeds.start) / (4 * ROUND)).clamp(ROUNDS.0, ROUNDS.1) {
+        let mut recipe = Recipe { corpus: Vec::new(), ..campaign.recipe.clone() };
         recipe.dialect.without.extend_from_slice(&refused);
-        let profile = recipe.profile(own.subject())?;
+        let programs = Programs::new(&recipe)?;
         let new_worker = || {
             let (mut checkers, recipe) = (checkers.fork(), &recipe);
             move |seed| (seed, checkers.get(&campaign.setup).and_then(|checker| checker.check_seed(recipe, seed)))
         };
-        let seeds = (0..ROUND).map(|at| FIRST_SEED + (round * ROUND + at) as u64);
-        let failure = parallel::in_order(seeds, campaign.jobs, new_worker, |(seed, result)| match result {
-            Err(error) if !error.is_about_input() => ControlFlow::Break(error),
-            result => {
-                let spellings = recipe.dialect.spellings(seed, own.subject()).unwrap_or_default();
-                let parts = Parts { features: Program::features_of_seed(seed, &profile), spellings }.names().collect();
-                samples.push(Sample { parts, is_refused: result.as_ref().map_or(true, was_never_run) });
-                ControlFlow::Continue(())
+        let seeds = (0..ROUND).map(|at| FIRST_SEED + round * ROUND + at);
+        let failure = parallel::in_order(seeds, campaign.jobs, new_worker, |(seed, result)| {
+            match (result, programs.parts(seed, subject)) {
+                (Err(error), _) if !error.is_about_input() => ControlFlow::Break(error),
+                (_, Err(error)) => ControlFlow::Break(error),
+                (result, Ok((parts, is_ir))) => {
+                    samples.push(Sample { parts: parts.names().collect(), is_ir, refusal: refusal(&result) });
+                    ControlFlow::Continue(())
+                }
             }
         });
         failure.map_or(Ok(()), Err)?;
-        while let Some(part) = culprit(&samples, &wanted) {
+        while let Some(part) = culprit(&samples, &settled) {
             samples.retain(|sample| !sample.parts.contains(&part));
+            settled.insert(part.clone());
             refused.push(part);
         }
-        let refusals = samples.iter().filter(|sample| sample.is_refused).count();
-        let has_learned = samples.len() >= ENOUGH && (refusals <= 1 || refusals == samples.len());
+        let refusals = samples.iter().filter(|sample| sample.refusal.is_some()).count();
+        let has_learned = samples.len() >= ENOUGH && (refusals * ENOUGH <= samples.len() || refusals == samples.len());
         if has_learned || campaign.budget.is_interrupted() {
             break;
         }
@@ -66,33 +67,46 @@ pub(super) fn refused(campaign: &Campaign, own: &Checker, checkers: &Checkers) -
     Ok(refused)
 }
 
-fn was_never_run(outcome: &Outcome) -> bool {
-    outcome.verdict == Verdict::Inconclusive && outcome.inputs == 0
+fn refusal(result: &Result<Outcome>) -> Option<String> {
+    match result {
+        Ok(outcome) if outcome.verdict != Verdict::Inconclusive || outcome.inputs > 0 => None,
+        Ok(outcome) => Some(gist(outcome.reasons.first().map_or("", String::as_str))),
+        Err(error) => Some(gist(&error.to_string())),
+    }
 }
 
-/// The feature that best explains the refusals, if chance does not.
+/// The part that best explains the refusals for one reason, if chance does not. Other reasons would only blur that.
 fn culprit(samples: &[Sample], kept: &BTreeSet<String>) -> Option<String> {
-    let count = |keep: &dyn Fn(&Sample) -> bool| {
-        let kept = || samples.iter().filter(|sample| keep(sample));
-        Count { refused: kept().filter(|sample| sample.is_refused).count() as f64, all: kept().count() as f64 }
-    };
-    let evidence = |feature: &String| {
-        let with = count(&|sample| sample.parts.contains(feature));
-        let without = count(&|sample| !sample.parts.contains(feature));
+    let suspects = samples.iter().filter_map(|sample| Some((sample.refusal.as_ref()?, sample.parts.difference(kept))));
+    let suspects: BTreeSet<_> = suspects.flat_map(|(reason, parts)| parts.map(move |part| (reason, part))).collect();
+    let evidence = |(reason, part): (&String, &String)| {
+        let [mut with, mut without] = [Count::default(); 2];
+        // Only IR has ops, so among all programs any common op would seem to explain what IR alone is refused for.
+        let has_it = [false, true].map(|is_ir| samples.iter().any(|it| it.is_ir == is_ir && it.parts.contains(part)));
+        let counts =
+            |it: &&Sample| has_it[usize::from(it.is_ir)] && it.refusal.as_ref().is_none_or(|own| own == reason);
+        for sample in samples.iter().filter(counts) {
+            let count = if sample.parts.contains(part) { &mut with } else { &mut without };
+            *count = count.and(Count { refused: sample.refusal.iter().count() as f64, all: 1.0 });
+        }
         let is_worse = with.share() >= TOLERATED_SHARE && with.share() > without.share();
-        let gain = with.likelihood() + without.likelihood() - count(&|_| true).likelihood();
-        (is_worse && gain >= EVIDENCE).then(|| (feature.clone(), gain))
+        let gain = with.likelihood() + without.likelihood() - with.and(without).likelihood();
+        (is_worse && gain >= EVIDENCE).then(|| (part.clone(), gain))
     };
-    let used: BTreeSet<String> = samples.iter().flat_map(|sample| sample.parts.clone()).collect();
-    used.difference(kept).filter_map(evidence).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(feature, _)| feature)
+    suspects.into_iter().filter_map(evidence).min_by(|a, b| b.1.total_cmp(&a.1)).map(|(part, _)| part)
 }
 
+#[derive(Clone, Copy, Default)]
 struct Count {
     refused: f64,
     all: f64,
 }
 
 impl Count {
+    fn and(self, other: Self) -> Self {
+        Self { refused: self.refused + other.refused, all: self.all + other.all }
+    }
+
     fn share(&self) -> f64 {
         self.refused / self.all.max(1.0)
     }
@@ -106,14 +120,18 @@ impl Count {
 
 #[cfg(test)]
 mod tests {
-    use wavecheck_smith::{Features, Profile};
+    use wavecheck_smith::{Features, Profile, Program};
 
     use super::*;
 
     fn samples(is_refused: impl Fn(u64, Features) -> bool) -> Vec<Sample> {
         let sample = |seed| {
             let features = Program::features_of_seed(seed, &Profile::OURS);
-            Sample { parts: features.names().collect(), is_refused: is_refused(seed, features) }
+            Sample {
+                parts: features.names().collect(),
+                is_ir: false,
+                refusal: is_refused(seed, features).then(String::new),
+            }
         };
         (0..96).map(sample).collect()
     }
@@ -125,5 +143,15 @@ mod tests {
         assert_eq!(culprit(&of_doubles, &["doubles".into()].into()), None);
         assert_eq!(culprit(&samples(|seed, _| seed % 3 == 0), &[].into()), None);
         assert_eq!(culprit(&samples(|_, _| true), &[].into()), None);
+    }
+
+    #[test]
+    fn a_rare_refusal_is_learned_among_many_of_another_kind() {
+        let mut all = samples(|seed, _| seed % 2 == 0);
+        for sample in all.iter_mut().skip(1).step_by(32) {
+            sample.parts.insert("use-msad4".into());
+            sample.refusal = Some("no such intrinsic".into());
+        }
+        assert_eq!(culprit(&all, &[].into()), Some("use-msad4".into()));
     }
 }

@@ -8,6 +8,7 @@ use wavecheck_spirv::Spellings;
 
 use crate::against::{OWN, Parts, Purpose, Subject};
 use crate::finding::{Known, uses};
+use crate::input::parse_options;
 use crate::sys::Result;
 
 /// How many of 256 seeds take no notice of known bugs, so that a new bug beside a known one is still met.
@@ -53,7 +54,12 @@ impl Dialect {
             .without(Parts::named(&self.without)?.spellings))
     }
 
-    /// Those of a seed.
+    /// What its programs must not use.
+    pub(super) fn barred_uses(&self, subject: &dyn Subject) -> Result<BTreeSet<String>> {
+        Ok(&(&subject.barred_uses() - &Parts::named(&self.with)?.uses) | &Parts::named(&self.without)?.uses)
+    }
+
+    /// The spellings of a seed.
     pub(crate) fn spellings(&self, seed: u64, subject: &dyn Subject) -> Result<Spellings> {
         let mut allowed = self.allowed_spellings(subject)?;
         if allowed.is_empty() {
@@ -67,14 +73,18 @@ impl Dialect {
     }
 
     /// Makes most seeds keep away from the known bugs of an outside tool.
-    pub(crate) fn steer(&mut self, known: &Known, subject: &dyn Subject) -> Result<()> {
-        let causes = Vec::from_iter(
+    pub(crate) fn steer(&mut self, known: &Known, subject: &dyn Subject, args: &[String]) -> Result<()> {
+        let mut causes = Vec::from_iter(
             known.of_subject(subject.name().rsplit('+').next().unwrap_or_default()).filter(|_| subject.name() != OWN),
         );
+        let is_for_spirv = subject.name() == "dxc" && parse_options(args)?.spirv;
+        causes.retain(|cause| cause.uses().contains(uses::SPIRV) == is_for_spirv);
         self.avoided_passes = causes.iter().map(|cause| cause.pass().to_owned()).collect();
         let needed = causes.iter().flat_map(|cause| cause.uses()).filter_map(|name| name.strip_prefix(uses::SPELLING));
         self.avoided_spellings = needed.map(Into::into).collect();
-        let mut sets = Vec::from_iter(causes.iter().map(|cause| cause.uses().clone()).filter(|set| !set.is_empty()));
+        let mut sets = Vec::from_iter(
+            causes.iter().map(|cause| cause.uses() - &[uses::SPIRV.into()].into()).filter(|set| !set.is_empty()),
+        );
         if !sets.is_empty() {
             let profile = self.apply(subject.profile())?;
             let sample = Vec::from_iter((0..SAMPLE).map(|seed| uses::of(&Program::from_seed(seed, &profile).source)));

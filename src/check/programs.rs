@@ -10,7 +10,8 @@ use wavecheck_smith::{
 };
 
 use super::Dialect;
-use crate::against::{Purpose, Subject};
+use crate::against::{Parts, Purpose, Subject};
+use crate::finding::uses;
 use crate::input::{Case, Shader, parse_options, sources};
 use crate::sys::{Error, Result, bail};
 
@@ -21,6 +22,8 @@ const IR_IN_256: u8 = 52;
 /// Steps in one run. A mutant often never ends.
 const FUEL: u64 = 1 << 22;
 const MUTATION_ATTEMPTS: usize = 4;
+/// The most programs that a seed tries, for one that uses nothing barred.
+const DRAWS: u64 = 24;
 
 /// Where a campaign's programs come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -72,6 +75,7 @@ impl Recipe {
         // What `-spirv` can express is what the generator keeps to when it picks that option itself.
         if !profile.features.contains(Features::SPIRV_OPTION) && parse_options(&self.args)?.spirv {
             profile.features &= Profile::HLSL_TO_SPIRV.features;
+            profile.rare |= Features::ALIASED_ARGUMENTS | Features::STRICT_MATH;
         }
         self.dialect.apply(profile)
     }
@@ -113,21 +117,43 @@ impl Programs {
         }
     }
 
+    /// A generated program that uses nothing which is barred, if a few draws give one, and the seed that it is from.
+    fn generated(&self, generator: Generator, seed: u64, subject: &dyn Subject) -> Result<(Shader, u64)> {
+        let (profile, barred) = (self.recipe.profile(subject)?, self.recipe.dialect.barred_uses(subject)?);
+        let draw = |drawn: u64| {
+            let bytes = seed_bytes(drawn);
+            let Program { source, args } = match generator {
+                Generator::Ir => {
+                    let module = generate_ir(&mut Unstructured::new(&bytes), &profile);
+                    return (Shader::from_module(&format!("seed-{seed}.wir"), module), drawn);
+                }
+                Generator::Arithmetic => generate_arithmetic(&mut Unstructured::new(&bytes), &profile),
+                _ => self.recipe.dialect.program(drawn, &profile),
+            };
+            (fitted(Shader::from_text(&format!("seed-{seed}.hlsl"), source, args), subject), drawn)
+        };
+        // Far above the seeds that a campaign reaches.
+        let mut draws = (0..DRAWS).map(|again| draw(seed ^ again << 50));
+        Ok(draws
+            .find(|(shader, _)| barred.is_empty() || barred.is_disjoint(&uses::of_program(shader)))
+            .unwrap_or_else(|| draw(seed)))
+    }
+
+    /// What the program of a seed is made of, and whether it is IR. The recipe has no corpus, and avoids no known bug.
+    pub fn parts(&self, seed: u64, subject: &dyn Subject) -> Result<(Parts, bool)> {
+        let (shader, drawn) = self.generated(self.generator(seed, subject), seed, subject)?;
+        let parts = Parts {
+            features: Program::features_of_seed(drawn, &self.recipe.profile(subject)?),
+            spellings: self.recipe.dialect.spellings(seed, subject)?,
+            uses: uses::of_program(&shader),
+        };
+        Ok((parts, shader.language() == Language::Ir))
+    }
+
     pub fn case(&self, seed: u64, subject: &dyn Subject) -> Result<Case> {
-        let profile = self.recipe.profile(subject)?;
         let mut case = match self.generator(seed, subject) {
-            generator @ (Generator::Mutate | Generator::Vary) => self.mutant(seed, generator)?,
-            Generator::Ir => {
-                let module = generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &profile);
-                Case::new(Shader::from_module(&format!("seed-{seed}.wir"), module))
-            }
-            generator @ (Generator::Hlsl | Generator::Arithmetic | Generator::Mixed) => {
-                let Program { source, args } = match generator {
-                    Generator::Arithmetic => generate_arithmetic(&mut Unstructured::new(&seed_bytes(seed)), &profile),
-                    _ => self.recipe.dialect.program(seed, &profile),
-                };
-                Case::new(fitted(Shader::from_text(&format!("seed-{seed}.hlsl"), source, args), subject))
-            }
+            generator if generator.needs_corpus() => self.mutant(seed, generator)?,
+            generator => Case::new(self.generated(generator, seed, subject)?.0),
         };
         if case.shader.language() != Language::Spirv {
             case.shader.set_spellings(self.recipe.dialect.spellings(seed, subject)?);

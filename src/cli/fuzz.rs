@@ -27,7 +27,7 @@ pub(super) fn generate(args: &Gen, context: &Context) -> Result<Exit> {
     let mut recipe = args.subject.recipe(generator, &args.corpus, args.features.dialect(), context);
     let (seed, mut checkers) = (context.seed.unwrap_or(0), context.checkers(true));
     let checker = checkers.get(&args.subject.setup())?;
-    recipe.dialect.steer(&Known::read(&args.known)?, checker.subject())?;
+    recipe.dialect.steer(&Known::read(&args.known)?, checker.subject(), &recipe.args)?;
     let mut case = checker.generate(&recipe, seed)?.standalone();
     if args.generator.is_none() {
         case.passes = recipe.passes;

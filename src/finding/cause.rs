@@ -19,6 +19,8 @@ const DXC: &str = "dxc";
 pub(crate) const DISAGREEMENT: &str = "front-end-or-lowering";
 /// The same, when it shows at one optimisation level and not at another.
 pub(crate) const LOWERING: &str = "lowering";
+/// What stands for the pass when DXC goes wrong before any.
+pub(crate) const FRONT_END: &str = "front-end";
 /// In a known cause, stands for any pass.
 const ANY_PASS: &str = "*";
 /// Stands for an empty set of ops in a cause's text.
@@ -84,7 +86,7 @@ impl Finding {
                 [format!("{}: {}", gist(how), signature.replace('\n', " "))].into()
             }
             (Kind::Crash | Kind::Invalid | Kind::Contract, _) => [gist(&self.message)].into(),
-            _ => [].into(),
+            _ => self.needs.iter().cloned().collect(),
         }
     }
 }
@@ -114,6 +116,9 @@ impl Cause {
             let has_other_bits = finding.kind == Kind::Precision && cause.symptom == Kind::Value;
             cause.uses.extend(has_other_bits.then(|| uses::PRECISE_BITS.into()));
         }
+        // DXC's two back ends share few bugs.
+        let is_for_spirv = subject == DXC && shader.options().is_ok_and(|options| options.spirv);
+        cause.uses.extend(is_for_spirv.then(|| uses::SPIRV.into()));
         let spellings = shader.spellings().ok().filter(|_| cause.is_of_a_whole()).unwrap_or_default();
         cause.uses.extend(spellings.names().map(|name| format!("{}{name}", uses::SPELLING)));
         cause
@@ -143,7 +148,7 @@ impl Cause {
 
     /// Whether what its shader uses is all that there is to know it by.
     fn goes_by_uses(&self) -> bool {
-        let has_no_pass = self.is_of_a_whole() || [DISAGREEMENT, LOWERING].contains(&self.pass.as_str());
+        let has_no_pass = self.is_of_a_whole() || [DISAGREEMENT, LOWERING, FRONT_END].contains(&self.pass.as_str());
         has_no_pass && self.details.is_empty() && !self.uses.is_empty()
     }
 
@@ -180,7 +185,9 @@ impl Cause {
 
     /// Whether it is the same kind of finding in the same pass.
     fn shares_symptom(&self, other: &Self) -> bool {
-        (&self.subject, self.symptom) == (&other.subject, other.symptom) && is_same_pass(&self.pass, &other.pass)
+        (&self.subject, self.symptom) == (&other.subject, other.symptom)
+            && is_same_pass(&self.pass, &other.pass)
+            && self.uses.contains(uses::SPIRV) == other.uses.contains(uses::SPIRV)
     }
 
     /// Whether `other` has these details or, if there are none, uses all that this does. The ops are not looked at.

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use wavecheck_oracle::Kind;
 
 pub use cause::Cause;
-pub(crate) use cause::{DISAGREEMENT, LOWERING, agree, gist, is_same_pass};
+pub(crate) use cause::{DISAGREEMENT, FRONT_END, LOWERING, agree, gist, is_same_pass};
 pub use changes::{Change, Changes};
 pub(crate) use concerns::Concern;
 pub use known::Known;
@@ -72,6 +72,9 @@ pub struct Finding {
     /// The named rules of that pass without any one of which nothing breaks, the last to fire first.
     #[serde(default)]
     pub rules: Vec<String>,
+    /// A trait of an outside tool's input without which nothing breaks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs: Option<String>,
     /// What happened.
     pub message: String,
     /// The wave size at which it shows.
@@ -112,6 +115,7 @@ impl Finding {
             kind,
             pass: pass.into(),
             rules: Vec::new(),
+            needs: None,
             message: message.into(),
             wave_size: None,
             thread: None,

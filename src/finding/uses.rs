@@ -7,9 +7,12 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
+use wavecheck_ir::Module;
+
+use crate::input::Shader;
 
 /// Each feature and the text that shows it. Intrinsics and methods go by their own names.
-const FEATURES: [(&str, &str); 33] = [
+const FEATURES: [(&str, &str); 34] = [
     ("matrix", r"[a-z0-9]\dx\d\b|\bmatrix\b"),
     ("one-column", r"[a-z0-9]\dx1\b"),
     ("row-major", r"\brow_major\b"),
@@ -34,6 +37,7 @@ const FEATURES: [(&str, &str); 33] = [
     ("out", r"\bout\b"),
     ("precise", r"\bprecise\b"),
     ("precise-parameter", r"[(,] ?(\w+ )?precise\b"),
+    ("precise-result", r"\bprecise [\w<>, ]+? \w+\([^=;{]*\) ?\{"),
     ("precise-static", r"\bstatic (const )?precise\b|\bprecise static\b"),
     ("swizzle-subscript", r"\.[xyzw]{2,4}\["),
     ("wave", r"\b(Wave|Quad)[A-Z]"),
@@ -50,6 +54,9 @@ const REPEATS: [(&str, &str); 2] =
 /// No feature of the text: the finding is that a precise value has other bits. So much uses `precise` that a known bug
 /// of that sort would otherwise hide most wrong values.
 pub(super) const PRECISE_BITS: &str = "precise-bits";
+
+/// No feature of the text either: DXC was given `-spirv`.
+pub(crate) const SPIRV: &str = "spirv";
 
 /// Begins the name of a spelling that the shader's SPIR-V was written in.
 pub(crate) const SPELLING: &str = "spelling-";
@@ -93,8 +100,17 @@ pub(crate) fn of(source: &str) -> BTreeSet<String> {
     intrinsics.chain(named.chain(repeated.map(|row| row.0)).map(Into::into)).collect()
 }
 
+/// What generated HLSL uses, or the ops of a generated module.
+pub(crate) fn of_program(shader: &Shader) -> BTreeSet<String> {
+    let ops = |module: Module| {
+        let functions = module.functions.values();
+        functions.flat_map(|code| code.all_insts().into_iter().map(|inst| code[inst].op.info().name.into())).collect()
+    };
+    shader.text().map_or_else(|| shader.load().map(ops).unwrap_or_default(), of)
+}
+
 pub(super) fn is_intrinsic(name: &str) -> bool {
-    name != PRECISE_BITS && FEATURES.iter().chain(&REPEATS).all(|row| row.0 != name)
+    ![PRECISE_BITS, SPIRV].contains(&name) && FEATURES.iter().chain(&REPEATS).all(|row| row.0 != name)
 }
 
 /// Whether two reduced shaders use the same, but for some features that came along with the same intrinsics.

@@ -127,7 +127,10 @@ impl<'a> Reducer<'a> {
         // Tidy inputs are cheap, so they get time even when the program has used it all.
         self.start = self.start.max(Instant::now().checked_sub(self.budget.time * 3 / 4).unwrap_or(self.start));
         inputs::shrink(&mut self);
-        self.outcome
+        // An outside tool's source lines and commands were left out meanwhile.
+        let is_bare = self.checker.setup().against.is_some() && self.accepted > 0;
+        let whole = is_bare.then(|| self.checker.check(&Case { suspects: Vec::new(), ..self.case }).ok()).flatten();
+        whole.and_then(|mut whole| shows(&mut whole, self.wanted).then_some(whole)).unwrap_or(self.outcome)
     }
 
     /// Makes an edit to the case, and keeps it if the finding stays.

@@ -133,6 +133,8 @@ pub struct Options {
     pub validator_version: Option<(u8, u8)>,
     /// `-denorm`.
     pub denorm: Denorm,
+    /// No option of DXC's: the shader is compared with DXIL, where push and specialisation constants are plain ones.
+    pub for_dxil: bool,
     /// No option of DXC's: where another compiler put resources, by name. One with no `register` goes there too.
     pub chosen_registers: Vec<(String, wavecheck_ir::Register)>,
     /// Every other option, as its name without the dash and its values.
@@ -143,6 +145,7 @@ impl Default for Options {
     fn default() -> Self {
         Options {
             profile: None,
+            for_dxil: false,
             chosen_registers: Vec::new(),
             entry: None,
             defines: Vec::new(),

@@ -5,12 +5,10 @@ use std::time::{Duration, Instant};
 use super::Job;
 use super::complaint::Complaint;
 use super::pipeline::{self, Culprit, Showing};
-use crate::finding::{Changes, DISAGREEMENT, Finding, Kind, LOWERING, uses};
+use crate::finding::{Changes, DISAGREEMENT, FRONT_END, Finding, Kind, LOWERING, uses};
 use crate::input::{Case, Verdict};
 use crate::sys::{About, Output, ProcessEnd, Program, Result};
 
-/// What stands for the pass when DXC fails before any.
-const FRONT_END: &str = "front-end";
 /// What stands for the passes of spirv-opt that DXC runs.
 const SPIRV_OPTIMISER: &str = "spirv-opt";
 

@@ -18,7 +18,7 @@ use super::build::with_libraries;
 use super::options::ToolOptions;
 use super::output::{self, Unread};
 use crate::against::{Trial, USUAL_TIME, latitude, lines};
-use crate::finding::{Finding, Kind, Outcome};
+use crate::finding::{FRONT_END, Finding, Kind, Outcome};
 use crate::input::{Case, Shader, find_dxc};
 use crate::sys::{Limits, Output, ProcessEnd, Program, Result, Scratch, bail, clipped, files, process};
 
@@ -96,7 +96,25 @@ impl<'a> Job<'a> {
         output::read(NAME, bytes.unwrap_or_default())
     }
 
+    /// While a difference in the SPIR-V front end is reduced, the front end alone settles each step.
+    fn check_front_end(&self) -> Result<Option<Outcome>> {
+        if !self.is_spirv || self.case.suspects.iter().all(|pass| pass != FRONT_END) {
+            return Ok(None);
+        }
+        let output = self.compile(&["-fcgl", "-Vd"])?;
+        let after = Complaint::of(&output).is_none().then(|| self.load(&output).ok()).flatten();
+        let mut outcome = after.map(|after| self.compare(self.case, after)).transpose()?;
+        outcome
+            .iter_mut()
+            .flat_map(|outcome| &mut outcome.findings)
+            .for_each(|finding| finding.pass = FRONT_END.into());
+        Ok(outcome)
+    }
+
     fn check(&self) -> Result<Outcome> {
+        if let Some(outcome) = self.check_front_end()? {
+            return Ok(outcome);
+        }
         let output = self.compile(&[])?;
         let mut outcome = match Complaint::of(&output) {
             None => self.judge(&output, None)?,

@@ -173,6 +173,7 @@ impl Shader {
         options.spirv |= output.target.language == Language::Spirv;
         if output.target.language == Language::Dxil {
             options.profile.get_or_insert(Profile { stage: output.entry.stage, minor: output.target.shader_model.1 });
+            options.for_dxil = true;
             options.native_16bit |= output.target.options.contains(ShaderFlags::NATIVE_LOW_PRECISION);
             // DXC hands out free registers after it has dropped unused resources, so its choice is followed.
             let chosen = output.resources.values().filter_map(|resource| match resource.binding {

@@ -135,14 +135,16 @@ impl<'a> Checker<'a> {
 
     fn storage(&mut self, attributes: Attributes<'a>, mods: Mods) -> Res<Storage> {
         let in_function = self.here.function.is_some();
-        let constant_id = attribute(attributes, "vk", "constant_id").and_then(|found| found.args.first());
+        let is_for_dxil = self.options.for_dxil;
+        let of_vulkan = |name| attribute(attributes, "vk", name).filter(|_| !is_for_dxil);
+        let constant_id = of_vulkan("constant_id").and_then(|found| found.args.first());
         Ok(match constant_id {
             Some(id) => Storage::SpecConstant(self.constant_u32(id)?),
             None if mods.contains(Mods::GROUPSHARED) => Storage::GroupShared,
             None if mods.contains(Mods::STATIC) && in_function => Storage::LocalStatic,
             None if mods.contains(Mods::STATIC) => Storage::Static,
             None if in_function => Storage::Local,
-            None if attribute(attributes, "vk", "push_constant").is_some() => Storage::Inline(Binding::PushConstants),
+            None if of_vulkan("push_constant").is_some() => Storage::Inline(Binding::PushConstants),
             None if self.is_shader_record(attributes) => Storage::Inline(Binding::ShaderRecord),
             None => Storage::Uniform(self.here.block),
         })

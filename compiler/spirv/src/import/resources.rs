@@ -89,7 +89,9 @@ impl Importer<'_> {
         let (mut known, mut counters) = (Known::default(), Vec::new());
         for inst in variables {
             let name = source.name(inst.id);
-            let owner = name.strip_prefix(tables::COUNTER_PREFIX).or_else(|| name.strip_suffix("@count"));
+            let owner = name
+                .strip_prefix(tables::COUNTER_PREFIX)
+                .or_else(|| ["@count", ".counter"].into_iter().find_map(|end| name.strip_suffix(end)));
             match owner.map(String::from).or_else(|| owners.get(&inst.id).map(|&owner| source.name(owner))) {
                 Some(owner) => counters.push((inst, owner)),
                 None => match self.declare_resource(inst.id, &mut known) {
@@ -109,7 +111,7 @@ impl Importer<'_> {
             }
             let owner = match owners.get(&inst.id).and_then(|owner| self.descriptors.get(owner)) {
                 Some(&Descriptors::Plain(owner)) => Some(owner),
-                _ => by_name.get(&name).copied(),
+                _ => by_name.get(&name).or_else(|| by_name.get(&format!("{name}.elements"))).copied(),
             };
             self.declare_counter(inst.id, name, owner).map_err(|error| error.at(inst.position))?;
         }

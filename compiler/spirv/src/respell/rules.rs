@@ -217,7 +217,7 @@ pub(super) const ALL: &[Spelling] = &[
     ]),
     spelling("copied-pointers", Demand::Core, rules![
         OWN "Load(a) -> Load(CopyObject:a(a))",
-        "ConvertUToPtr(a) -> ConvertUToPtr(ConvertPtrToU:a(it))",
+        UNSIGNED "ConvertUToPtr(a) -> ConvertUToPtr(ConvertPtrToU:a(it))",
         OWN "Store(a, b) -> Store(AccessChain:a(a), b)",
     ]),
     spelling("whole-variables", Demand::Core, rules![
