@@ -5,6 +5,6 @@
 // EXPECT: differs
 // KIND: crash
 // PASS: dxilgen
-// CAUSE: dxc dxilgen crash uses=64-bit,cbuffer
+// CAUSE: dxc * crash uses=64-bit,cbuffer
 cbuffer Block : register(b0) { uint64_t4 Wide; }
 uint main() : RESULT { return (uint)Wide[3]; }

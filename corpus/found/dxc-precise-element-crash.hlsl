@@ -6,6 +6,7 @@
 // KIND: crash
 // PASS: dxil-cond-mem2reg
 // CAUSE: dxc dxil-cond-mem2reg crash uses=precise
+// CAUSE: dxc scalarrepl-param-hlsl crash uses=precise
 [numthreads(1, 1, 1)] void main() {
   precise float2 v = 0;
   v.x = 0;

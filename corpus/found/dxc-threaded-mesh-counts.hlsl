@@ -6,6 +6,7 @@
 // KIND: duplication
 // PASS: jump-threading
 // CAUSE: dxc jump-threading duplication uses=SetMeshOutputCounts
+// CAUSE: dxc jump-threading value uses=SetMeshOutputCounts
 cbuffer Block : register(b0) { uint Wanted; }
 RWStructuredBuffer<uint> Out : register(u0);
 [outputtopology("line")] [numthreads(1, 1, 1)] void main() {

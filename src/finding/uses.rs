@@ -12,7 +12,7 @@ use wavecheck_ir::Module;
 use crate::input::Shader;
 
 /// Each feature and the text that shows it. Intrinsics and methods go by their own names.
-const FEATURES: [(&str, &str); 34] = [
+const FEATURES: [(&str, &str); 36] = [
     ("matrix", r"[a-z0-9]\dx\d\b|\bmatrix\b"),
     ("one-column", r"[a-z0-9]\dx1\b"),
     ("row-major", r"\brow_major\b"),
@@ -40,12 +40,14 @@ const FEATURES: [(&str, &str); 34] = [
     ("precise-result", r"\bprecise [\w<>, ]+? \w+\([^=;{]*\) ?\{"),
     ("precise-static", r"\bstatic (const )?precise\b|\bprecise static\b"),
     ("swizzle-subscript", r"\.[xyzw]{2,4}\["),
+    ("two-subscripts", r"\]\["),
     ("wave", r"\b(Wave|Quad)[A-Z]"),
     ("atomic", r"Interlocked"),
     ("loop", r"\b(for|while) ?\("),
     ("switch", r"\bswitch\b"),
     ("division", r"[/%]"),
     ("shift", r"<<|>>"),
+    ("wide-constant-shift", r"(\b\d\w*|\d\w*\)) ?(<<|>>) ?\(*(-|1[6-9]|[2-9]\d|\d{3})"),
     ("attribute", r"\[(unroll|loop|flatten|branch)"),
 ];
 /// Features that need the same name twice: what the first group matches must be a whole name in the second.
