@@ -5,7 +5,7 @@
 // EXPECT: differs
 // KIND: value
 // PASS: front-end-or-lowering
-// CAUSE: dxc front-end-or-lowering value uses=Load,matrix
-// CAUSE: dxc front-end-or-lowering value uses=Store,matrix
+// CAUSE: dxc front-end-or-lowering value uses=raw-matrix
+// CAUSE: dxc front-end-or-lowering value uses=Load,Store,matrix
 RWByteAddressBuffer Data : register(u0);
 [numthreads(1, 1, 1)] void main() { Data.Store(16, Data.Load<int2x2>(0)); }

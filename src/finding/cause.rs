@@ -185,9 +185,11 @@ impl Cause {
 
     /// Whether it is the same kind of finding in the same pass.
     fn shares_symptom(&self, other: &Self) -> bool {
+        // A cause with no uses does not say which of DXC's back ends it is of.
+        let back_ends = [self, other].map(|it| (!it.uses.is_empty()).then(|| it.uses.contains(uses::SPIRV)));
         (&self.subject, self.symptom) == (&other.subject, other.symptom)
             && is_same_pass(&self.pass, &other.pass)
-            && self.uses.contains(uses::SPIRV) == other.uses.contains(uses::SPIRV)
+            && back_ends[0].zip(back_ends[1]).is_none_or(|(own, other)| own == other)
     }
 
     /// Whether `other` has these details or, if there are none, uses all that this does. The ops are not looked at.
@@ -280,6 +282,9 @@ mod tests {
             ("vulkan vulkan value ops=smin,write uses=min", "vulkan vulkan value ops=read,smin,write uses=min", true),
             ("wasm wasm value ops=smin,write", "wasm wasm value ops=shl,write", false),
             ("dxc front-end-or-lowering value ops=frac", "dxc lowering value ops=frac", true),
+            ("dxc dxc crash detail=a uses=matrix", "dxc dxc crash detail=a uses=matrix,spirv", false),
+            ("dxc dxc crash detail=a", "dxc dxc crash detail=a uses=matrix,spirv", true),
+            ("spirv-opt ccp value detail=mixed-signs ops=smin", "spirv-opt ccp value ops=smin", false),
             ("wavecheck fold value detail=a ops=shl", "wavecheck fold value detail=a ops=or,shl", true),
             ("wavecheck fold value detail=a ops=shl", "wavecheck fold value detail=a ops=frac", false),
             ("wavecheck fold value detail=a ops=none", "wavecheck fold value detail=a detail=b ops=none", false),

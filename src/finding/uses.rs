@@ -12,9 +12,10 @@ use wavecheck_ir::Module;
 use crate::input::Shader;
 
 /// Each feature and the text that shows it. Intrinsics and methods go by their own names.
-const FEATURES: [(&str, &str); 36] = [
+const FEATURES: [(&str, &str); 37] = [
     ("matrix", r"[a-z0-9]\dx\d\b|\bmatrix\b"),
     ("one-column", r"[a-z0-9]\dx1\b"),
+    ("raw-matrix", r"\.(Load|Store)<\w+\dx\d"),
     ("row-major", r"\brow_major\b"),
     ("64-bit", r"64_t|\bdouble"),
     ("16-bit", r"16_t|\bhalf|\bmin1\d"),

@@ -65,3 +65,26 @@ fn the_fault_table_is_made_by_one_command() {
     let table = Sandbox::new(&[]).run(0, &format!("faults --hunt {COMMON_FAULT}")).out;
     assert_has(&table, &[&format!("| `{COMMON_FAULT}` | `simplify-cfg` | contract |"), "1 of 1 found"]);
 }
+
+#[test]
+fn a_varied_shader_is_written_otherwise_and_does_the_same() {
+    let source = "RWStructuredBuffer<uint> Out : register(u0);
+uint mix(uint a, const uint b) { uint c = a * 3; c ^= b; if (c & 1) { c += a; } return c; }
+[numthreads(8, 1, 1)] void main(uint i : SV_GroupIndex) {
+    uint sum = Out[i];
+    for (uint k = 0; k < 4; k++) { if (k == i) continue; sum = mix(sum, k); if (sum % 7 == 0) break; }
+    sum += WavePrefixSum(sum);
+    GroupMemoryBarrierWithGroupSync();
+    Out[i] = sum;
+}";
+    let sandbox = Sandbox::new(&[("a.hlsl", source)]);
+    let varied = Vec::from_iter((0..24).map(|seed| {
+        let text = sandbox.run(0, &format!("gen --generator vary --corpus a.hlsl --seed {seed}")).out;
+        sandbox.write("b.hlsl", &text);
+        sandbox.run(0, "diff a.hlsl b.hlsl --min-compared 0 --min-coverage 0");
+        text
+    }));
+    for change in ["wavecheck_donor", "wavecheck_part", "wavecheck_trip", "WaveGetLaneCount"] {
+        assert!(varied.iter().any(|text| text.contains(change)), "{change}");
+    }
+}

@@ -1,14 +1,12 @@
 //! DXC as a subject, played back from recordings.
 
-use super::recorded::{Recorded, real_dxc};
+use super::recorded::{Recorded, real_dxc, recorded_bugs};
 use super::*;
 
 #[test]
 fn each_bug_found_in_dxc_shows_in_its_pass() {
-    let files = own("corpus/found").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let name_of = |path: PathBuf| path.file_stem().unwrap().to_str().unwrap().to_owned();
-    let names = Vec::from_iter(files.map(name_of).filter(|name| name.starts_with("dxc-")));
-    assert!(names.len() >= 38);
+    let names = recorded_bugs();
+    assert!(names.len() >= 45);
     for name in names {
         let (dxc, file) = (Recorded::open(&name), own(&format!("corpus/found/{name}.hlsl")));
         let timeout = if name.ends_with("-hang") { "4s" } else { "1m" };

@@ -1,6 +1,6 @@
 //! Presets, dialects, and what every command's output is held to. Scripts play the outside compilers.
 
-use super::recorded::Recorded;
+use super::recorded::{Recorded, recorded_bugs};
 use super::*;
 
 const MATRIX: &str = "cbuffer B : register(b0) { float4x4 M; }
@@ -210,7 +210,8 @@ fn each_bug_found_in_dxc_is_known_by_its_file_and_hides_no_new_one() {
     let stem = |file: &Path| file.file_stem().unwrap().to_str().unwrap().to_owned();
     // Each of these is also covered by another file, whose bug may have the same root.
     let twins = ["cbuffer-wide-row", "cbuffer-double-matrix", "flag-waterfall", "precise-out-parameter"];
-    for file in files.iter().filter(|file| stem(file).starts_with("dxc-") && !stem(file).ends_with("-hang")) {
+    let recorded = recorded_bugs();
+    for file in files.iter().filter(|file| recorded.contains(&stem(file)) && !stem(file).ends_with("-hang")) {
         let dxc = Recorded::open(&stem(file));
         dxc.run(0, &format!("check '{}' --against dxc --known '{}'", file.display(), file.display()));
         if twins.iter().any(|twin| stem(file).ends_with(twin)) {
@@ -279,4 +280,36 @@ fn a_vertex_is_counted_from_its_base_where_an_option_asks() {
     sandbox.run(0, "compile b.hlsl -T vs_6_8 -spirv -Fo b.spv");
     sandbox.run(1, "diff a.hlsl b.spv -T vs_6_8");
     sandbox.run(0, "diff a.hlsl b.spv -T vs_6_8 -fvk-support-nonzero-base-vertex");
+}
+
+#[test]
+fn a_single_intrinsic_or_spelling_can_be_left_out() {
+    let sandbox = Sandbox::new(&[]);
+    sandbox.script("cc", "exit 1");
+    let count = |options: &str, text: &str| {
+        let program = |seed| sandbox.run(0, &format!("gen --seed {seed} --against './cc {{spirv}} {{out}}' {options}"));
+        (0..30).filter(|&seed| program(seed).out.contains(text)).count()
+    };
+    assert!(count("", "firstbithigh(") > 0 && count("--without use-firstbithigh", "firstbithigh(") == 0);
+    assert!(count("", "carries") > 0 && count("--without spelling-carries", "carries") == 0);
+    assert_eq!(count("--without spellings", "-fspv-spelling"), 0);
+    assert_has(&sandbox.run(2, "gen --without spelling-runes").err, &["runes", "carries"]);
+}
+
+#[test]
+fn a_tool_behind_a_compiler_answers_only_for_itself() {
+    if !is_installed("glslang") {
+        return;
+    }
+    // glslang gives `fmod` another sign than HLSL does.
+    let source = "RWStructuredBuffer<float> Out : register(u0);
+[numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) { Out[i] = fmod(Out[i], 7.0) + 3.0; }";
+    let sandbox = Sandbox::new(&[("a.hlsl", source)]);
+    sandbox.run(1, "check a.hlsl --against glslang");
+    sandbox.script("tool", r#"cp "$1" "$2""#);
+    let check = "check a.hlsl --against 'glslang+./tool {spirv} {out}'";
+    sandbox.run(0, check);
+    sandbox.script("tool", r#"spirv-dis "$1" | sed 's/OpFAdd/OpFSub/' > "$2""#);
+    assert_eq!(sandbox.json(1, check)["findings"][0]["pass"], "tool");
+    assert_has(&sandbox.run(2, "check a.hlsl --against glslang+glslang").err, &["a tool that takes SPIR-V"]);
 }

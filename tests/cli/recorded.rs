@@ -34,6 +34,13 @@ pub(super) fn real_dxc() -> Option<PathBuf> {
     std::env::var_os("WAVECHECK_RECORD_DXC").map(PathBuf::from)
 }
 
+/// The names of DXC's files in `corpus/found`, but those of its SPIR-V back end, whose output is no text.
+pub(super) fn recorded_bugs() -> Vec<String> {
+    let files = own("corpus/found").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let names = files.map(|path| path.file_stem().unwrap().to_str().unwrap().to_owned());
+    names.filter(|name| name.starts_with("dxc-") && !name.starts_with("dxc-spirv-")).collect()
+}
+
 /// A sandbox whose `bin` holds the stand-ins.
 pub(super) struct Recorded {
     pub sandbox: Sandbox,

@@ -175,3 +175,55 @@ fn an_offset_that_wraps_is_no_fault_of_the_driver() {
     let ran = sandbox.command("check far.hlsl --against vulkan").output().unwrap();
     assert!(matches!(ran.status.code(), Some(0 | 3)), "{ran:?}");
 }
+
+/// Stands before the system's loader. A shader with the constant `LOSES` loses its device for good, and one with
+/// `EXHAUSTS` runs it out of memory.
+const FAILING_LOADER: &str = r#"#include <dlfcn.h>
+#include <stdint.h>
+#include <string.h>
+typedef void *Lookup(void *, const char *);
+typedef struct { int type; void *next; uint32_t flags; size_t bytes; uint32_t *words; } ModuleInfo;
+static Lookup *of_device;
+static void *lost;
+static int create(void *device, ModuleInfo *info, void *allocator, void *module) {
+    for (size_t at = 0; at < info->bytes / 4; at++) {
+        if (info->words[at] == EXHAUSTS) return -2;
+        if (info->words[at] == LOSES) lost = device;
+    }
+    return ((int (*)(void *, void *, void *, void *))of_device(device, "vkCreateShaderModule"))(device, info, allocator, module);
+}
+static int await(void *device, uint32_t count, void *fences, uint32_t all, uint64_t time) {
+    int result = ((int (*)(void *, uint32_t, void *, uint32_t, uint64_t))of_device(device, "vkWaitForFences"))(device, count, fences, all, time);
+    return device == lost ? -4 : result;
+}
+static void destroy(void *device, void *allocator) {
+    if (device == lost) lost = 0;
+    ((void (*)(void *, void *))of_device(device, "vkDestroyDevice"))(device, allocator);
+}
+static void *lookup(void *device, const char *name) {
+    if (!strcmp(name, "vkCreateShaderModule")) return create;
+    if (!strcmp(name, "vkWaitForFences")) return await;
+    return strcmp(name, "vkDestroyDevice") ? of_device(device, name) : destroy;
+}
+void *vkGetInstanceProcAddr(void *instance, const char *name) {
+    void *found = ((Lookup *)dlsym(dlopen("libvulkan.so.1", RTLD_NOW), "vkGetInstanceProcAddr"))(instance, name);
+    if (strcmp(name, "vkGetDeviceProcAddr")) return found;
+    of_device = found;
+    return lookup;
+}
+"#;
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_lost_device_is_opened_again_and_one_without_memory_is_no_finding() {
+    let Some(sandbox) = with_driver() else { return };
+    sandbox.write("loader.c", FAILING_LOADER);
+    let build = "-shared -fPIC -DLOSES=7654321 -DEXHAUSTS=1234567 loader.c -o loader.so -ldl";
+    Ran::of(Command::new("cc").args(build.split(' ')).current_dir(sandbox.path(".")), 0);
+    for (name, constant) in [("a", "7654321"), ("b", "2"), ("c", "1234567"), ("d", "3")] {
+        sandbox.write(&format!("shaders/{name}.hlsl"), SCAN.replace("i + 1", &format!("i + {constant}")));
+    }
+    let outcome = sandbox.json(1, "check shaders --jobs 1 --against vulkan=./loader.so");
+    assert_eq!(of_shaders(&outcome, "verdict"), ["differs", "equivalent", "inconclusive", "equivalent"]);
+    assert_eq!(outcome["findings"][0]["kind"], "crash");
+}
