@@ -1,4 +1,4 @@
-// A subscript of 2 or 3 into a vector of 64-bit numbers in a constant buffer is a segmentation fault.
+// A subscript of 3 into a vector of 64-bit numbers in a constant buffer is a segmentation fault.
 // AGAINST: dxc
 // VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T vs_6_0

@@ -5,5 +5,6 @@
 // EXPECT: differs
 // KIND: value
 // CAUSE: naga naga value uses=InterlockedMin
+// CAUSE: naga naga value uses=InterlockedMax
 RWStructuredBuffer<int> Data : register(u0);
 [numthreads(1, 1, 1)] void main() { InterlockedMin(Data[0], -1); }

@@ -56,7 +56,10 @@ impl Tally {
             Ok(outcome) => outcome,
             Err(error) => return self.add_reason(seed, &error.to_string()),
         };
-        *self.sizes.entry(outcome.instructions.min(LARGEST_SIZE)).or_default() += 1;
+        // A tool's crash is a finding before the program has been measured.
+        if outcome.instructions > 0 {
+            *self.sizes.entry(outcome.instructions.min(LARGEST_SIZE)).or_default() += 1;
+        }
         let mut changed = BTreeMap::<&str, bool>::new();
         outcome.steps.iter().for_each(|step| *changed.entry(&step.pass).or_default() |= step.changed);
         for (pass, changed) in changed {

@@ -12,7 +12,7 @@ use wavecheck_ir::Module;
 use crate::input::Shader;
 
 /// Each feature and the text that shows it. Intrinsics and methods go by their own names.
-const FEATURES: [(&str, &str); 37] = [
+const FEATURES: [(&str, &str); 38] = [
     ("matrix", r"[a-z0-9]\dx\d\b|\bmatrix\b"),
     ("one-column", r"[a-z0-9]\dx1\b"),
     ("raw-matrix", r"\.(Load|Store)<\w+\dx\d"),
@@ -22,6 +22,7 @@ const FEATURES: [(&str, &str); 37] = [
     ("bool", r"\bbool"),
     ("long-vector", r"\bvector<\w+, ?([5-9]|\d\d)"),
     ("cbuffer", r"\bcbuffer\b|\bConstantBuffer\b"),
+    ("push-constant", r"\bvk::push_constant\b"),
     ("texture", r"Texture\w+|\b(RW)?Buffer<"),
     ("static", r"\bstatic\b"),
     ("groupshared", r"\bgroupshared\b"),

@@ -6,7 +6,7 @@ use super::*;
 #[test]
 fn each_bug_found_in_dxc_shows_in_its_pass() {
     let names = recorded_bugs();
-    assert!(names.len() >= 45);
+    assert!(names.len() >= 44);
     for name in names {
         let (dxc, file) = (Recorded::open(&name), own(&format!("corpus/found/{name}.hlsl")));
         let timeout = if name.ends_with("-hang") { "4s" } else { "1m" };

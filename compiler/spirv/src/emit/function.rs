@@ -15,6 +15,8 @@ use crate::binary::Id;
 pub(super) struct Instance {
     pub function: FuncId,
     pub arguments: Vec<Place>,
+    /// Whether two arguments may be in one variable. Unless told so, a consumer may assume that they are not.
+    pub is_aliased: bool,
 }
 
 pub(super) struct Body<'e, 'm> {
@@ -27,6 +29,8 @@ pub(super) struct Body<'e, 'm> {
     pub places: FxHashMap<Value, Place>,
     /// For each pointer type, the places that one chosen at run time may be.
     pub chosen: FxHashMap<Type, Vec<Place>>,
+    /// The parameters that may be in one variable.
+    aliased: Ids,
     /// The `OpVariable`s, which all go in the first block.
     variables: Vec<u32>,
     /// The line that the instructions now being written are said to be at.
@@ -42,11 +46,11 @@ impl<'e, 'm> Body<'e, 'm> {
         let func = &e.module.functions[instance.function];
         let is_entry = instance.function == e.module.entry.function;
         let entry_name = &e.module.functions[e.module.entry.function].name;
-        let (ids, places, chosen, variables, line) = Default::default();
+        let (ids, places, chosen, aliased, variables, line) = Default::default();
         let mut body =
-            Self { e, function: instance.function, func, flow: Flow::new(func), ids, places, chosen, variables, line };
+            Self { e, function: instance.function, func, flow: Flow::new(func), ids, places, chosen, aliased, variables, line };
         let mut signature = Ids::from_slice(&[body.result_type(&func.result_types)]);
-        body.parameters(&instance.arguments, &mut signature);
+        body.parameters(instance, &mut signature);
         let first = body.e.w.id();
         body.begin(first);
         let prologue = body.e.w.code.len();
@@ -81,8 +85,8 @@ impl<'e, 'm> Body<'e, 'm> {
         self.e.w.ty(ty)
     }
 
-    fn parameters(&mut self, arguments: &[Place], signature: &mut Ids) {
-        let mut arguments = arguments.iter().cloned();
+    fn parameters(&mut self, instance: &Instance, signature: &mut Ids) {
+        let mut arguments = instance.arguments.iter().cloned();
         for &param in self.func.params() {
             let w = &mut self.e.w;
             let mut parameter = |w: &mut super::Writer, ty| {
@@ -98,6 +102,10 @@ impl<'e, 'm> Body<'e, 'm> {
                 let pointee = w.ty(*pointee);
                 let ty = w.pointer(StorageClass::Function, pointee);
                 *id = parameter(w, ty);
+                if instance.is_aliased {
+                    w.decorate(*id, Decoration::Aliased, &[]);
+                    self.aliased.push(*id);
+                }
             }
             for id in place.dynamic_ids() {
                 let ty = w.ty(Type::I32);
@@ -232,6 +240,7 @@ impl<'e, 'm> Body<'e, 'm> {
 
     fn call(&mut self, data: &InstData, function: FuncId) {
         let (mut operands, mut arguments) = (Ids::new(), Vec::new());
+        let (mut roots, mut is_aliased) = (Ids::new(), false);
         for &arg in &data.args {
             if !is_symbolic(self.func.ty(arg)) {
                 operands.push(self.id(arg));
@@ -239,12 +248,15 @@ impl<'e, 'm> Body<'e, 'm> {
             }
             let (mut shape, ids) = self.only_place(arg).split();
             if let Root::Local(id, _) = &mut shape.root {
+                let root = if self.aliased.contains(id) { self.aliased[0] } else { *id };
+                is_aliased |= roots.contains(&root);
+                roots.push(root);
                 operands.push(std::mem::take(id));
             }
             operands.extend(ids);
             arguments.push(shape);
         }
-        operands.insert(0, self.e.instance(Instance { function, arguments }));
+        operands.insert(0, self.e.instance(Instance { function, arguments, is_aliased }));
         let results = &self.e.module.functions[function].result_types;
         let ty = self.result_type(results);
         let mut ids = Ids::from_slice(&[self.e.w.raw(S::FunctionCall, ty, &operands)]);

@@ -193,7 +193,10 @@ impl Emitter<'_> {
             Coherence::Group => {}
             // Making every access available and visible keeps any promise that some of them made.
             Coherence::Coherent | Coherence::PerAccess => self.w.decorate(variable, Decoration::Coherent, &[]),
-            Coherence::Volatile => self.w.decorate(variable, Decoration::Volatile, &[]),
+            // Consumers differ on whether the first implies the second.
+            Coherence::Volatile => {
+                [Decoration::Volatile, Decoration::Coherent].into_iter().for_each(|it| self.w.decorate(variable, it, &[]));
+            }
         }
         for unit in [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64, Scalar::F32, Scalar::F64] {
             if let (View::Units(_), Some(other)) = (view, self.resources.declared.get(&(id, View::Units(unit)))) {

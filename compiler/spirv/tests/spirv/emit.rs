@@ -188,3 +188,22 @@ fn generated_programs_compute_the_same() {
         assert!(before == after, "seed {seed}");
     }
 }
+
+#[test]
+fn parameters_are_marked_only_where_they_may_alias() {
+    let marks = |arguments: &str| {
+        let pair = "%a: ptr<local, i32>, %b: ptr<local, i32>";
+        let text = format!(
+            "wir 1; entry @main stage=compute threads=(1, 1, 1)
+            func @main() {{; %x: ptr<local, i32> = var; %y: ptr<local, i32> = var; call @outer {arguments}; return; }}
+            func @outer({pair}) {{; call @inner %a, %b; return; }}
+            func @inner({pair}) {{; store %a, i32 1; store %b, i32 2; return; }}"
+        );
+        let module = wavecheck_ir::parse(&text.replace("; ", "\n")).unwrap();
+        let binary = validated(&[&module], variants()[0]);
+        let words = Vec::from_iter(binary.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+        // `OpDecorate` of three words, with `Aliased`.
+        words.windows(3).filter(|words| [words[0], words[2]] == [3 << 16 | 71, 20]).count()
+    };
+    assert_eq!((marks("%x, %y"), marks("%x, %x")), (0, 4));
+}
