@@ -1,9 +1,14 @@
 // A switch with only a default becomes a do-while, which captures a continue inside it.
 // AGAINST: spirv-cross-hlsl
 // VERSION: (Debian package)
-// ARGS: -T cs_6_0 -fspv-spelling=dead-branches
+// ARGS: -T cs_6_0
 // EXPECT: differs
-// KIND: termination
-// CAUSE: spirv-cross spirv-cross value uses=loop,spelling-dead-branches,switch
-// CAUSE: spirv-cross-hlsl spirv-cross value uses=loop,spelling-dead-branches,switch
-[numthreads(1, 1, 1)] void main() { for (uint i = 0xffffffffu; i; ++i) { switch (1) { case 1: if (0) { } else continue; case 0:; } } }
+// KIND: value
+// CAUSE: spirv-cross spirv-cross value uses=loop,switch
+// CAUSE: spirv-cross-hlsl spirv-cross value uses=loop,switch
+RWStructuredBuffer<uint> Result : register(u0);
+[numthreads(1, 1, 1)] void main() {
+    uint h = 1;
+    for (uint i = 1; i; i--) { switch (0) { default: if (1) continue; } h = 0; }
+    Result[0] = h;
+}

@@ -54,7 +54,7 @@ const FEATURES: [(&str, &str); 38] = [
 ];
 /// Features that need the same name twice: what the first group matches must be a whole name in the second.
 const REPEATS: [(&str, &str); 2] =
-    [("self-assignment", r"([\w.]+) = ([\w.]+);"), ("self-argument", r"(\w+)\.\w+\(([^;]*)")];
+    [("self-assignment", r"([\w.]+) = ([\w.]+);"), ("self-argument", r"\b(\w+)(?:\[[^\]]*\]|\.\w+)*\(([^;]*)")];
 /// No feature of the text: the finding is that a precise value has other bits. So much uses `precise` that a known bug
 /// of that sort would otherwise hide most wrong values.
 pub(super) const PRECISE_BITS: &str = "precise-bits";
@@ -99,8 +99,16 @@ pub(crate) fn of(source: &str) -> BTreeSet<String> {
     }
     let intrinsics = called.difference(&declared).filter(|name| !common.is_match(name)).cloned();
     let named = features.iter().filter(|(_, pattern)| pattern.is_match(&code)).map(|row| row.0);
-    let is_repeat = |found: Captures| found[2].split(['(', ')', ',', ' ']).any(|name| *name == found[1]);
-    let repeated = repeats.iter().filter(|(_, pattern)| pattern.captures_iter(&code).any(is_repeat));
+    // A name before a bracket is a function's.
+    let is_repeat = |found: Captures| {
+        let mut words = found[2].split([')', ',', ' ', '[']).filter_map(|word| word.rsplit('(').next());
+        words.any(|name| *name == found[1])
+    };
+    let has_repeat = |pattern: &Regex| {
+        let after = |found: &Captures| pattern.captures_at(&code, found.get(1)?.end());
+        std::iter::successors(pattern.captures(&code), after).any(is_repeat)
+    };
+    let repeated = repeats.iter().filter(|(_, pattern)| has_repeat(pattern));
     intrinsics.chain(named.chain(repeated.map(|row| row.0)).map(Into::into)).collect()
 }
 
@@ -129,12 +137,14 @@ pub(super) fn are_alike(a: &BTreeSet<String>, b: &BTreeSet<String>) -> bool {
 mod tests {
     #[test]
     fn only_telling_features_are_kept() {
-        let cases: [(&str, &[&str]); 3] = [
+        let cases: [(&str, &[&str]); 5] = [
             (
                 "cbuffer C : register(b0) { uint64_t2x3 m; } RWStructuredBuffer<float> Out; float f12() { return 1; }
                  [numthreads(1, 1, 1)] void main() { if (m[0].x) Out[0] = frexp(float2(f12(), 1), v3); }",
                 &["64-bit", "cbuffer", "frexp", "matrix"],
             ),
+            ("void main() { h = min(min(a, 1), v[0](1, v)); }", &["min", "self-argument"]),
+            ("void main() { h = min(min(a, 1), v.f(1, w)); }", &["f", "min"]),
             ("// A static struct.\nuint main() { return msad4(0x1, exp2(a)); }", &["exp2", "msad4"]),
             (
                 "void keep(precise float x, int y[2]) { y = y; Data.Load<int>(0); }",
