@@ -76,6 +76,10 @@ impl<'a> Comparison<'a> {
             return Err(reason);
         }
         let mut tally = self.tally(before, after);
+        if !tally.differences.is_empty() && self.rejoins_early_as_it_may(before) {
+            judgement.skip(tally.compared(), Reason::EarlyRejoin);
+            return Err(Reason::EarlyRejoin);
+        }
         if tally.differences.is_empty()
             && !tally.open.is_empty()
             && !self.rules.may_lower_precision

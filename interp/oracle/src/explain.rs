@@ -2,7 +2,7 @@
 //! wrote the value, and whether some op ran with other lanes.
 
 use rustc_hash::FxHashMap;
-use wavecheck_ir::{Imm, Op};
+use wavecheck_ir::{EntryFlags, Imm, Language, Op};
 
 use super::cell::{self, Verdict};
 use super::compare::{Comparison, written_at};
@@ -52,6 +52,21 @@ impl Comparison<'_> {
     fn traced(&self, before: &Run) -> [Run; 2] {
         let settings = Settings { trace: true, ..self.settings_after(before) };
         [self.before, self.after].map(|side| side.program.run(side.inputs, &settings))
+    }
+
+    /// Whether lanes that ran an op apart now run it together, in SPIR-V that does not forbid that.
+    pub fn rejoins_early_as_it_may(&self, before: &Run) -> bool {
+        let module = self.before.module;
+        if module.target.language != Language::Spirv || module.entry.flags.contains(EntryFlags::MAXIMAL_RECONVERGENCE) {
+            return false;
+        }
+        let [before, after] = self.traced(before);
+        unmatched(&after, &before, None).is_some_and(|[new, old]| {
+            let key = |meeting: &Meeting| (meeting.first_thread, meeting.op, meeting.loc);
+            let apart = before.trace.iter().filter(|meeting| key(meeting) == key(old));
+            let joined = apart.filter(|meeting| meeting.lanes & !new.lanes == 0);
+            joined.fold(0, |lanes: Mask, meeting| lanes | meeting.lanes) == new.lanes
+        })
     }
 
     /// The lane of a thread.

@@ -130,6 +130,33 @@ fn each_edit_of_spirv_gets_its_verdict() {
 }
 
 #[test]
+fn lanes_may_rejoin_early_only_where_the_module_allows_it() {
+    let sum = "%sum = OpGroupNonUniformIAdd %uint %3u Reduce %1u";
+    let search = |mode: &str, [leaving, after]: [&str; 2]| {
+        spirv(&format!(
+            "{mode} ;; ;; %id = OpLoad %uint %index %goal = OpBitwiseAnd %uint %id %1u OpBranch %from %from = OpLabel OpBranch %head
+            %head = OpLabel %i = OpPhi %uint %0u %from %next %again OpLoopMerge %done %again None OpBranch %test
+            %test = OpLabel %found = OpIEqual %bool %i %goal OpSelectionMerge %on None OpBranchConditional %found %leave %on
+            %leave = OpLabel {leaving} OpBranch %done %on = OpLabel OpBranch %again
+            %again = OpLabel %next = OpIAdd %uint %i %1u OpBranch %head %done = OpLabel {after} %r = OpCopyObject %uint %sum"
+        ))
+    };
+    let maximal = "OpExecutionMode %main MaximallyReconvergesKHR";
+    assert_eq!(judge(search(maximal, [sum, ""]), search(maximal, ["", sum])), "convergence");
+    assert_eq!(judge(search("", [sum, ""]), search("", ["", sum])), "unknown");
+    assert_eq!(judge(search("", ["", sum]), search("", [sum, ""])), "convergence");
+
+    let branch = |[above, within]: [&str; 2]| {
+        spirv(&format!(
+            "%id = OpLoad %uint %index %low = OpULessThan %bool %id %2u OpBranch %from %from = OpLabel {above}
+            OpSelectionMerge %done None OpBranchConditional %low %then %done %then = OpLabel {within} OpBranch %done
+            %done = OpLabel %r = OpPhi %uint %sum %then %0u %from"
+        ))
+    };
+    assert_eq!(judge(branch(["", sum]), branch([sum, ""])), "convergence");
+}
+
+#[test]
 fn stages_of_spirv_meet_at_locations_and_not_at_names() {
     let vertex = |names: [&str; 2], locations: [u32; 2]| {
         let text = format!(
