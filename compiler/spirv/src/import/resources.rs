@@ -154,7 +154,9 @@ impl Importer<'_> {
         };
         let name = [source.name(variable), source.name(one)].into_iter().find(|name| !name.is_empty());
         let name = name.unwrap_or_default();
-        if count.is_none() && [tables::RESOURCE_HEAP, tables::SAMPLER_HEAP].contains(&&*name) {
+        // A tool that goes through source text numbers the heap's variables, since they cannot share a name there.
+        let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '_');
+        if count.is_none() && [tables::RESOURCE_HEAP, tables::SAMPLER_HEAP].contains(&stem) {
             let is_coherent = source.has(variable, Decoration::Coherent)
                 || source.members_have(source.def(one)?, Decoration::Coherent);
             return Ok(Descriptors::Heap(ty, if is_coherent { Marks::COHERENT } else { Marks::empty() }));

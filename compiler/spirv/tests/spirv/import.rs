@@ -232,3 +232,17 @@ fn literals_assemble_to_their_bits() {
         );
     }
 }
+
+#[test]
+fn a_heap_keeps_its_meaning_under_a_numbered_name() {
+    let heap_handles = |name: &str| {
+        let module = module(
+            &format!("OpName %many \"{name}\" | OpDecorate %many DescriptorSet 0 | OpDecorate %many Binding 5"),
+            "%blocks = OpTypeRuntimeArray %block | %many_at = OpTypePointer StorageBuffer %blocks
+             %many = OpVariable %many_at StorageBuffer",
+            "%from = OpAccessChain %word_at %many %u1 %u0 %id | %r = OpLoad %uint %from",
+        );
+        marks_of(&module, Op::HeapHandle).len()
+    };
+    assert_eq!(["ResourceDescriptorHeap", "ResourceDescriptorHeap_12", "Buffers_12"].map(heap_handles), [1, 1, 0]);
+}
