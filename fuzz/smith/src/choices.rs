@@ -63,8 +63,18 @@ impl<'a, 'data> Choices<'a, 'data> {
         std::mem::replace(&mut self.record, Record { bytes, used: 0, overflow: SplitMix(seed) })
     }
 
-    pub fn resume(&mut self, record: Record) {
-        self.record = record;
+    /// Goes on with `record`, and returns the current one.
+    pub fn resume(&mut self, record: Record) -> Record {
+        std::mem::replace(&mut self.record, record)
+    }
+
+    /// Two records that differ in one early byte, so that what is written from them is nearly the same.
+    pub fn twins(&mut self) -> [Record; 2] {
+        let mut overflow = SplitMix(self.bits());
+        let first = Record { bytes: std::array::from_fn(|_| overflow.next() as u8), used: 0, overflow };
+        let mut second = first.clone();
+        second.bytes[self.below(RECORD_BYTES / 2)] = self.byte();
+        [first, second]
     }
 
     fn byte(&mut self) -> u8 {

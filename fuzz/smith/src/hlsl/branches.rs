@@ -1,5 +1,6 @@
 //! `if` and `switch`, jumps, and the related conditions and arms that control-flow passes seek.
 
+use super::operators::fill;
 use super::statements::Statement;
 use super::types::{BOOL, Scalar, UINT};
 use super::value::Expr;
@@ -23,7 +24,8 @@ pub(super) enum Frame {
 
 /// Statements that are tied to their place in the control flow.
 pub(super) const ANCHORS: &[(u32, Statement)] = &[
-    (8, |g| g.declare_cross_lane()),
+    (5, |g| g.declare_cross_lane()),
+    (5, |g| g.witness()),
     (4, |g| g.barrier()),
     (3, |g| g.exchange()),
     (12, |g| g.set_mesh_counts()),
@@ -35,6 +37,18 @@ pub(super) const ANCHORS: &[(u32, Statement)] = &[
 /// Statements that compute a value which could be computed later instead.
 const MOVABLE: &[(u32, Statement)] =
     &[(5, |g| g.declare_copy()), (7, |g| g.declare_cross_lane()), (2, |g| g.declare_any()), (3, |g| g.declare_load())];
+
+/// A way to write a selector, and the label that each of its small values then has.
+type Selector = (&'static str, fn(u32) -> String);
+
+const SELECTORS: [Selector; 6] = [
+    ("#a", |value| value.to_string()),
+    ("#a", |value| format!("{value}u")),
+    ("#a", |value| value.to_string()),
+    ("~@a", |value| format!("{:#x}u", !value)),
+    ("$a - 2u", |value| format!("{:#x}u", value.wrapping_sub(2))),
+    ("$a * 100u", |value| format!("{}u", value * 100)),
+];
 
 impl Generator<'_, '_> {
     pub(super) fn inside<T>(&mut self, frame: Frame, write: impl FnOnce(&mut Self) -> T) -> T {
@@ -89,7 +103,11 @@ impl Generator<'_, '_> {
         if bare && self.jump().is_some() {
             return;
         }
-        self.block(3);
+        if self.carried.is_empty() && self.choose.percent(25) {
+            self.trifle();
+        } else {
+            self.block(3);
+        }
         if jumps {
             self.jump();
         }
@@ -139,28 +157,39 @@ impl Generator<'_, '_> {
 
     /// Two branches of which the first tells something about the second, with little between.
     pub(super) fn correlated_branches(&mut self) -> Option<()> {
-        let (condition, uniform) = self.branch_condition();
+        self.between_correlated_branches(|g| {
+            for _ in 0..g.choose.pick(&[1, 1, 1, 0, 2]) {
+                if g.choose.percent(70) {
+                    g.attempt(ANCHORS, |g, write| write(g));
+                } else {
+                    g.statement(false);
+                }
+            }
+        });
+        Some(())
+    }
+
+    pub(super) fn between_correlated_branches(&mut self, write: impl FnOnce(&mut Self)) {
+        let (condition, uniform) = self.splitting_condition();
         let (second, uniform_again) = if self.choose.percent(50) {
             let name = self.fresh("c");
             self.declare(Var { uniform, ..Var::new(name.clone(), BOOL) }, &condition.text);
             let flag = Expr::atom(name, BOOL);
-            self.when(&flag, uniform, |g| g.block(1));
+            self.when(&flag, uniform, Self::aside);
             (self.correlate(flag), uniform)
         } else {
             (self.branch_setting_flag(&condition, uniform), false)
         };
-        for _ in 0..self.choose.pick(&[1, 1, 1, 0, 2]) {
-            if self.choose.percent(70) {
-                self.attempt(ANCHORS, |g, write| write(g));
-            } else {
-                self.statement(false);
-            }
-        }
+        write(self);
         self.when(&second, uniform_again, Self::arm);
         if self.choose.percent(30) {
             self.otherwise(uniform_again, Self::arm);
         }
-        Some(())
+    }
+
+    /// One statement for an arm that is there for the sake of what follows the branch.
+    fn aside(&mut self) {
+        if self.choose.percent(55) { self.trifle() } else { self.block(1) }
     }
 
     /// Writes a branch that leaves a constant in a new variable, and returns a test of it.
@@ -173,7 +202,7 @@ impl Generator<'_, '_> {
         }
         self.line(format!("{ty} {name} = {before};"));
         self.when(condition, uniform, |g| {
-            g.block(1);
+            g.aside();
             g.line(format!("{name} = {after};"));
         });
         self.vars.push(Var::new(name.clone(), ty));
@@ -202,6 +231,23 @@ impl Generator<'_, '_> {
         };
         self.when(&condition, uniform, arm);
         self.otherwise(uniform, arm);
+        Some(())
+    }
+
+    /// Each arm takes in nearly the same expression.
+    pub(super) fn near_twins(&mut self) -> Option<()> {
+        let (condition, uniform) = self.splitting_condition();
+        let ty = self.any_scalar().by(self.short_width());
+        let [first, second] = self.choose.twins().map(|record| {
+            move |g: &mut Self| {
+                let outer = g.choose.resume(record);
+                let value = g.storable(ty, Grade::Exact, 1);
+                g.choose.resume(outer);
+                g.mix(value);
+            }
+        });
+        self.when(&condition, uniform, first);
+        self.otherwise(uniform, second);
         Some(())
     }
 
@@ -281,7 +327,7 @@ impl Generator<'_, '_> {
             self.disturb();
         }
         let used = |g: &mut Self| {
-            let (condition, uniform) = g.branch_condition();
+            let (condition, uniform) = g.splitting_condition();
             g.when(&condition, uniform, |g| {
                 if g.choose.percent(25) {
                     g.disturb();
@@ -308,11 +354,13 @@ impl Generator<'_, '_> {
             let depth = g.choose.pick(&[0, 0, 1]);
             g.banning(ban, |g| g.small_uint(max, depth))
         });
-        let selector = if self.sometimes(Features::SIGNED, 30) { selector.cast(Scalar::I32.by(1)) } else { selector };
+        let is_signed = self.sometimes(Features::SIGNED, 30);
+        let (template, label) = self.choose.pick(if is_signed { &SELECTORS[..1] } else { &SELECTORS });
+        let selector = fill(template, |_| if is_signed { selector.cast(Scalar::I32.by(1)) } else { selector.clone() });
         let uniform = !effects.contains(Effects::VARYING) && self.allows(Effects::CONVERGED);
         let settled = uniform || self.has(Features::WAVES_IN_SWITCH);
 
-        let mut labels: Vec<String> = (0..=max).map(|value| format!("case {value}:")).collect();
+        let mut labels: Vec<String> = (0..=max).map(|value| format!("case {}:", label(value))).collect();
         labels.push("default:".into());
         let cases = self.choose.between(1, 4);
         let hint =

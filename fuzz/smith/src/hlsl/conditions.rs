@@ -33,6 +33,9 @@ impl Generator<'_, '_> {
         if let Some(test) = self.choose.percent(75).then(|| self.signpost()).flatten() {
             return (test, false);
         }
+        if let Some(test) = self.choose.percent(20).then(|| self.lane_test()).flatten() {
+            return (test, false);
+        }
         let ban = if self.choose.percent(25) { Effects::VARYING } else { Effects::empty() };
         let depth = self.choose.pick(&[0, 0, 1, 1, 2]);
         let (condition, effects) = self.tracking(|g| g.banning(ban, |g| g.condition(depth)));
@@ -99,7 +102,27 @@ impl Generator<'_, '_> {
     pub(super) fn relate(&mut self, left: Expr, right: Expr) -> Expr {
         let (left, right) = if self.choose.percent(20) { (right, left) } else { (left, right) };
         let text = format!("{} {} {}", left.operand(), self.choose.pick(&RELATIONS), right.operand());
-        Expr::loose(text, Scalar::Bool.by(left.ty.width))
+        Expr::loose(text, Scalar::Bool.by(left.ty.width.max(right.ty.width)))
+    }
+
+    /// A value against a constant that it often equals, in several relations at once.
+    pub(super) fn on_the_boundary(&mut self) -> Option<()> {
+        let scalar = if self.sometimes(Features::FLOATS, 50) { Scalar::F32 } else { self.any_scalar() };
+        let ty = scalar.by(if self.sometimes(Features::VECTORS, 65) { self.choose.between(2, 3) } else { 1 });
+        let (words, limit) = (Scalar::U32.by(ty.width), self.choose.pick(&[0.0, 0.0, 0.0, 1.0, 3.0, 4.0]));
+        let low = |g: &mut Self| {
+            let word = g.unknowable(words).unwrap_or_else(|| g.expr(words, 0));
+            g.convert(Expr::loose(format!("{} & 3u", word.operand()), words).at_most(3), ty)
+        };
+        let value = self.declare_known("k", low).as_expr()?;
+        self.touch(self.vars.len() - 1, Access::Read);
+        let term = |weight: u32| {
+            let test = self.relate(value.clone(), Expr::number(scalar, limit));
+            format!("{} * {weight}u", test.cast(words))
+        };
+        let terms = [1, 2, 4].map(term);
+        self.mix(Expr::loose(terms.join(" + "), words));
+        Some(())
     }
 
     fn logic(&mut self, depth: u32) -> Option<Expr> {

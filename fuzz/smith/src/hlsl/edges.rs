@@ -8,7 +8,7 @@ use super::{Effects, Generator};
 use crate::Features;
 
 /// Halfway cases, numbers that need every bit, and the ends of the integers' ranges.
-const EDGES: [f64; 18] = [
+const EDGES: [f64; 20] = [
     0.0,
     1.0,
     -1.0,
@@ -20,6 +20,8 @@ const EDGES: [f64; 18] = [
     -1.25,
     0.1,
     -0.7,
+    -0.25,
+    -7.9,
     0.499_999_97,
     255.9,
     -32_768.0,
@@ -28,6 +30,9 @@ const EDGES: [f64; 18] = [
     3e9,
     1e18,
 ];
+
+/// The last this many of [`EDGES`] overflow where a pass lowers the precision, which leaves nothing to compare.
+const LARGE_EDGES: usize = 5;
 
 /// Defined for all of [`EDGES`], and exact or rounded once.
 const ON_EDGES: &[&str] = &[
@@ -66,6 +71,13 @@ impl Generator<'_, '_> {
             Some(Expr::atom(self.new_root(at, Access::Read, 0).text, UINT))
         };
         let mut value = word()?;
+        // Roundings and signs do nothing to a whole number that is not negative.
+        if ty.scalar.is_float() && self.choose.percent(60) {
+            let whole = Expr::loose(format!("(int)({value} & 31u) - 16"), Scalar::I32.by(1));
+            let (scalar, half) = (ty.scalar.by(1), Expr::number(ty.scalar, 0.5));
+            let halves = Expr::loose(format!("{} * {half}", self.cast_across(&whole, scalar)), scalar);
+            return Some(self.resize(halves.within(Bound { max: 8.0, fraction_bits: 1 }), ty.width));
+        }
         if ty.scalar.wraps() && (ty.width > 1 || self.choose.percent(50)) {
             let wide = if ty.scalar.bits() == 64 { Scalar::U64 } else { Scalar::U32 }.by(ty.width);
             let spread = self.vector_of(wide, |g| Expr::from_pattern(wide.scalar, g.choose.bits() | 1));
@@ -90,7 +102,6 @@ impl Generator<'_, '_> {
     /// One op on floats that only an output may take, which the compiler often has to evaluate itself.
     pub(super) fn edge_floats(&mut self) -> Option<()> {
         let ty = Scalar::F32.by(self.short_width());
-        let edge = |g: &mut Self| g.vector_of(ty, |g| Expr::number(Scalar::F32, g.choose.pick(&EDGES)));
         if self.sometimes(Features::PRECISE, 15) {
             let (bits, name) = (self.unknowable(Scalar::U32.by(ty.width))?.operand(), self.fresh("p"));
             self.line(format!("precise {ty} {name} = asfloat(({bits} & 0x80c00000u) | 0x7f000000u);"));
@@ -98,6 +109,15 @@ impl Generator<'_, '_> {
             self.mix(test);
             return Some(());
         }
+        for _ in 0..self.choose.between(1, 2) {
+            self.op_on_edges(ty);
+        }
+        Some(())
+    }
+
+    fn op_on_edges(&mut self, ty: Num) {
+        let edges = if self.choose.percent(60) { &EDGES[..EDGES.len() - LARGE_EDGES] } else { &EDGES };
+        let edge = |g: &mut Self| g.vector_of(ty, |g| Expr::number(Scalar::F32, g.choose.pick(edges)));
         let text = fill(self.choose.pick(ON_EDGES), |name| match name {
             'a' if let Some(key) = self.choose.percent(40).then(|| self.unknowable(UINT)).flatten() => Expr::loose(
                 format!("({} & 1u) != 0u ? {} : {}", key.operand(), edge(self).operand(), edge(self).operand()),
@@ -109,14 +129,13 @@ impl Generator<'_, '_> {
             _ => Expr::atom(ty.to_string(), ty),
         });
         self.output_float(Expr::loose(text, ty));
-        Some(())
     }
 
     /// Exact floats that are all constants.
     pub(super) fn fold_floats(&mut self) -> Option<()> {
         let scalar = Some(self.any_scalar()).filter(|scalar| scalar.is_float()).unwrap_or(Scalar::F32);
         for _ in 0..2 {
-            let ty = scalar.by(self.short_width());
+            let ty = scalar.by(self.short_width().max(self.short_width()));
             let value = self.constant_expression(ty)?;
             let value = self.settle(value);
             self.mix(value);

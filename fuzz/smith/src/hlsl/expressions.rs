@@ -44,7 +44,7 @@ impl Generator<'_, '_> {
 
     /// The depth for the expression of a statement.
     pub(super) fn any_depth(&mut self) -> u32 {
-        self.choose.pick(&[1, 1, 1, 2, 2, 2, 2, 3, 0])
+        self.choose.pick(&[1, 1, 1, 1, 2, 2, 2, 3, 0])
     }
 
     pub(super) fn remembering(&mut self, write: impl FnOnce(&mut Self) -> Expr) -> Expr {

@@ -186,7 +186,7 @@ impl Generator<'_, '_> {
         }
         let mut owned = |g: &mut Self, kind: &str, name, ty| {
             let home = Home::Owned { space: Space::Device, slots: g.choose.pick(&[1, 2, 2, 4]) };
-            let coherent = if g.sometimes(Features::BARRIERS, 30) { "globallycoherent " } else { "" };
+            let coherent = if g.sometimes(Features::BARRIERS, 45) { "globallycoherent " } else { "" };
             g.buffer(&format!("{coherent}{kind}"), name, ty, home, registers);
         };
         let (typed, scalar) = (self.choose.pick(&WRITABLE_IMAGES).0, self.any_scalar());
@@ -233,14 +233,23 @@ impl Generator<'_, '_> {
         self.line("static uint Checksum = 1u;");
         self.vars.push(Var { home: Home::Outer, ..Var::mutable("Checksum", UINT) });
         for _ in 0..self.choose.between(1, 2) {
-            let (name, ty, writable) = (self.fresh("G"), self.any_type(), self.choose.percent(65));
+            let (name, writable) = (self.fresh("G"), self.choose.percent(65));
+            let (ty, grade) = match writable && self.sometimes(Features::ROUNDING, 50) {
+                true => (self.rounded_type(), Grade::Rounded),
+                false => (self.any_type(), Grade::Exact),
+            };
             let parts: Vec<Expr> = ty.leaves().into_iter().map(|(_, leaf)| self.constant(leaf)).collect();
             let value = if ty.num().is_some() { list(&parts) } else { format!("{{ {} }}", list(&parts)) };
             // A static without an initialiser is zero.
             let is_zeroed = writable && self.sometimes(Features::ZEROED_STATICS, 25);
             let value = if is_zeroed { String::new() } else { format!(" = {value}") };
-            self.line(format!("static {}{}{value};", if writable { "" } else { "const " }, ty.declare(&name)));
-            self.vars.push(Var { home: Home::Outer, writable, uniform: !writable, ..Var::new(name, ty) });
+            let qualifier = match writable {
+                true if self.has(Features::PRECISE_ANYWHERE) => self.precision(&ty, grade),
+                true => "",
+                false => "const ",
+            };
+            self.line(format!("static {qualifier}{}{value};", ty.declare(&name)));
+            self.vars.push(Var { home: Home::Outer, grade, writable, uniform: !writable, ..Var::new(name, ty) });
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Loops of every form. Each has a limit on its trips that no statement in its body can lift.
 
-use super::branches::{ANCHORS, Frame};
+use super::branches::Frame;
 use super::target::Stage;
 use super::types::{BOOL, Scalar, UINT};
 use super::value::Expr;
@@ -41,6 +41,9 @@ impl Generator<'_, '_> {
     }
 
     fn loop_body(&mut self) {
+        if self.carried.is_empty() && self.choose.percent(20) {
+            return self.trifle();
+        }
         let first = self.vars.len();
         if self.choose.percent(15) {
             self.invariant_branch();
@@ -190,31 +193,36 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    /// A loop around a branch that is decided before it. What may be hoisted depends on where the condition is from.
-    pub(super) fn invariant_loop(&mut self) -> Option<()> {
-        self.trips()?;
-        if self.choose.percent(30) {
-            self.declare_fixed();
-            return self.short_loop(|g| _ = g.guarded());
-        }
-        let (condition, uniform) = self.branch_condition();
-        let (condition, uniform) = match self.choose.below(5) {
-            0 => (self.branch_setting_flag(&condition, uniform), false),
-            1 => {
-                let count = self.fresh("n");
-                self.line(format!("uint {count} = 0u;"));
-                self.short_loop(|g| g.line(format!("{count}++;")));
-                (Expr::loose(format!("{count} > 1u"), BOOL), false)
-            }
-            2 => self.vote(0).map_or((condition, uniform), |vote| (vote, false)),
-            _ => (condition, uniform),
+    /// A short loop with one way out, which lanes take in different trips and with some work still to do.
+    pub(super) fn parting_loop(&mut self) -> Option<()> {
+        let (trips, i) = (self.trips()?, self.fresh("i"));
+        let last = self.lane_number(trips)?;
+        self.looping(format!("for (uint {i} = 0u;; {i}++)"), false, trips, |g| {
+            g.choose.percent(30).then(|| g.trifle());
+            g.when(&Expr::loose(format!("{i} >= {}", last.operand()), BOOL), false, |g| {
+                g.choose.percent(70).then(|| g.witness()).flatten().unwrap_or_else(|| g.trifle());
+                g.line("break;");
+            });
+        });
+        Some(())
+    }
+
+    /// A short loop that does something else in a trip at or near one end.
+    pub(super) fn loop_with_odd_trip(&mut self) -> Option<()> {
+        let (trips, i) = (self.trips()?, self.fresh("i"));
+        let (limit, step) = match self.choose.percent(50) {
+            true => (Expr::number(Scalar::U32, trips.into()), 1),
+            false => (self.run_time_limit(trips, false).0, self.choose.pick(&[1, 1, 1, 2])),
         };
-        let flag = Expr::atom(self.fresh("c"), BOOL);
-        self.line(format!("bool {flag} = {condition};"));
-        self.short_loop(|g| {
-            g.when(&flag, uniform, Self::keep_branch);
-            g.attempt(ANCHORS, |g, write| write(g));
-        })
+        let start = self.choose.pick(&[0, 0, 0, 1]);
+        let odd = self.choose.pick(&[start, start, start, start + 1, trips - 1, trips.saturating_sub(2)]);
+        let relation = self.choose.pick(&["==", "==", "!=", "!=", "<=", ">="]);
+        let head = format!("for (uint {i} = {start}u; {i} < {}; {i} += {step}u)", limit.operand());
+        self.looping(head, false, trips, |g| {
+            g.when(&Expr::loose(format!("{i} {relation} {odd}u"), BOOL), false, Self::trifle);
+            g.mix(Expr::atom(&i, UINT));
+        });
+        Some(())
     }
 
     /// More trips than are worth unrolling in full.

@@ -11,6 +11,8 @@ use super::{Effects, Generator};
 
 const MAX_NESTING: usize = 7;
 
+type Arm<'a, G> = &'a dyn Fn(&mut G);
+
 const STEPS: &[(u32, Statement)] = &[
     (10, |g| g.footprint()),
     (8, |g| g.carry()),
@@ -59,7 +61,7 @@ impl Generator<'_, '_> {
         self.attempt(table, |g, write| write(g)).or_else(|| self.footprint());
     }
 
-    fn footprint(&mut self) -> Option<()> {
+    pub(super) fn footprint(&mut self) -> Option<()> {
         let mark = Expr::number(Scalar::U32, self.choose.between(1, 99).into());
         let value = self.choose.percent(40).then(|| self.carried_value()).flatten();
         self.mix(value.unwrap_or(mark));
@@ -104,7 +106,7 @@ impl Generator<'_, '_> {
         let test = self.signpost()?;
         let leave = |g: &mut Self| _ = (0..3).find_map(|_| g.jump()).or_else(|| g.footprint());
         let stay = |g: &mut Self| _ = g.footprint();
-        let arms: [Option<&dyn Fn(&mut Self)>; 2] = match self.choose.below(8) {
+        let arms: [Option<Arm<Self>>; 2] = match self.choose.below(8) {
             0 | 1 => [Some(&stay), Some(&leave)],
             2 => [Some(&leave), Some(&stay)],
             3 if self.depth > 2 => [Some(&leave), Some(&leave)],

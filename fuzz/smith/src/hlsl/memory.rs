@@ -103,10 +103,20 @@ impl Generator<'_, '_> {
         self.perform(Effects::CONVERGED | Effects::SIDE_EFFECT)?;
         let sync = self.choose.pick(&SYNCS.iter().filter(|sync| sync.1.contains(&space)).collect::<Vec<_>>()).0;
         let value = self.choose.percent(50).then(|| self.declare_new(word.ty.clone(), grade));
+        // Only the barrier keeps this load from moving down to its use, where it would race.
+        let early = (value.is_some() && self.choose.percent(60)).then(|| self.fresh("v"));
+        early.iter().for_each(|name| self.line(format!("{} = {};", word.ty.declare(name), word.text)));
         let threads = self.target.threads;
         let other = format!("((tid + {}u) % {threads}u)", self.choose.between(1, threads - 1));
         let theirs = Place { text: word.text.replace("tid", &other), ..word.clone() };
         self.line(sync);
+        if let Some((text, test)) = early.zip(self.lane_test()) {
+            self.when(&test, false, |g| {
+                g.observe_place(&Place { text, ..word.clone() });
+                // A load keeps the branch from becoming a select.
+                g.mix(Expr::atom("In[tid + 3u]", UINT));
+            });
+        }
         match value {
             Some(value) => self.line(format!("{} = {value};", theirs.text)),
             None => self.observe_place(&theirs),

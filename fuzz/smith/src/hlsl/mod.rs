@@ -15,6 +15,7 @@ mod expressions;
 mod functions;
 mod globals;
 mod images;
+mod invariants;
 mod loops;
 mod mazes;
 mod memory;
@@ -28,6 +29,7 @@ mod stages;
 mod statements;
 mod target;
 mod textures;
+mod trifles;
 mod types;
 mod value;
 mod variables;
@@ -184,7 +186,7 @@ impl<'a, 'data> Generator<'a, 'data> {
         choose.open();
         let mut scalars = Scalar::palette(target.features);
         // Where one type prevails, its operations meet without conversions between them.
-        if choose.percent(40) {
+        if choose.percent(50) {
             let mut distinct = scalars.clone();
             distinct.dedup();
             scalars.extend(std::iter::repeat_n(choose.pick(&distinct), scalars.len()));

@@ -153,6 +153,19 @@ enum Operands {
 /// The first this many rows of [`ARITHMETIC`] have one or two operands.
 const ALGEBRAIC: usize = 30;
 
+/// Rows of [`ARITHMETIC`] that undo one another, or merge.
+const FAMILIES: [&[&str]; 6] = [
+    &["$a * $b", "$a / $d", "-@a"],
+    &["$a * $b", "$a / $d", "$a % $d", "$a << $s"],
+    &["$a << $s", "$a >> $s", "$a & $b"],
+    &["$a & $b", "$a | $b", "$a ^ $b", "~@a"],
+    &["$a + $b", "$a - $b", "$a * $b", "-@a"],
+    &["min(#a, #b)", "max(#a, #b)", "abs(#a)", "-@a", "saturate(#a)", "floor(#a)", "ceil(#a)", "frac(#a)"],
+];
+
+/// The first this many of [`FAMILIES`] have little for floats.
+const INTEGER_FAMILIES: usize = 4;
+
 #[rustfmt::skip]
 pub(super) const ARITHMETIC: &[Operator] = &[
     op(24, "$a + $b", number, Sum),
@@ -220,7 +233,8 @@ pub(super) const CROSS_LANE: &[Operator] = &[
     op(4, "WavePrefixCountBits(#?)", uint, AtMost(127)).wave(),
     op(4, "WaveActiveBallot(#?).x", uint, Wraps).wave(),
     op(3, "WaveGetLaneIndex()", uint, AtMost(127)).wave(),
-    op(1, "WaveGetLaneCount()", uint, AtMost(128)).wave(),
+    // Its low bits, which are what most tests read, are zero at every wave size.
+    op(1, "(WaveGetLaneCount() >> 2)", uint, AtMost(32)).wave(),
     op(3, "WaveMatch($u & 3u).x", uint, Wraps).wave().needs(Features::PARTITIONS),
     op(3, "WaveMultiPrefixSum(#a, WaveMatch($u & 1u))", bitset, Wraps).wave().needs(Features::PARTITIONS),
     op(1, "WaveMultiPrefixBitXor(#a, WaveMatch($u & 1u))", bitset, Wraps).wave().needs(Features::PARTITIONS),
@@ -264,12 +278,18 @@ impl Generator<'_, '_> {
 
     /// A run-time value under a few operators, each with a constant that the next may merge or cancel.
     pub(super) fn chain(&mut self, ty: Num) -> Option<Expr> {
-        let (mut value, mut pattern) = (self.leaf(ty, 0), u64::from(self.choose.between(2, 9)));
+        let families = if ty.scalar.is_float() { &FAMILIES[INTEGER_FAMILIES..] } else { &FAMILIES };
+        let family = self.choose.any(families).filter(|_| self.choose.percent(65));
+        let is_kin = |op: &&Operator| family.is_none_or(|family| family.contains(&op.text));
+        let table: Vec<Operator> = ARITHMETIC[..ALGEBRAIC].iter().filter(is_kin).copied().collect();
+        let start = self.choose.percent(40).then(|| self.unknowable(ty)).flatten();
+        let (mut value, mut pattern) =
+            (start.unwrap_or_else(|| self.leaf(ty, 0)), u64::from(self.choose.between(2, 9)));
         for _ in 0..self.choose.between(2, 4) {
             if self.choose.percent(40) {
                 pattern = self.choose.pattern(ty.scalar.bits());
             }
-            value = self.operate_on(&ARITHMETIC[..ALGEBRAIC], ty, 0, &Operands::Beside(value, pattern))?;
+            value = self.operate_on(&table, ty, 0, &Operands::Beside(value, pattern))?;
         }
         Some(value)
     }

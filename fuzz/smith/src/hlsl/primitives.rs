@@ -13,6 +13,8 @@ const GEOMETRY_INPUTS: [(&str, u32); 5] =
 
 /// Vulkan leaves a vertex past this undefined, so the program counts them.
 const MAX_VERTICES: u32 = 6;
+/// The most that it emits in a row as it ends. [`MAX_VERTICES`] has room for one of them.
+const LAST_VERTICES: u32 = 2;
 
 #[derive(Clone, Copy)]
 struct Domain {
@@ -116,7 +118,7 @@ impl Generator<'_, '_> {
             second = ", inout PointStream<Note> notes";
         }
         let instances = self.choose.pick(&[1, 1, 2, 3]);
-        self.line(format!("[maxvertexcount({MAX_VERTICES})] [instance({instances})]"));
+        self.line(format!("[maxvertexcount({})] [instance({instances})]", MAX_VERTICES + LAST_VERTICES - 1));
         format!(
             "void main({input} Corner corners[{corners}], uint primitive : SV_PrimitiveID, uint id : SV_GSInstanceID, \
              inout {kind}Stream<Outcome> stream{second})"
@@ -233,6 +235,10 @@ impl Generator<'_, '_> {
 
     pub(super) fn write_primitive_outputs(&mut self) -> Option<&'static str> {
         if self.target.stage == Stage::Geometry {
+            for _ in 1..self.choose.pick(&[1, LAST_VERTICES, LAST_VERTICES, LAST_VERTICES]) {
+                self.append_outcome();
+                self.footprint();
+            }
             self.append_outcome();
             return None;
         }

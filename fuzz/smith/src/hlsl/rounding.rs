@@ -81,6 +81,21 @@ const WITH_CONSTANT: &[Operator] = &[
     (1, ("-@a", |a, _, _| a)),
 ];
 
+/// As [`WITH_CONSTANT`], where `i` may be a constant that leaves the operator nothing to do.
+const WITH_IDENTITY: &[Operator] = &[
+    (3, ("$a + $i", |a, _, _| a + 8.0)),
+    (2, ("$a - $i", |a, _, _| a + 8.0)),
+    (1, ("$i - $a", |a, _, _| a + 8.0)),
+    (1, ("$i + -@a", |a, _, _| a + 8.0)),
+    (3, ("$a * $i", |a, _, _| a * 8.0)),
+    (4, ("$a * $k + $i", |a, _, _| a * 8.0 + 8.0)),
+    (2, ("mad(#a, #i, #i)", |a, _, _| a * 8.0 + 8.0)),
+    (1, ("$a / $k", |a, _, _| a * 10.0)),
+    (1, ("$a / $1", |a, _, _| a)),
+    (2, ("-@a", |a, _, _| a)),
+    (1, ("abs(#a)", |a, _, _| a)),
+];
+
 /// The first [`INEXACT`] of these are not binary fractions.
 const CONSTANTS: [f64; 12] = [0.1, 0.3, 1.7, -0.7, 3.3, 1.1, 0.0, 1.0, -1.0, 2.0, 0.5, 7.9];
 
@@ -152,6 +167,9 @@ impl Generator<'_, '_> {
             if name == 'k' {
                 return Expr::number(ty.scalar, self.choose.pick(&CONSTANTS[..INEXACT]));
             }
+            if name == 'i' {
+                return Expr::number(ty.scalar, self.choose.pick(&CONSTANTS[INEXACT..]));
+            }
             let value = operand(self);
             maxima[name as usize - 'a' as usize] = value.bound.max;
             value
@@ -182,8 +200,8 @@ impl Generator<'_, '_> {
         let exact = self.storable(ty, Grade::Exact, 0);
         let dividend = if self.has(Features::NEGATIVE_REMAINDER) { exact.operand() } else { format!("abs({exact})") }
             + " + 0.125f";
-        let divisor = Expr::number(ty.scalar, self.choose.pick(&[1.0, 2.0, 1.5, 0.75]));
-        let text = if self.choose.percent(50) {
+        let divisor = Expr::number(ty.scalar, self.choose.pick(&[1.0, 1.0, 2.0, 1.5, 0.75]));
+        let text = if self.choose.percent(35) {
             format!("fmod({dividend}, {divisor})")
         } else {
             format!("(({dividend}) % {divisor})")
@@ -218,10 +236,14 @@ impl Generator<'_, '_> {
         if self.sometimes(Features::PRECISE, chance) && ty.has_floats() && plain { "precise " } else { "" }
     }
 
-    pub(super) fn rounded_type(&mut self) -> Type {
+    fn rounded_scalar(&mut self) -> Scalar {
         let floats: Vec<_> =
             self.scalars.iter().copied().filter(|scalar| scalar.is_float() && !scalar.is_minimum()).collect();
-        let num = self.choose.any(&floats).unwrap_or(Scalar::F32).by(self.any_num().width);
+        self.choose.any(&floats).unwrap_or(Scalar::F32)
+    }
+
+    pub(super) fn rounded_type(&mut self) -> Type {
+        let num = self.rounded_scalar().by(self.any_num().width);
         let ty = if self.choose.percent(50) { self.type_around(num) } else { num.into() };
         if ty.has_floats() { ty } else { num.into() }
     }
@@ -237,6 +259,44 @@ impl Generator<'_, '_> {
             let name = self.fresh("r");
             self.declare(Var { name, ..var }, &value);
         }
+        Some(())
+    }
+
+    /// A run-time float under a few operators with constants, straight to an output.
+    pub(super) fn rounded_algebra(&mut self) -> Option<()> {
+        for _ in 0..self.choose.between(1, 2) {
+            let ty = self.rounded_scalar().by(self.short_width());
+            let mut value =
+                if ty.scalar == Scalar::F32 && self.choose.percent(35) { self.remainder(ty) } else { self.noise(ty) };
+            for _ in 0..self.choose.between(1, 2) {
+                value = self.apply(WITH_IDENTITY, ty, |_| value.clone());
+            }
+            if !self.precision(&ty.into(), Grade::Rounded).is_empty() {
+                let name = self.fresh("p");
+                self.line(format!("precise {ty} {name} = {value};"));
+                value = Expr::atom(name, ty);
+            }
+            self.output_float(value);
+        }
+        Some(())
+    }
+
+    /// Arithmetic that is precise only because a precise variable is given its result, by way of memory.
+    pub(super) fn precise_by_detour(&mut self) -> Option<()> {
+        let ty = Scalar::F32.by(1);
+        let value = self.apply(BASIC, ty, |g| g.noise(ty));
+        let kept =
+            self.choose.percent(60).then(|| self.place_of(&ty.into(), Access::Write, |it| it.grade == Grade::Rounded));
+        let place = match kept.flatten() {
+            Some(place) => {
+                self.line(format!("{} = {value};", place.text));
+                place.text
+            }
+            None => self.store_float(value),
+        };
+        let name = self.fresh("p");
+        self.line(format!("precise {ty} {name} = {place} * 0.3f;"));
+        self.output_float(Expr::atom(name, ty));
         Some(())
     }
 
@@ -257,16 +317,21 @@ impl Generator<'_, '_> {
     /// Precise arithmetic on zeros of either sign, infinities and NaN, which it must treat as IEEE does.
     pub(super) fn special_values(&mut self) -> Option<()> {
         let ty = Scalar::F32.by(self.short_width());
-        let leaf = |g: &mut Self| {
-            if g.choose.percent(45) {
-                return g
-                    .vector_of(ty, |g| Expr::number(Scalar::F32, g.choose.pick(&[0.0, 0.0, -0.0, 1.0, -1.0, 2.0])));
-            }
+        let special = |g: &mut Self| {
             let bits = g.expr(Scalar::U32.by(ty.width), 0).operand();
             let magnitude = g.choose.pick(&["0u", "0u", "0x7f800000u", "0x7fc00000u", "0x3f800000u"]);
             Expr::atom(format!("asfloat(({bits} << 31) | {magnitude})"), ty)
         };
-        let value = self.apply(BASIC, ty, leaf);
+        let leaf = |g: &mut Self| match g.choose.percent(45) {
+            true => g.vector_of(ty, |g| Expr::number(Scalar::F32, g.choose.pick(&[0.0, 0.0, -0.0, 1.0, -1.0, 2.0]))),
+            false => special(g),
+        };
+        let value = if self.choose.percent(50) {
+            let (operand, constant) = (special(self), self.choose.pick(&["0.0f", "0.0f", "-0.0f", "1.0f"]));
+            format!("{operand} {} {constant}", self.choose.pick(&["+", "-", "*", "*"]))
+        } else {
+            self.apply(BASIC, ty, leaf).text
+        };
         let name = self.fresh("p");
         self.line(format!("precise {ty} {name} = {value};"));
         self.output_float(Expr::atom(name, ty));
@@ -288,6 +353,11 @@ impl Generator<'_, '_> {
 
     /// Stores a rounded value where the oracle can compare it within its error bound.
     pub(super) fn output_float(&mut self, value: Expr) {
+        self.store_float(value);
+    }
+
+    /// As [`Self::output_float`], and gives the place.
+    fn store_float(&mut self, value: Expr) -> String {
         let value = if value.ty.width > 4 { self.resize(value, 4) } else { value };
         let width = value.ty.width;
         let value = if value.ty.scalar == Scalar::F32 { value } else { value.cast(Scalar::F32.by(width)) };
@@ -300,6 +370,8 @@ impl Generator<'_, '_> {
         self.effects |= Effects::SIDE_EFFECT;
         let first_slot =
             if self.target.stage.is_dispatched() { format!("tid * {FLOAT_SLOTS}u + ") } else { String::new() };
-        self.line(format!("Floats[{first_slot}{slot}].{components} = {value};"));
+        let place = format!("Floats[{first_slot}{slot}].{components}");
+        self.line(format!("{place} = {value};"));
+        place
     }
 }

@@ -3,11 +3,13 @@
 //! Whether two accesses may be merged, moved or dropped depends on what stands between them. Statements that are
 //! drawn one by one seldom meet in the same word of memory.
 
+use std::rc::Rc;
+
 use super::branches::{ANCHORS, Frame};
 use super::statements::Statement;
-use super::types::{Scalar, UINT};
+use super::types::{Scalar, Type, UINT};
 use super::value::Expr;
-use super::variables::{Access, Focus, Home, Place, Var};
+use super::variables::{Access, Focus, Grade, Home, Place, Var};
 use super::{Effects, Generator};
 use crate::Features;
 
@@ -106,6 +108,66 @@ impl Generator<'_, '_> {
         }
     }
 
+    /// A copy of an array, with reads of the copy and writes to the original in some order. Run-time indices keep both
+    /// in memory.
+    pub(super) fn snapshot(&mut self) -> Option<()> {
+        let (len, element) = (self.choose.between(2, 3), Some(self.any_scalar()).filter(|it| it.wraps())?.by(1));
+        let [read_at, written_at] = [self.lane_number(len)?, self.lane_number(len)?];
+        let ty = Type::Array(Rc::new(element.into()), len);
+        let [original, mut copy] = ["v"; 2].map(|prefix| self.fresh(prefix));
+        let read = |g: &mut Self, array: &str| g.mix(Expr::atom(format!("{array}[{read_at}]"), element));
+        let write = |g: &mut Self| {
+            let step = g.choose.between(1, 99);
+            g.line(format!("{original}[{written_at}] ^= {};", Expr::number(element.scalar, step.into())));
+        };
+        let declare = |g: &mut Self| {
+            let parts = g.initialiser(&ty, Grade::Exact, 0);
+            g.declare(Var::mutable(&original, ty.clone()), &parts);
+            write(g);
+        };
+        if self.choose.percent(30) {
+            let flag = self.declare_known("c", |g| g.splitting_condition().0).as_expr()?;
+            self.line(format!("{};", ty.declare(&copy)));
+            self.when(&flag, false, |g| {
+                declare(g);
+                g.line(format!("{copy} = {original};"));
+            });
+            self.when(&flag, false, |g| read(g, &copy));
+            return Some(());
+        }
+        declare(self);
+        self.line(format!("{} = {original};", ty.declare(&copy)));
+        if self.choose.percent(25) {
+            let first = std::mem::replace(&mut copy, self.fresh("v"));
+            self.line(format!("{} = {first};", ty.declare(&copy)));
+        }
+        let writes_first = self.choose.percent(40);
+        let both = |g: &mut Self| {
+            writes_first.then(|| write(g));
+            read(g, &copy);
+            (!writes_first).then(|| write(g));
+        };
+        self.choose.percent(50).then(|| self.short_loop(both)).flatten().unwrap_or_else(|| both(self));
+        Some(())
+    }
+
+    /// A vector that is given its components one by one.
+    pub(super) fn by_component(&mut self) -> Option<()> {
+        let is_rounded = self.sometimes(Features::ROUNDING, 70);
+        let (scalar, grade) =
+            if is_rounded { (Scalar::F32, Grade::Rounded) } else { (self.any_scalar(), Grade::Exact) };
+        let (ty, name) = (scalar.by(self.choose.between(2, 4)), self.fresh("v"));
+        let first = self.storable(scalar.by(1), grade, 0).cast(ty);
+        self.declare(Var { grade, ..Var::mutable(name, ty) }, &first.text);
+        let at = self.vars.len() - 1;
+        for _ in 0..self.choose.between(1, 2) {
+            let component = self.part(at, Access::Write, 1, &|part| *part == scalar.by(1).into());
+            self.fill(&component.text, &component.ty, grade);
+        }
+        self.touch(at, Access::Write);
+        Some(())
+    }
+
     /// Ops across lanes on one value, for one set of lanes and then for another.
     pub(super) fn lanes_again(&mut self) -> Option<()> {
         let scalar = if self.sometimes(Features::DERIVATIVES, 40) { Scalar::F32 } else { self.any_scalar() };
@@ -125,11 +187,11 @@ impl Generator<'_, '_> {
                 g.mix(value);
             }
         };
-        let style = self.choose.below(7);
+        let style = self.choose.below(8);
         if (1..5).contains(&style) {
             again(self);
         }
-        let (condition, uniform) = self.branch_condition();
+        let (condition, uniform) = self.splitting_condition();
         match style {
             0 => {
                 self.when(&condition, uniform, again);
@@ -138,10 +200,10 @@ impl Generator<'_, '_> {
             1 => self.when(&condition, uniform, again),
             2 => self.short_loop(again).unwrap_or_else(|| again(self)),
             // Just after a join, and before a use of what the arms decided.
-            5 | 6 => {
+            5..=7 => {
                 let test = self.branch_setting_flag(&condition, uniform);
                 self.declare_known("w", |g| g.perform(effects).map_or(operand.clone(), |()| first.clone()));
-                self.when(&test, false, again);
+                if self.choose.percent(50) { self.mix(test) } else { self.when(&test, false, again) }
             }
             _ => {
                 if style == 3 && self.discard().is_none() {

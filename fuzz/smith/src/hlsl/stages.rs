@@ -12,6 +12,7 @@ use super::{Body, Effects, Generator};
 use crate::Features;
 
 pub(super) const POSITION: &str = "float4((float)(h & 3u), (float)(tid & 3u), 0.0f, 1.0f)";
+const SET_COUNTS: &str = "SetMeshOutputCounts(vertexCount, triangleCount);";
 
 /// A system value that a stage may have as a further parameter.
 #[derive(Clone, Copy)]
@@ -69,11 +70,7 @@ impl Generator<'_, '_> {
             g.statements(u32::MAX);
             g.choose.open();
             g.call_uncalled();
-            // Among branches, a call that must not be copied is at some risk of it.
-            if g.counts_pending && g.choose.percent(60) {
-                g.correlated_branches();
-            }
-            g.set_mesh_counts();
+            g.set_mesh_counts_at_risk();
             // What is in a buffer is an output already.
             for var in &mut g.vars {
                 let in_buffer = matches!(var.home, Home::Owned { space: Space::Device, .. });
@@ -178,6 +175,34 @@ impl Generator<'_, '_> {
     /// `SetMeshOutputCounts`, which needs one call site that the whole group reaches.
     pub(super) fn set_mesh_counts(&mut self) -> Option<()> {
         (self.counts_pending && self.depth == 1).then_some(())?;
+        self.declare_mesh_counts();
+        self.line(SET_COUNTS);
+        Some(())
+    }
+
+    /// Between branches or in a loop, a call that must not be copied is at some risk of it.
+    fn set_mesh_counts_at_risk(&mut self) {
+        if !self.counts_pending {
+            return;
+        }
+        self.declare_mesh_counts();
+        match self.choose.below(10) {
+            0..=2 => self.between_correlated_branches(|g| g.line(SET_COUNTS)),
+            3 | 4 if let Some(test) = self.group_test() => {
+                let [flag, n] = ["c", "n"].map(|prefix| self.fresh(prefix));
+                self.line(format!("bool {flag} = {test};"));
+                self.line(format!("uint {n} = 0u;"));
+                self.looping("do".into(), true, 1, |g| {
+                    g.when(&Expr::atom(&flag, BOOL), true, Self::trifle);
+                    g.line(SET_COUNTS);
+                });
+                self.append(&format!(" while (++{n} < (uint){flag});"));
+            }
+            _ => self.line(SET_COUNTS),
+        }
+    }
+
+    fn declare_mesh_counts(&mut self) {
         self.counts_pending = false;
         let threads = self.target.threads;
         let [vertices, triangles] = [(); 2].map(|()| match self.choose.percent(50) {
@@ -185,8 +210,6 @@ impl Generator<'_, '_> {
             false => format!("{threads}u - {}", self.banning(Effects::VARYING, |g| g.small_uint(3, 0)).operand()),
         });
         self.line(format!("uint vertexCount = {vertices}, triangleCount = {triangles};"));
-        self.line("SetMeshOutputCounts(vertexCount, triangleCount);");
-        Some(())
     }
 
     /// Gives every field of `outcome` its value, but for those that only its stage has.

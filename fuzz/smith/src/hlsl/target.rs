@@ -36,6 +36,14 @@ impl Target {
             let terminating = Features::SPIRV_OPTION | Features::DISCARD | Features::FUNCTIONS;
             features |= profile.features & if choose.percent(62) { Features::DERIVATIVES } else { terminating };
         }
+        // Conversions merge in the most ways where there are three widths.
+        if choose.percent(25) && features.intersects(Features::INT_64 | Features::BITS_16) {
+            features |= profile.features & (Features::INT_64 | Features::BITS_16);
+        }
+        // An address is a 64-bit integer.
+        if !profile.features.contains(Features::INT_64) {
+            features -= Features::ADDRESSES;
+        }
         if features.contains(Features::ADDRESSES) {
             features |= profile.features & Features::SPIRV_OPTION;
         }

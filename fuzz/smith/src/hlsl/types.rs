@@ -45,21 +45,21 @@ const fn facts(scalar: Scalar, name: &'static str, kind: Kind, bits: u32, needs:
     Facts { scalar, name, kind, bits, needs, weight }
 }
 
-/// In the order of [`Scalar`].
+/// In the order of [`Scalar`]. A type that few programs have is common in those.
 const SCALARS: [Facts; 13] = [
     facts(Scalar::Bool, "bool", Kind::Bool, 1, Features::empty(), 0),
     facts(Scalar::U32, "uint", Kind::Unsigned, 32, Features::empty(), 6),
     facts(Scalar::I32, "int", Kind::Signed, 32, Features::SIGNED, 4),
     facts(Scalar::F32, "float", Kind::Float, 32, Features::FLOATS, 4),
-    facts(Scalar::U16, "uint16_t", Kind::Unsigned, 16, Features::BITS_16, 2),
-    facts(Scalar::I16, "int16_t", Kind::Signed, 16, Features::BITS_16.union(Features::SIGNED), 2),
-    facts(Scalar::F16, "float16_t", Kind::Float, 16, Features::BITS_16.union(Features::FLOATS), 2),
-    facts(Scalar::U64, "uint64_t", Kind::Unsigned, 64, Features::INT_64, 3),
-    facts(Scalar::I64, "int64_t", Kind::Signed, 64, Features::INT_64.union(Features::SIGNED), 2),
-    facts(Scalar::F64, "double", Kind::Float, 64, Features::DOUBLES, 2),
-    facts(Scalar::MinU, "min16uint", Kind::Unsigned, 16, Features::MIN_PRECISION, 2),
-    facts(Scalar::MinI, "min16int", Kind::Signed, 16, Features::MIN_PRECISION, 1),
-    facts(Scalar::MinF, "min16float", Kind::Float, 16, Features::MIN_PRECISION, 2),
+    facts(Scalar::U16, "uint16_t", Kind::Unsigned, 16, Features::BITS_16, 4),
+    facts(Scalar::I16, "int16_t", Kind::Signed, 16, Features::BITS_16.union(Features::SIGNED), 3),
+    facts(Scalar::F16, "float16_t", Kind::Float, 16, Features::BITS_16.union(Features::FLOATS), 3),
+    facts(Scalar::U64, "uint64_t", Kind::Unsigned, 64, Features::INT_64, 4),
+    facts(Scalar::I64, "int64_t", Kind::Signed, 64, Features::INT_64.union(Features::SIGNED), 3),
+    facts(Scalar::F64, "double", Kind::Float, 64, Features::DOUBLES, 8),
+    facts(Scalar::MinU, "min16uint", Kind::Unsigned, 16, Features::MIN_PRECISION, 3),
+    facts(Scalar::MinI, "min16int", Kind::Signed, 16, Features::MIN_PRECISION, 2),
+    facts(Scalar::MinF, "min16float", Kind::Float, 16, Features::MIN_PRECISION, 3),
 ];
 
 impl Scalar {

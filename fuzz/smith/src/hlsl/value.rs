@@ -163,7 +163,7 @@ impl Generator<'_, '_> {
     pub(super) fn constant(&mut self, ty: Num) -> Expr {
         self.vector_of(ty, |g| {
             if ty.scalar.is_float() && g.choose.percent(60) {
-                let scale = if ty.scalar.bits() > 16 { g.choose.pick(&[1.0, 0.5]) } else { 1.0 };
+                let scale = if ty.scalar.bits() > 16 { g.choose.pick(&[1.0, 0.5, 0.5]) } else { 1.0 };
                 return Expr::number(
                     ty.scalar,
                     g.choose.pick(&[1.0, 0.0, 0.5, -1.0, 2.0, -0.5, 1.5, -2.5, 1.0, -2.0, 4.0, -3.5]) * scale,

@@ -267,6 +267,8 @@ impl Generator<'_, '_> {
                 let (r, c) = (self.choose.below(rows as usize), self.choose.below(row.width as usize));
                 (format!("._m{r}{c}"), row.scalar.by(1).into())
             }
+            // DXC takes no vector as an index, even of one component.
+            Type::Matrix { rows, row } if row.width == 1 => (format!("[{}].x", self.index(rows, depth)), row.into()),
             Type::Matrix { rows, row } => (format!("[{}]", self.index(rows, depth)), row.into()),
             Type::Num(num) if num.width > 4 || self.choose.percent(35) => {
                 (format!("[{}]", self.index(num.width, depth)), num.scalar.by(1).into())

@@ -15,6 +15,19 @@ const COMMON: [Op; 11] =
     [Op::IAdd, Op::ISub, Op::IMul, Op::UDiv, Op::INeg, Op::Xor, Op::Shl, Op::LShr, Op::FAdd, Op::FSub, Op::FMul];
 /// The ops whose folds rest on which bits a value can have.
 const WIDTH_AND_RANGE: [Op; 8] = [Op::And, Op::And, Op::ULt, Op::LShr, Op::AShr, Op::Trunc, Op::ZExt, Op::SExt];
+/// Ops that undo one another, or merge.
+const FAMILIES: [&[Op]; 5] = [
+    &WIDTH_AND_RANGE,
+    &[Op::IMul, Op::SDiv, Op::UDiv, Op::INeg],
+    &[Op::Shl, Op::LShr, Op::AShr, Op::And, Op::Or],
+    &[Op::Trunc, Op::ZExt, Op::SExt],
+    &[Op::URem, Op::UMin, Op::CountBits, Op::Xor, Op::And, Op::ULe, Op::ULt, Op::IEq, Op::ZExt, Op::Not],
+];
+/// The ops that keep a float at rest.
+const EXACT_ON_FLOATS: [Op; 11] = {
+    use Op::*;
+    [FAbs, FAbs, FNeg, FNeg, Saturate, Floor, Ceil, FTrunc, Round, FMin, FMax]
+};
 const REDUCTIONS: [Reduction; 12] = {
     use Reduction::*;
     [IAdd, FAdd, SMin, SMax, UMin, UMax, FMin, FMax, IMul, And, Or, Xor]
@@ -96,7 +109,9 @@ impl Generator<'_, '_> {
             _ if scalar.is_int() => self.build().convert(Op::Trunc, word, scalar),
             _ => {
                 let low = self.with_constant(Op::And, word, 15);
-                self.build().convert(Op::UToF, low, scalar)
+                let whole = self.build().convert(Op::UToF, low, scalar);
+                // Roundings and signs do nothing to a whole number that is not negative.
+                if self.choose.percent(60) { self.float_op(Op::FAdd, whole, -7.75) } else { whole }
             }
         }
     }
@@ -161,7 +176,7 @@ impl Generator<'_, '_> {
     }
 
     fn scalar_in(&mut self, class: Class) -> Option<Scalar> {
-        (0..8).map(|_| self.any_scalar()).find(|&scalar| class.admits(scalar))
+        (0..24).map(|_| self.any_scalar()).find(|&scalar| class.admits(scalar))
     }
 
     pub(super) fn any_op(&mut self, cross_lane: bool) -> Option<Op> {
@@ -318,11 +333,12 @@ impl Generator<'_, '_> {
     pub(super) fn chain(&mut self) -> Option<()> {
         let scalar = self.scalar_in(Class::Int)?;
         let mut value = self.operand(Type::Num(scalar, 1), false).value;
-        for _ in 0..self.choose.between(2, 4) {
+        let (family, kin) = (self.choose.pick(&FAMILIES), self.choose.pick(&[3, 9, 9]));
+        for _ in 0..self.choose.between(2, 5) {
             let from = self.ty(value).scalar()?;
-            let op = match self.choose.below(10) {
-                0..=2 => self.choose.pick(&WIDTH_AND_RANGE),
-                _ => self.any_op(false)?,
+            let op = match self.choose.below(10) < kin {
+                true => self.choose.pick(family),
+                false => self.any_op(false)?,
             };
             let Signature::Map(arity, class, result) = op.info().signature else { continue };
             let Some(to) = self.result_for(op, from, result).filter(|to| class.admits(from) && !to.is_float()) else {
@@ -332,6 +348,23 @@ impl Generator<'_, '_> {
             args.extend((1..arity).map(|_| self.constant(self.ty(value))));
             self.make_safe(op, &mut args, to);
             value = self.build().typed(op, Imm::None, &args, Type::Num(to, 1));
+        }
+        self.offer(value);
+        Some(())
+    }
+
+    /// As [`Self::chain`], for the float ops that round nothing.
+    pub(super) fn float_chain(&mut self) -> Option<()> {
+        let ty = Type::Num(self.scalar_in(Class::Float)?, 1);
+        let mut value = self.resting(ty);
+        for _ in 0..self.choose.between(2, 3) {
+            let op = self.choose.pick(&EXACT_ON_FLOATS);
+            let Signature::Map(arity, ..) = op.info().signature else { continue };
+            let other = if self.choose.percent(30) { value } else { self.constant(ty) };
+            value = self.build().op(op, &[value, other][..arity]);
+            if self.has(Features::PRECISE) && self.choose.percent(15) {
+                self.build().mark(value, Marks::PRECISE);
+            }
         }
         self.offer(value);
         Some(())

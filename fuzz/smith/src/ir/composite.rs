@@ -1,6 +1,6 @@
 //! The ops that only move values: selects, casts, and the parts of vectors and aggregates.
 
-use wavecheck_ir::{Imm, Op, Scalar, Type, Value};
+use wavecheck_ir::{Aggregate, Imm, Op, Scalar, Type, Value};
 
 use super::Generator;
 use super::arithmetic::needs;
@@ -59,11 +59,24 @@ impl Generator<'_, '_> {
     pub(super) fn rebuild(&mut self) -> Option<()> {
         let ty = if self.choose.percent(65) { self.aggregate_type() } else { self.any_number() };
         let count = self.module.types.member_count(ty).filter(|_| ty.scalar().is_none() || ty.is_vector())?;
-        let (first, second) = (self.resting(ty), self.resting(ty));
+        // A longer array has the same members in the same places, and yet is no copy.
+        let longer = match self.module.types.as_aggregate(ty) {
+            Some(&Aggregate::Array(element, len)) if self.choose.percent(30) => {
+                self.module.types.array(element, len + 1)
+            }
+            _ => ty,
+        };
+        let mut first = self.resting(longer);
+        // The parts of what was just put together are known, which leaves no whole to find.
+        if self.choose.percent(50) {
+            let (condition, other) = (self.resting(Type::BOOL), self.constant(longer));
+            first = self.build().op(Op::Select, &[condition, first, other]);
+        }
+        let (second, straying) = (self.resting(ty), self.choose.pick(&[0, 30]));
         let part = |index: u32| {
             let (other, types) = (self.choose.between(0, count - 1), &self.module.types);
-            let strays = self.choose.percent(30) && types.member(ty, other) == types.member(ty, index);
-            let whole = if self.choose.percent(20) { second } else { first };
+            let strays = self.choose.percent(straying) && types.member(ty, other) == types.member(ty, index);
+            let whole = if self.choose.percent(straying) { second } else { first };
             self.build().extract(whole, if strays { other } else { index })
         };
         let parts: Vec<Value> = (0..count).map(part).collect();

@@ -8,6 +8,7 @@ use crate::Features;
 const MAX_NESTING: usize = 5;
 /// No step runs more often than this in one call of its function.
 const MAX_REPEATS: u32 = 32;
+const SHORT_TRIPS: u32 = 3;
 
 /// An enclosing construct. Its first result, and a loop's first parameter, is the checksum.
 #[derive(Clone)]
@@ -112,15 +113,16 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    /// Makes helpers of some pixels.
+    /// Ends some pixels, or makes helpers of them.
     pub(super) fn discard(&mut self) -> Option<()> {
-        self.has(Features::GRAPHICS_STAGES | Features::DISCARD | Features::DEMOTION).then_some(())?;
+        self.has(Features::GRAPHICS_STAGES | Features::DISCARD).then_some(())?;
+        let demotes = self.has(Features::DEMOTION) && self.choose.percent(50);
         let key = self.index_below(5);
         let test = self.with_constant(Op::IEq, key, 1);
         let branch = self.build().if_else(test, &[]);
         self.build().within(branch, 0, |builder| {
-            builder.effect(Op::Discard, Imm::None, &[]);
-            builder.exit(branch, &[]);
+            builder.effect(if demotes { Op::Discard } else { Op::Kill }, Imm::None, &[]);
+            demotes.then(|| builder.exit(branch, &[]));
         });
         self.build().within(branch, 1, |builder| builder.exit(branch, &[]));
         Some(())
@@ -130,6 +132,73 @@ impl Generator<'_, '_> {
         let types = self.carried_types();
         let branch = self.build().if_else(condition, &types);
         self.fill_arms(branch);
+    }
+
+    /// A branch whose arms start with nearly the same op.
+    pub(super) fn near_twins(&mut self) -> Option<()> {
+        let (condition, is_composite) = (self.resting(Type::BOOL), self.choose.percent(40));
+        let mut records = self.choose.twins().into_iter();
+        let branch = self.build().if_else(condition, &[Type::I32]);
+        self.fill(branch, false, |g| {
+            let (first, outer) = (g.state.pool.len(), g.choose.resume(records.next().unwrap_or_default()));
+            _ = if is_composite { g.composite_op() } else { g.table_op(false) };
+            g.choose.resume(outer);
+            g.observe_from(first);
+            g.exit(branch);
+        });
+        Some(())
+    }
+
+    /// A branch that runs `write` where `condition` holds, and passes on only the checksum.
+    pub(super) fn when(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
+        let (branch, mut write) = (self.build().if_else(condition, &[Type::I32]), Some(write));
+        self.fill(branch, false, |g| {
+            let first = g.state.pool.len();
+            write.take().into_iter().for_each(|write| write(g));
+            g.observe_from(first);
+            g.exit(branch);
+        });
+    }
+
+    /// A plain loop around a body that is small enough for every loop pass.
+    pub(super) fn short_loop(&mut self, mut write: impl FnMut(&mut Self)) -> Option<()> {
+        (self.state.repeats * SHORT_TRIPS <= MAX_REPEATS).then_some(())?;
+        let limit = self.build().i32(SHORT_TRIPS);
+        let initial = [self.checksum, self.build().i32(0)];
+        let the_loop = self.build().loop_with(&initial, &[Type::I32]);
+        self.fill(the_loop, false, |g| {
+            let (region, first) = (g.region, g.state.pool.len());
+            let params = g.func()[region].params.clone();
+            g.checksum = params[0];
+            g.leave_unless_below(the_loop, params[1], limit);
+            write(g);
+            g.observe_from(first);
+            let next = g.with_constant(Op::IAdd, params[1], 1);
+            g.repeat(the_loop, next);
+        });
+        Some(())
+    }
+
+    /// A loop around a branch that is decided before it, and an op across lanes.
+    pub(super) fn invariant_loop(&mut self) -> Option<()> {
+        let condition = self.resting(Type::BOOL);
+        self.short_loop(|g| {
+            g.when(condition, Self::leave_trace);
+            g.table_op(true);
+        })
+    }
+
+    /// Ends a function, at times by a return from inside a construct that has no other way out.
+    pub(super) fn end_function(&mut self) {
+        if self.choose.percent(55) {
+            return self.leave_function();
+        }
+        let (outer, is_loop) = (self.region, self.choose.percent(60));
+        let last = if is_loop { self.build().loop_with(&[], &[]) } else { self.build().scope(&[]) };
+        self.region = self.func()[last].regions[0];
+        self.leave_function();
+        self.region = outer;
+        self.build().unreachable();
     }
 
     pub(super) fn switch(&mut self) -> Option<()> {

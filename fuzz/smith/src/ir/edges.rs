@@ -8,7 +8,7 @@ use super::Generator;
 use crate::Features;
 
 /// Halfway cases, numbers that need every bit, and the ends of the integers' ranges.
-const FINITE: [f64; 18] = [
+const FINITE: [f64; 20] = [
     0.0,
     1.0,
     -1.0,
@@ -19,6 +19,8 @@ const FINITE: [f64; 18] = [
     -2.5,
     0.1,
     -0.7,
+    -0.25,
+    -7.9,
     3.3,
     0.499_999_97,
     255.9,
@@ -30,6 +32,8 @@ const FINITE: [f64; 18] = [
 ];
 /// What only precise arithmetic has to treat as IEEE does.
 const SPECIAL: [f64; 4] = [-0.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+/// Each of these is another op for each pair of types.
+const CONVERSIONS: [Op; 8] = [Op::SToF, Op::UToF, Op::FToS, Op::FToU, Op::FConvert, Op::Trunc, Op::ZExt, Op::SExt];
 
 /// Whether `op` gives a defined `to` for this operand.
 fn is_in_domain(op: Op, to: Scalar, operand: f64) -> bool {
@@ -48,7 +52,7 @@ fn is_in_domain(op: Op, to: Scalar, operand: f64) -> bool {
 
 impl Generator<'_, '_> {
     pub(super) fn edge_op(&mut self) -> Option<()> {
-        let op = self.any_op(false)?;
+        let op = if self.choose.percent(20) { self.choose.pick(&CONVERSIONS) } else { self.any_op(false)? };
         let Signature::Map(arity, class, result) = op.info().signature else { return None };
         let (from, to) = self.scalars_for(op, class, result)?;
         // Nothing else computes with halves, whose arithmetic is not exact enough.
@@ -74,6 +78,10 @@ impl Generator<'_, '_> {
         }
         if arity > 1 && self.choose.percent(15) {
             args[1] = args[0];
+        } else if arity > 1 && from.is_float() && self.choose.percent(30) {
+            floats.retain(|value| value.abs() == 1.0 || *value == 0.0);
+            let identity = self.choose.pick(&floats);
+            args[1] = self.build().float(ty, identity);
         }
         if !from.is_float() && !to.is_float() || op == Op::F16BitsToF32 {
             self.make_safe(op, &mut args, to);
@@ -91,7 +99,11 @@ impl Generator<'_, '_> {
     }
 
     fn edge(&mut self, ty: Type, floats: &[f64]) -> Value {
-        let Some(scalar) = ty.scalar().filter(|scalar| scalar.is_float()) else { return self.constant(ty) };
+        let Some(scalar) = ty.scalar().filter(|scalar| scalar.is_float()) else {
+            // Small constants are the common ones, and leave most bits of an op untried.
+            let bits = self.choose.bits() & ty.scalar().map_or(0, Scalar::mask);
+            return if self.choose.percent(30) { self.func().splat(ty, bits) } else { self.constant(ty) };
+        };
         let leaves: Vec<u64> = (0..ty.width()).map(|_| scalar.float_bits(self.choose.pick(floats))).collect();
         self.func().constant(ty, Constant::from_leaves(&leaves))
     }

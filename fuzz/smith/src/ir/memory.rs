@@ -6,7 +6,7 @@ use wavecheck_ir::{
     Value, VulkanBinding,
 };
 
-use super::{Generator, Step};
+use super::{Generator, Known, Step};
 use crate::Features;
 use crate::choices::Choices;
 
@@ -23,6 +23,15 @@ const DISTURBANCES: &[Step] = &[
     |g| g.exchange(),
     |g| g.call(),
     |g| g.branch(),
+];
+
+/// Steps that give a value, of which only some could be taken later instead.
+const MOVABLE: &[Step] = &[
+    |g| g.access_memory(),
+    |g| g.own_word().and_then(|word| g.read(word)),
+    |g| g.atomic(),
+    |g| g.split_float(),
+    |g| g.table_op(true),
 ];
 
 /// Where results go.
@@ -167,6 +176,14 @@ impl Generator<'_, '_> {
         self.offer(tid);
     }
 
+    /// A store, which keeps the branch around it from becoming a select.
+    pub(super) fn leave_trace(&mut self) {
+        match self.own_word() {
+            Some(word) => _ = self.write(word),
+            None => self.stir_table(),
+        }
+    }
+
     pub(super) fn output_checksum(&mut self) {
         let pointer = match self.memory.outputs {
             Outputs::Buffers { checksum, .. } => self.element(checksum, self.tid),
@@ -221,7 +238,7 @@ impl Generator<'_, '_> {
         self.module.types.pointer(Space::Local, pointee)
     }
 
-    fn new_variable(&mut self, pointee: Type) -> Value {
+    pub(super) fn new_variable(&mut self, pointee: Type) -> Value {
         let value = self.resting(pointee);
         let pointer = self.build().var(pointee);
         self.build().store(pointer, value);
@@ -268,7 +285,7 @@ impl Generator<'_, '_> {
             candidate = self.descend(pointer);
         }
         let pointee = self.module.types.as_pointer(ty).map_or(Type::I32, |pointer| pointer.pointee);
-        let in_array = pointee.scalar().is_some() && self.choose.percent(50);
+        let in_array = pointee.scalar().is_some() && self.choose.percent(70);
         let whole = if in_array { self.module.types.array(pointee, self.choose.between(2, 3)) } else { pointee };
         let variable = self.new_variable(whole);
         in_array.then(|| self.descend(variable)).flatten().unwrap_or(variable)
@@ -344,6 +361,20 @@ impl Generator<'_, '_> {
         Some(())
     }
 
+    /// Values whose only use is under a later branch, with a chance for their sources to change.
+    pub(super) fn used_in_one_arm(&mut self) -> Option<()> {
+        let (condition, first) = (self.resting(Type::BOOL), self.state.pool.len());
+        self.choose.pick(MOVABLE)(self)?;
+        let is_due = |known: &mut Known| !known.used && !matches!(known.ty, Type::Pointer(_));
+        let due: Vec<Known> = self.state.pool.extract_if(first.., is_due).collect();
+        self.choose.percent(40).then(|| self.choose.pick(DISTURBANCES)(self));
+        self.when(condition, |g| {
+            g.state.pool.extend(due);
+            g.leave_trace();
+        });
+        Some(())
+    }
+
     /// Three accesses to one word, the middle one through a pointer of its own.
     pub(super) fn interleave(&mut self) -> Option<()> {
         let (in_buffer, slot) = (self.choose.percent(80), self.choose.between(0, SCRATCH_SLOTS - 1));
@@ -353,6 +384,40 @@ impl Generator<'_, '_> {
 
     pub(super) fn read_or_write(&mut self, pointer: Value) -> Option<()> {
         if self.choose.percent(50) { self.write(pointer) } else { self.read(pointer) }
+    }
+
+    /// Changes a word of the private table.
+    pub(super) fn stir_table(&mut self) {
+        let table = self.address(self.memory.private);
+        let index = self.choose.between(0, 2);
+        let word = self.build().field(table, index);
+        let old = self.load(word);
+        let new = self.with_constant(Op::IAdd, old, 7);
+        self.build().store(word, new);
+    }
+
+    /// Accesses the private table before and after `between`.
+    pub(super) fn around_table(&mut self, between: impl FnOnce(&mut Self)) -> Option<()> {
+        let table = self.address(self.memory.private);
+        self.read_or_write(table)?;
+        between(self);
+        self.read_or_write(table)
+    }
+
+    /// A copy of an aggregate, then reads of the copy and writes to the original with nothing between them.
+    pub(super) fn snapshot(&mut self) -> Option<()> {
+        let ty = self.aggregate_type();
+        let original = self.new_variable(ty);
+        let part = self.descend(original)?;
+        let (copy, value) = (self.build().var(ty), self.resting(self.pointee(part)?));
+        self.build().effect(Op::CopyMemory, Imm::None, &[copy, original]);
+        let seen = if self.choose.percent(50) { self.descend(copy)? } else { copy };
+        let writes_first = self.choose.percent(60);
+        writes_first.then(|| self.build().store(part, value));
+        let loaded = self.load(seen);
+        (!writes_first).then(|| self.build().store(part, value));
+        self.offer(loaded);
+        Some(())
     }
 
     pub(super) fn atomic(&mut self) -> Option<()> {

@@ -8,6 +8,7 @@ mod arithmetic;
 mod composite;
 mod control;
 mod edges;
+mod hazards;
 mod memory;
 
 use arbitrary::Unstructured;
@@ -26,6 +27,10 @@ pub fn generate_ir(input: &mut Unstructured, profile: &Profile) -> Module {
     if pixel {
         // Lanes that have been killed, and helpers, leave these undefined.
         features -= Features::WAVES | Features::QUADS | Features::DERIVATIVES | Features::BARRIERS;
+    }
+    // Conversions merge in the most ways where there are three widths.
+    if choose.percent(20) {
+        features |= profile.features & (Features::INT_64 | Features::BITS_16 | Features::DOUBLES);
     }
     let mut module = Module::new(if pixel { Stage::Pixel } else { Stage::Compute }, "main");
     module.entry.threads[0] = if pixel { 1 } else { choose.pick(&[8, 8, 4, 12, 16]) };
@@ -49,12 +54,20 @@ pub fn generate_ir(input: &mut Unstructured, profile: &Profile) -> Module {
         memory,
         callees: Vec::new(),
         uncalled: Vec::new(),
+        procedure: None,
+        reader: None,
         function,
         region,
         checksum,
         tid: checksum,
         state,
     };
+    if features.contains(Features::FUNCTIONS) && generator.choose.percent(35) {
+        generator.define_procedure();
+    }
+    if features.contains(Features::FUNCTIONS) && generator.choose.percent(35) {
+        generator.define_reader();
+    }
     for _ in 0..if features.contains(Features::FUNCTIONS) { generator.choose.between(1, 2) } else { 0 } {
         generator.define_callee();
     }
@@ -105,6 +118,10 @@ struct Generator<'a, 'data> {
     memory: Memory,
     callees: Vec<FuncId>,
     uncalled: Vec<FuncId>,
+    /// A function with neither parameters nor results.
+    procedure: Option<FuncId>,
+    /// A function that need not use one of its pointers.
+    reader: Option<FuncId>,
     function: FuncId,
     region: Region,
     checksum: Value,
@@ -118,12 +135,17 @@ struct Generator<'a, 'data> {
 type Step = fn(&mut Generator) -> Option<()>;
 
 const STEPS: &[(u32, Step)] = &[
-    (38, |g| g.table_op(false)),
-    (8, |g| g.table_op(true)),
-    (14, |g| g.chain()),
-    (18, |g| g.edge_op()),
+    (28, |g| g.table_op(false)),
+    (12, |g| g.table_op(true)),
+    (20, |g| g.chain()),
+    (8, |g| g.float_chain()),
+    (18, |g| (0..3).filter_map(|_| g.edge_op()).last()),
+    (6, |g| g.dormant_hazards()),
+    (3, |g| g.near_twins()),
+    (4, |g| g.snapshot()),
+    (8, |g| g.used_in_one_arm()),
     (10, |g| g.composite_op()),
-    (2, |g| g.rebuild()),
+    (5, |g| g.rebuild()),
     (2, |g| g.bitcasts()),
     (3, |g| g.split_float()),
     (5, |g| g.variable()),
@@ -132,12 +154,17 @@ const STEPS: &[(u32, Step)] = &[
     (4, |g| g.atomic()),
     (4, |g| g.float_atomic()),
     (6, |g| g.discard()),
-    (4, |g| g.exchange()),
+    (10, |g| g.exchange()),
     (8, |g| g.call()),
 ];
 
-const CONSTRUCTS: &[(u32, Step)] =
-    &[(9, |g| g.branch()), (4, |g| g.switch()), (3, |g| g.scope()), (6, |g| g.counted_loop())];
+const CONSTRUCTS: &[(u32, Step)] = &[
+    (9, |g| g.branch()),
+    (4, |g| g.switch()),
+    (3, |g| g.scope()),
+    (10, |g| g.counted_loop()),
+    (2, |g| g.invariant_loop()),
+];
 
 impl Generator<'_, '_> {
     fn has(&self, features: Features) -> bool {
@@ -181,9 +208,9 @@ impl Generator<'_, '_> {
             (Scalar::I32, Features::empty(), 10),
             (Scalar::F32, Features::FLOATS, 6),
             (Scalar::Bool, Features::empty(), 2),
-            (Scalar::I64, Features::INT_64, 3),
-            (Scalar::I16, Features::BITS_16, 3),
-            (Scalar::F64, Features::DOUBLES, 2),
+            (Scalar::I64, Features::INT_64, 6),
+            (Scalar::I16, Features::BITS_16, 5),
+            (Scalar::F64, Features::DOUBLES, 4),
         ];
         let weights = options.map(|(_, needs, weight)| if self.has(needs) { weight } else { 0 });
         options[self.choose.weighted(weights.into_iter()).unwrap_or(0)].0
@@ -259,33 +286,45 @@ impl Generator<'_, '_> {
     fn define_callee(&mut self) {
         self.choose.open();
         let mut params = vec![Type::I32, Type::I32];
-        for _ in 0..self.choose.between(1, 4) {
-            let ty = if self.choose.percent(60) { self.local_pointer_type() } else { self.any_number() };
+        for _ in 0..self.choose.between(2, 4) {
+            let ty = if self.choose.percent(75) { self.local_pointer_type() } else { self.any_number() };
             // Only parameters of one type can be given the same argument.
-            params.push(params[2..].last().copied().filter(|_| self.choose.percent(50)).unwrap_or(ty));
+            params.push(params[2..].last().copied().filter(|_| self.choose.percent(60)).unwrap_or(ty));
         }
         let mut function = Function::new(&format!("f{}", self.callees.len()), &params, &[Type::I32]);
-        if self.has(Features::NOINLINE) || self.choose.percent(35) {
+        if self.has(Features::NOINLINE) || self.choose.percent(45) {
             function.marks |= Marks::NOINLINE;
         }
         let params = function.params().to_vec();
-        let (id, budget) = (self.module.functions.push(function), self.choose.between(3, 10));
+        let (id, budget) = (self.module.functions.push(function), self.choose.between(2, 8));
         self.start(id, budget);
         (self.checksum, self.tid) = (params[0], params[1]);
         params[1..].iter().for_each(|&param| self.offer(param));
-        for &param in &params[2..] {
+        // What is written through one pointer may be read through the next.
+        for &param in params[2..].iter().chain(&params[2..]) {
             self.choose.percent(50).then(|| self.read_or_write(param));
         }
+        self.choose.percent(40).then(|| self.discard());
         self.steps(budget);
         self.observe_from(0);
-        self.leave_function();
+        self.end_function();
         self.callees.push(id);
         self.uncalled.push(id);
     }
 
+    fn define_procedure(&mut self) {
+        let mut function = Function::new("stir", &[], &[]);
+        function.marks.set(Marks::NOINLINE, self.choose.percent(70));
+        let id = self.module.functions.push(function);
+        self.start(id, 0);
+        self.stir_table();
+        self.build().ret(&[]);
+        self.procedure = Some(id);
+    }
+
     fn define_entry(&mut self) {
         self.choose.open();
-        let budget = self.choose.between(10, 36);
+        let budget = self.choose.between(7, 25);
         self.start(self.module.entry.function, budget);
         self.read_inputs();
         self.steps(budget);
@@ -309,6 +348,9 @@ impl Generator<'_, '_> {
     }
 
     fn call(&mut self) -> Option<()> {
+        if let Some(procedure) = self.procedure.filter(|_| self.choose.percent(40)) {
+            return self.around_table(|g| _ = g.build().call(procedure, &[], &[]));
+        }
         let callee = self.choose.any(&self.callees).filter(|_| self.state.repeats <= 4)?;
         self.call_function(callee);
         Some(())
@@ -321,7 +363,7 @@ impl Generator<'_, '_> {
         let mut rest: Vec<Value> = Vec::new();
         for ty in types {
             let again =
-                rest.iter().copied().find(|&earlier| self.ty(earlier) == ty).filter(|_| self.choose.percent(40));
+                rest.iter().copied().find(|&earlier| self.ty(earlier) == ty).filter(|_| self.choose.percent(60));
             rest.push(again.unwrap_or_else(|| self.resting(ty)));
         }
         let args = [&[self.checksum, self.tid], &rest[..]].concat();
