@@ -6,7 +6,7 @@ use std::time::Duration;
 use wavecheck_interp::engine::Ending;
 use wavecheck_interp::wasm::{Program, Settings};
 use wavecheck_oracle::{Judgement, Latitude};
-use wavecheck_smith::Profile;
+use wavecheck_smith::{Features, Profile};
 
 use super::{Subject, Trial};
 use crate::finding::{Finding, Kind, Outcome};
@@ -35,7 +35,7 @@ impl Subject for Wasm {
     }
 
     fn profile(&self) -> Profile {
-        Profile::OURS
+        Profile::OURS.without(Features::FLOAT_ATOMICS)
     }
 
     fn takes_ir(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use wasmparser::{Validator, WasmFeatures};
 use wavecheck_ir::{Module, parse};
-use wavecheck_smith::{Profile, Unstructured, generate_ir, seed_bytes};
+use wavecheck_smith::{Features, Profile, Unstructured, generate_ir, seed_bytes};
 use wavecheck_wasm::compile;
 
 /// Gives the size in bytes.
@@ -17,8 +17,9 @@ fn validate(module: &Module, flush: bool) -> usize {
 
 #[test]
 fn generated_modules_give_valid_webassembly() {
+    let profile = Profile::OURS.without(Features::FLOAT_ATOMICS);
     for seed in 0..300 {
-        validate(&generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &Profile::OURS), seed % 2 == 0);
+        validate(&generate_ir(&mut Unstructured::new(&seed_bytes(seed)), &profile), seed % 2 == 0);
     }
 }
 
