@@ -1,4 +1,4 @@
-// The coordinates of SampleCmpBias, made by every lane of the quad, are moved into the branch that samples. Those of Sample are not.
+// The coordinates of SampleCmpBias, made by every lane of the quad, are moved into the branch that samples. Those of Sample are not, unless precise.
 // AGAINST: dxc
 // VERSION: libdxcompiler.so: 1.10(1.9.0.0)
 // ARGS: -T cs_6_8
@@ -6,6 +6,7 @@
 // KIND: undefined
 // PASS: instcombine
 // CAUSE: dxc * value uses=SampleCmpBias
+// CAUSE: dxc instcombine value uses=Sample,precise
 Texture2D<float> Picture : register(t1);
 SamplerComparisonState Nearby : register(s2);
 RWStructuredBuffer<float> Data : register(u0);

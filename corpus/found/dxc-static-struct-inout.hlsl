@@ -6,6 +6,7 @@
 // KIND: undefined
 // PASS: front-end-or-lowering
 // CAUSE: dxc front-end-or-lowering undefined uses=inout,static,struct
+// CAUSE: dxc front-end-or-lowering undefined uses=array,static,struct
 struct Record { uint counts[3]; uint flag; };
 static Record Kept = { 0, 0, 0, 1 };
 RWStructuredBuffer<uint> Out : register(u0);

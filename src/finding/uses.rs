@@ -102,7 +102,7 @@ pub(crate) fn of(source: &str) -> BTreeSet<String> {
     // A name before a bracket is a function's.
     let is_repeat = |found: Captures| {
         let mut words = found[2].split([')', ',', ' ', '[']).filter_map(|word| word.rsplit('(').next());
-        words.any(|name| *name == found[1])
+        !common.is_match(&found[1]) && words.any(|name| *name == found[1])
     };
     let has_repeat = |pattern: &Regex| {
         let after = |found: &Captures| pattern.captures_at(&code, found.get(1)?.end());
@@ -144,7 +144,7 @@ mod tests {
                 &["64-bit", "cbuffer", "frexp", "matrix"],
             ),
             ("void main() { h = min(min(a, 1), v[0](1, v)); }", &["min", "self-argument"]),
-            ("void main() { h = min(min(a, 1), v.f(1, w)); }", &["f", "min"]),
+            ("void main() { h = min(min(a, 1), v.f(uint((uint)1), w)); }", &["f", "min"]),
             ("// A static struct.\nuint main() { return msad4(0x1, exp2(a)); }", &["exp2", "msad4"]),
             (
                 "void keep(precise float x, int y[2]) { y = y; Data.Load<int>(0); }",

@@ -47,8 +47,18 @@ impl<'e, 'm> Body<'e, 'm> {
         let is_entry = instance.function == e.module.entry.function;
         let entry_name = &e.module.functions[e.module.entry.function].name;
         let (ids, places, chosen, aliased, variables, line) = Default::default();
-        let mut body =
-            Self { e, function: instance.function, func, flow: Flow::new(func), ids, places, chosen, aliased, variables, line };
+        let mut body = Self {
+            e,
+            function: instance.function,
+            func,
+            flow: Flow::new(func),
+            ids,
+            places,
+            chosen,
+            aliased,
+            variables,
+            line,
+        };
         let mut signature = Ids::from_slice(&[body.result_type(&func.result_types)]);
         body.parameters(instance, &mut signature);
         let first = body.e.w.id();

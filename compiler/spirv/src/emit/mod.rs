@@ -170,7 +170,8 @@ struct Emitter<'m> {
 impl Emitter<'_> {
     fn run(mut self) -> Result<Writer, Error> {
         self.declare_interface();
-        let main = self.instance(Instance { function: self.module.entry.function, arguments: Vec::new(), is_aliased: false });
+        let main =
+            self.instance(Instance { function: self.module.entry.function, arguments: Vec::new(), is_aliased: false });
         while let Some((id, instance)) = self.pending.pop().filter(|_| self.w.error.is_none()) {
             Body::emit(&mut self, id, &instance);
             if self.w.functions.len() > MAX_WORDS {

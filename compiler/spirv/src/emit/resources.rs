@@ -195,7 +195,9 @@ impl Emitter<'_> {
             Coherence::Coherent | Coherence::PerAccess => self.w.decorate(variable, Decoration::Coherent, &[]),
             // Consumers differ on whether the first implies the second.
             Coherence::Volatile => {
-                [Decoration::Volatile, Decoration::Coherent].into_iter().for_each(|it| self.w.decorate(variable, it, &[]));
+                [Decoration::Volatile, Decoration::Coherent]
+                    .into_iter()
+                    .for_each(|it| self.w.decorate(variable, it, &[]));
             }
         }
         for unit in [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64, Scalar::F32, Scalar::F64] {

@@ -295,7 +295,10 @@ impl Generator<'_, '_> {
                     Some(self.choose.any(&Vec::from_iter(alike.map(|var| var.name.clone())))?)
                 }
                 Mode::Thread => Some("tid".into()),
-                Mode::Checksum => Some(self.body.checksum.into()),
+                // The callee can name the static one too.
+                Mode::Checksum => Some(self.body.checksum)
+                    .filter(|&name| name == "h" || self.has(Features::ALIASED_ARGUMENTS))
+                    .map(Into::into),
                 Mode::In => self.value(ty, *grade, depth),
                 Mode::InOut | Mode::Out => {
                     let aliasing = self.has(Features::ALIASED_ARGUMENTS);
