@@ -15,6 +15,7 @@ use wavecheck::{Checker, Recipe, Setup};
 const USUAL_PROGRAMS: u64 = 10_000;
 
 type Cell = Vec<String>;
+type IsLegal = fn(&[&str]) -> bool;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Table {
@@ -26,7 +27,7 @@ enum Table {
 }
 
 /// Each table's title, and which of its cells a program could have.
-const TABLES: [(Table, &str, fn(&[&str]) -> bool); 5] = [
+const TABLES: [(Table, &str, IsLegal); 5] = [
     (Table::Resources, "Operation × resource", is_legal_on_resource),
     (Table::Calls, "Type × way of crossing a call", |_| true),
     (Table::Layouts, "Access × memory × place in the layout", is_legal_access),

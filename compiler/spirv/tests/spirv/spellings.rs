@@ -20,7 +20,7 @@ fn program(seed: u64) -> Module {
     }
     let program = Program::from_seed(seed, &Profile::SPIRV_OPT);
     let mut module = compile(&program.source, &program.args);
-    let passes = &["propagate-precise", "sroa", "mem2reg"][..if seed % 2 == 0 { 1 } else { 3 }];
+    let passes = &["propagate-precise", "sroa", "mem2reg"][..if seed.is_multiple_of(2) { 1 } else { 3 }];
     let passes =
         wavecheck_passes::complete(&Vec::from_iter(passes.iter().map(|name| wavecheck_passes::find(name).unwrap())));
     wavecheck_passes::run(&passes, &mut module, &wavecheck_passes::Context::default()).unwrap();
