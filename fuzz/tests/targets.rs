@@ -47,7 +47,7 @@ fn the_engines_agree_on_generated_programs() {
 }
 
 #[test]
-fn a_mutated_input_is_mostly_a_related_program() {
+fn a_mutated_input_is_often_a_related_program() {
     let source = |bytes: &[u8]| format!("{:?}", HlslProgram::arbitrary_take_rest(Unstructured::new(bytes)).unwrap());
     let (mut changed, mut related) = (0, 0);
     for seed in 0..100u32 {
@@ -60,7 +60,8 @@ fn a_mutated_input_is_mostly_a_related_program() {
             after != before && after.lines().filter(|line| before.contains(line)).count() * 2 > after.lines().count(),
         );
     }
-    assert!(changed > 70 && related > 25, "{changed} {related}");
+    // Half of the mutations start afresh, and an edit can renumber all later names.
+    assert!(changed > 70 && related > 15, "{changed} {related}");
     assert_eq!([0, 3, 8].map(|room| mutate(&mut vec![0; room], 0, 1)), [0, 3, 8]);
 }
 

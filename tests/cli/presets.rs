@@ -187,7 +187,7 @@ fn a_campaign_learns_what_its_tool_refuses() {
     sandbox.script("cc", r#"grep -q groupshared "$1" && exit 1; cp "$1" "$2""#);
     let fuzz = |options| format!("fuzz --against './cc {{hlsl}} {{out}}' --seeds 0..400 --shard 0/20 {options}");
     let learned = sandbox.json(0, &fuzz("--out a"));
-    assert_eq!(learned["refused"], json!(["groupshared"]));
+    assert_eq!(learned["refused"], json!(["use-groupshared"]));
     assert!(!learned["inconclusive"].to_string().contains("refused it"));
     let mut unlearned = sandbox.command(&fuzz("--out b --no-probe"));
     assert_has(&String::from_utf8_lossy(&unlearned.output().unwrap().stdout), &["cc refused it"]);

@@ -134,11 +134,11 @@ fn lanes_may_rejoin_early_only_where_the_module_allows_it() {
     let sum = "%sum = OpGroupNonUniformIAdd %uint %3u Reduce %1u";
     let search = |mode: &str, [leaving, after]: [&str; 2]| {
         spirv(&format!(
-            "{mode} ;; ;; %id = OpLoad %uint %index %goal = OpBitwiseAnd %uint %id %1u OpBranch %from %from = OpLabel OpBranch %head
-            %head = OpLabel %i = OpPhi %uint %0u %from %next %again OpLoopMerge %done %again None OpBranch %test
-            %test = OpLabel %found = OpIEqual %bool %i %goal OpSelectionMerge %on None OpBranchConditional %found %leave %on
+            "{mode} ;; ;; %lane = OpLoad %uint %index %goal = OpBitwiseAnd %uint %lane %1u OpBranch %from %from = OpLabel OpBranch %head
+            %head = OpLabel %trip = OpPhi %uint %0u %from %more %again OpLoopMerge %done %again None OpBranch %ask
+            %ask = OpLabel %found = OpIEqual %bool %trip %goal OpSelectionMerge %on None OpBranchConditional %found %leave %on
             %leave = OpLabel {leaving} OpBranch %done %on = OpLabel OpBranch %again
-            %again = OpLabel %next = OpIAdd %uint %i %1u OpBranch %head %done = OpLabel {after} %r = OpCopyObject %uint %sum"
+            %again = OpLabel %more = OpIAdd %uint %trip %1u OpBranch %head %done = OpLabel {after} %r = OpCopyObject %uint %sum"
         ))
     };
     let maximal = "OpExecutionMode %main MaximallyReconvergesKHR";
@@ -148,7 +148,7 @@ fn lanes_may_rejoin_early_only_where_the_module_allows_it() {
 
     let branch = |[above, within]: [&str; 2]| {
         spirv(&format!(
-            "%id = OpLoad %uint %index %low = OpULessThan %bool %id %2u OpBranch %from %from = OpLabel {above}
+            "%lane = OpLoad %uint %index %low = OpULessThan %bool %lane %2u OpBranch %from %from = OpLabel {above}
             OpSelectionMerge %done None OpBranchConditional %low %then %done %then = OpLabel {within} OpBranch %done
             %done = OpLabel %r = OpPhi %uint %sum %then %0u %from"
         ))
