@@ -1,13 +1,14 @@
 //! wavecheck beside its peers, measured in one run: `taskset -c 0 cargo bench --bench peers -- FOLDER`.
 //!
-//! FOLDER holds `large.hlsl` and kernels as offload-test-suite `.test` files, one of them `scan.test`. `glslang`,
-//! `spirv-opt` and a Vulkan driver must be at hand. Each figure is the fastest of several runs, taken in turn with
-//! those that it is compared with.
+//! `glslang`, `spirv-opt` and a Vulkan driver must be at hand. The rows about DXC need `dxc` on PATH. Short work is timed
+//! as the fastest of several runs, and all work in turn with what it is compared with.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Instant;
 
+use clap::{Parser, ValueEnum};
 use regex_lite::Regex;
 use serde_json::Value;
 use wavecheck::Shader;
@@ -21,6 +22,38 @@ const SPIRV: &str = "-T cs_6_5 -spirv -fspv-target-env=vulkan1.3";
 /// A campaign is timed in parts, between runs of its peer.
 const FUZZ_PARTS: u32 = 10;
 const PROGRAMS_IN_PART: u32 = 200;
+
+const OUTSIDE_PARTS: u32 = 3;
+const FOUND: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/found");
+
+#[derive(Parser)]
+struct Options {
+    /// Holds `large.hlsl`, and kernels as offload-test-suite `.test` files, one of them `scan.test`
+    folder: Option<PathBuf>,
+    /// Real shaders to check. Each line has a folder, a tab, and the arguments with which DXC compiles one there
+    #[arg(long)]
+    shaders: Option<PathBuf>,
+    /// Another build of wavecheck, to race on the faults that it has
+    #[arg(long)]
+    earlier: Option<PathBuf>,
+    /// Leave out the other parts
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Part>,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Compiler,
+    Checker,
+    Fuzzer,
+    Outside,
+    Shaders,
+    Faults,
+    Engines,
+}
 
 /// A scratch folder, in which commands run.
 struct Bench(tempfile::TempDir);
@@ -41,9 +74,18 @@ fn row(work: &str, peer: &str, [ours, theirs]: [f64; 2]) {
     let ratio = if ours <= theirs {
         format!("{:.1}× faster", theirs / ours)
     } else {
-        format!("{:.1}× its time", ours / theirs)
+        format!("{:.2} of its speed", theirs / ours)
     };
     println!("| {work} | {:.2} | {peer} | {:.2} | {ratio} |", ours * 1e3, theirs * 1e3);
+}
+
+fn has_dxc() -> bool {
+    which::which("dxc").is_ok()
+}
+
+/// The seconds that a command takes, whatever its verdict.
+fn time_in(folder: &Path, program: impl AsRef<OsStr>, args: &[&str]) -> f64 {
+    timed(|| drop(Command::new(program).args(args).current_dir(folder).output().unwrap()))
 }
 
 impl Bench {
@@ -95,6 +137,11 @@ impl Bench {
             (format!("compile {SPIRV} large.hlsl -Fo ours.spv"), format!("{GLSLANG} large.hlsl -o theirs.spv"));
         let times = fastest(SHORT_RUNS, || [self.time(WAVECHECK, &ours), self.time("glslang", &theirs)]);
         row("`compile -spirv`, whole process", "glslang with its optimiser", times);
+        if has_dxc() {
+            let dxc = format!("{SPIRV} large.hlsl -Fo theirs.spv");
+            let times = fastest(SHORT_RUNS, || [self.time(WAVECHECK, &ours), self.time("dxc", &dxc)]);
+            row("`compile -spirv`, whole process", "DXC", times);
+        }
         let memory = self.memory(WAVECHECK, &ours).zip(self.memory("glslang", &theirs));
 
         let mut shader = Shader::read(self.path("large.hlsl")).unwrap();
@@ -157,6 +204,66 @@ impl Bench {
         row("`fuzz`, one program", "glslang on `scan`", times);
     }
 
+    /// A campaign against a tool, and one plain run of the tool on each of its programs. The findings are blamed on
+    /// their passes but not reduced, which a long campaign does only for its first few.
+    fn outside(&self, tool: &str, plain: impl Fn(&str, &str) -> f64) {
+        let (mut times, chosen) = ([0.0; 2], ["--against", tool, "--known", FOUND]);
+        for part in 0..OUTSIDE_PARTS {
+            let seeds = part * PROGRAMS_IN_PART..(part + 1) * PROGRAMS_IN_PART;
+            let line = format!("fuzz --seeds {seeds:?} --jobs 1 --no-probe --reduce-time 0s --out {tool}{part}");
+            times[0] += time_in(self.0.path(), WAVECHECK, &Vec::from_iter(line.split(' ').chain(chosen)));
+            for seed in seeds {
+                let generate = ["gen", "--generator", "mixed", "--seed", &seed.to_string()];
+                let text = Command::new(WAVECHECK).args(generate).args(chosen).output().unwrap().stdout;
+                let text = String::from_utf8(text).unwrap();
+                let file = if text.lines().any(|line| line == "wir 1") { "seed.wir" } else { "seed.hlsl" };
+                std::fs::write(self.path(file), &text).unwrap();
+                times[1] +=
+                    plain(file, text.lines().find_map(|line| line.split_once(" ARGS: ")).unzip().1.unwrap_or(""));
+            }
+        }
+        let each = times.map(|sum| sum / f64::from(OUTSIDE_PARTS * PROGRAMS_IN_PART));
+        row(&format!("`fuzz --against {tool}`, one program"), "one plain run of the tool on it", each);
+    }
+
+    fn outside_tools(&self) {
+        let plainly = |tool, line: &str| time_in(self.0.path(), tool, &Vec::from_iter(line.split_whitespace()));
+        self.outside("spirv-opt", |file, args| {
+            self.run(WAVECHECK, &format!("compile -spirv {args} {file} --passes=propagate-precise -Fo seed.spv"));
+            plainly("spirv-opt", "-O --scalar-block-layout seed.spv -o optimised.spv")
+        });
+        if has_dxc() {
+            self.outside("dxc", |file, args| plainly("dxc", &format!("{args} {file} -Fo seed.dxil")));
+        }
+    }
+
+    fn shaders(&self, list: &Path) -> String {
+        let (mut sums, mut slowest, list) = ([0.0; 2], 0f64, std::fs::read_to_string(list).unwrap());
+        let out = self.path("out").to_string_lossy().into_owned();
+        for (folder, line) in list.lines().map(|line| line.split_once('\t').expect("a folder, a tab and arguments")) {
+            let words = shlex::split(line).expect("quotes are closed");
+            let (folder, args) = (Path::new(folder), Vec::from_iter(words.iter().map(String::as_str)));
+            let ours = time_in(folder, WAVECHECK, &[&["check", "--jobs", "1", "--out", &out], &args[..]].concat());
+            let theirs = time_in(folder, "dxc", &[&["-Fo", &format!("{out}.bin")], &args[..]].concat());
+            (sums, slowest) = ([sums[0] + ours, sums[1] + theirs], slowest.max(ours));
+        }
+        row(&format!("`check` of {} shaders", list.lines().count()), "DXC only compiling them", sums);
+        format!("The slowest `check` takes {slowest:.1} s.")
+    }
+
+    fn faults(&self, earlier: &Path) {
+        let listed = Command::new(earlier).args(["faults", "--json"]).output().unwrap().stdout;
+        let listed: Value = serde_json::from_slice(&listed).unwrap();
+        let names = Vec::from_iter(listed.as_array().unwrap().iter().filter_map(|fault| fault["name"].as_str()));
+        let mut sums = [0.0; 2];
+        for name in &names {
+            for (sum, program) in sums.iter_mut().zip([Path::new(WAVECHECK), earlier]) {
+                *sum += time_in(self.0.path(), program, &["faults", "--jobs", "1", "--hunt", name]);
+            }
+        }
+        row(&format!("`faults --hunt` of {} faults", names.len()), "the earlier build", sums);
+    }
+
     fn engines(&self, kernels: &[String]) {
         let measure = |name: &String| {
             self.run(WAVECHECK, &format!("compile {SPIRV} {name}.hlsl -Fo kernel.spv"));
@@ -200,7 +307,8 @@ fn code_size(binary: &[u8]) -> usize {
 }
 
 fn main() {
-    let Some(folder) = std::env::args_os().skip(1).map(PathBuf::from).find(|path| path.is_dir()) else {
+    let Options { folder, shaders, earlier, only, .. } = Options::parse();
+    let Some(folder) = folder.filter(|folder| folder.is_dir()) else {
         return println!("peers: skipped, since no folder of workloads was given");
     };
     let bench = Bench(tempfile::tempdir().unwrap());
@@ -208,9 +316,17 @@ fn main() {
     let tests = glob::glob(&format!("{}/*.test", glob::Pattern::escape(&folder.to_string_lossy()))).unwrap();
     let kernels: Vec<String> = tests.flatten().map(|test| bench.unpack(&test)).collect();
     println!("| Work | ms | Peer | ms | Ratio |\n|---|--:|---|--:|---|");
-    let sizes = bench.compiler();
-    bench.checker();
-    bench.fuzzer();
-    bench.engines(&kernels);
-    println!("\n{sizes}");
+    let mut notes = Vec::new();
+    for part in Part::value_variants().iter().filter(|part| only.is_empty() || only.contains(part)) {
+        match part {
+            Part::Compiler => notes.push(bench.compiler()),
+            Part::Checker => bench.checker(),
+            Part::Fuzzer => bench.fuzzer(),
+            Part::Outside => bench.outside_tools(),
+            Part::Shaders => notes.extend(shaders.iter().map(|list| bench.shaders(list))),
+            Part::Faults => earlier.iter().for_each(|program| bench.faults(&std::path::absolute(program).unwrap())),
+            Part::Engines => bench.engines(&kernels),
+        }
+    }
+    println!("\n{}", notes.join(" "));
 }

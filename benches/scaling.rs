@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use peakmem_alloc::{PeakMemAlloc, PeakMemAllocTrait};
-use wavecheck::{Case, Checker, PipelineFile, Setup, Shader, Verdict};
+use wavecheck::{Case, Checker, PipelineFile, Setup, Shader};
 use wavecheck_passes::Context;
 
 #[global_allocator]
@@ -126,9 +126,11 @@ impl Cost {
     }
 }
 
-/// By the name of a pass, or [`CHECK`].
+/// By the name of a pass, [`CHECK`] or [`COPY`].
 type Costs = BTreeMap<&'static str, Cost>;
 const CHECK: &str = "check";
+/// Copying the module before each pass. That work is linear, so its ratio shows what the caches add.
+const COPY: &str = "copy";
 
 fn case(parts: &Parts) -> Case {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -142,16 +144,22 @@ fn case(parts: &Parts) -> Case {
 /// One `check`, then the usual passes and after them all the others.
 fn run_once(case: &Case) -> Costs {
     let checker = || Checker::new(&Setup::default(), &[]).unwrap();
-    let check = || assert_eq!(checker().check(case).unwrap().verdict, Verdict::Equivalent);
+    let check = || {
+        // The one pipeline does not take every early exit, so the verdict may be inconclusive.
+        let outcome = checker().check(case).unwrap();
+        assert!(outcome.findings.is_empty() && outcome.compared > 0.0);
+    };
     // A thread of its own has no registers left over from earlier runs.
     let mut costs = Costs::from([(CHECK, on_deep_stack(|| Cost::of(check)))]);
     let (mut module, usual) = (case.shader.load().unwrap(), wavecheck_passes::pipeline(3));
     let others = wavecheck_passes::all().into_iter().filter(|pass| usual.iter().all(|it| it.name() != pass.name()));
     for pass in usual.iter().copied().chain(others) {
-        let input = Cost::of(|| drop(std::hint::black_box(module.clone()))).bytes;
+        let copy = Cost::of(|| drop(std::hint::black_box(module.clone())));
         let mut cost = Cost::of(|| _ = pass.run(&mut module, &Context::default()).unwrap());
-        cost.bytes += input;
-        costs.entry(pass.name()).and_modify(|so_far| *so_far = so_far.then(cost)).or_insert(cost);
+        cost.bytes += copy.bytes;
+        for (name, cost) in [(pass.name(), cost), (COPY, copy)] {
+            costs.entry(name).and_modify(|so_far| *so_far = so_far.then(cost)).or_insert(cost);
+        }
     }
     costs
 }
@@ -170,20 +178,21 @@ fn measure(cases: [Case; 2]) -> [Costs; 2] {
 /// The cells for one measure: the ratio for `check`, and the worst among the passes that cost at least `floor`.
 fn ratios([small, large]: &[Costs; 2], measure: fn(&Cost) -> f64, floor: f64) -> String {
     let ratio = |name: &str| measure(&large[name]) / measure(&small[name]);
-    let passes = large.keys().filter(|&&name| name != CHECK && measure(&large[name]) >= floor);
+    let passes = large.keys().filter(|&&name| ![CHECK, COPY].contains(&name) && measure(&large[name]) >= floor);
     let worst = passes.max_by(|a, b| ratio(a).total_cmp(&ratio(b)));
     format!("{:.1}× | {}", ratio(CHECK), worst.map_or(String::new(), |pass| format!("{:.1}× `{pass}`", ratio(pass))))
 }
 
 fn run() {
     let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
-    println!("| Shape | Sizes | Time of `check` | Of the worst pass | Memory of `check` | Of the worst pass |");
-    println!("|---|---|--:|---|--:|---|");
+    println!("| Shape | Sizes | Time of a copy | Of `check` | Of the worst pass | Memory of `check` | Of the worst pass |");
+    println!("|---|---|--:|--:|---|--:|---|");
     for &(name, size, shape) in SHAPES.iter().filter(|shape| shape.0.contains(&wanted)) {
         let costs = measure([size, 10 * size].map(|size| case(&shape(size))));
         let (time, memory) =
             (ratios(&costs, |cost| cost.seconds, LEAST_SECONDS), ratios(&costs, |cost| cost.bytes, 0.0));
-        println!("| {name} | {size}, {} | {time} | {memory} |", 10 * size);
+        let copy = costs[1][COPY].seconds / costs[0][COPY].seconds;
+        println!("| {name} | {size}, {} | {copy:.1}× | {time} | {memory} |", 10 * size);
     }
 }
 

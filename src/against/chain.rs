@@ -9,10 +9,8 @@ use wavecheck_smith::Profile;
 
 use super::Subject;
 use crate::finding::Outcome;
-use crate::input::{Case, Shader};
+use crate::input::{Case, LINK, Shader};
 use crate::sys::{Result, bail, clipped};
-
-pub(super) const LINK: char = '+';
 
 /// The two sides of `COMPILER+TOOL`. The compiler is a plain name, so that no path or command is taken for one.
 pub(super) fn split(against: &str) -> Option<(&str, &str)> {

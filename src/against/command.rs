@@ -194,7 +194,7 @@ impl Command {
         }
         let mut outcome = stopped.map_or_else(|| self.judge(job, &file), Ok)?;
         // Those who maintain the tool have no wavecheck to make its input with.
-        let input = job.input.binary().filter(|_| !outcome.findings.is_empty() && job.case.suspects.is_empty());
+        let input = job.input.binary().filter(|_| !outcome.findings.is_empty() && !job.case.is_being_reduced());
         let assembly = input.map(|binary| self.validators.assembly(binary)).transpose()?.flatten();
         commands.splice(
             ..0,
@@ -297,7 +297,7 @@ impl Subject for Command {
 
     fn profile(&self) -> Profile {
         // Which of the two an HLSL compiler makes is not known until it has run.
-        let mut profile = match self.first.mentions(SPIRV) {
+        let mut profile = match self.takes_spirv() {
             true => Profile::SPIRV_OPT,
             false => {
                 Profile { features: Profile::HLSL_TO_SPIRV.features & Profile::DXC.features, rare: Features::empty() }

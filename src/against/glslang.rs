@@ -22,6 +22,8 @@ pub(super) const NAME: &str = "glslang";
 const FRONT_END: &str = "front end";
 const OPTIMISER: &str = "optimiser";
 
+const LAYOUT: &str = "-fvk-use-glslang-layout";
+
 /// glslang's words for DXC's options.
 const OPTIONS: [(&str, &str); 6] = [
     ("-HV 2016", ""),
@@ -124,7 +126,7 @@ impl<'a> Job<'a> {
         }
         // glslang knows no later language, so `&&`, `||` and `?:` evaluate all their operands.
         shader.args.splice(..0, ["-HV", "2018"].map(String::from));
-        let reference = shader.load()?;
+        let reference = Shader { args: [&shader.args[..], &[LAYOUT.into()]].concat(), ..shader.clone() }.load()?;
         let options = ToolOptions::of(&shader, &reference)?.options;
         let Some((_, stage)) = STAGES.iter().find(|row| row.0 == reference.entry.stage) else {
             bail!("{}: {NAME} compiles no {} shaders from HLSL", shader.path, reference.entry.stage);

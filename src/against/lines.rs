@@ -13,11 +13,11 @@ pub(super) fn locate(outcome: &mut Outcome, with_lines: impl FnOnce(&Case) -> Re
         let has_run = !matches!(finding.kind, Kind::Crash | Kind::Invalid | Kind::Contract);
         has_run && finding.place.as_ref().is_none_or(|place| place.text.is_empty())
     };
-    // A case has suspects while it is reduced, when only the last result needs its lines.
+    // Of a reduction, only the last result needs its lines.
     let Some(witness) = outcome
         .witness
         .as_ref()
-        .filter(|witness| witness.suspects.is_empty() && outcome.findings.iter().any(lacks_line))
+        .filter(|witness| !witness.is_being_reduced() && outcome.findings.iter().any(lacks_line))
     else {
         return Ok(());
     };

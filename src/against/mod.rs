@@ -166,7 +166,7 @@ fn expected() -> String {
 /// `wavecheck.toml`. Nothing but the command line goes through here, so no file can have a preset run.
 pub(crate) fn as_typed(tool: &str) -> String {
     if let Some((producer, tool)) = chain::split(tool) {
-        return format!("{producer}{}{}", chain::LINK, as_typed(tool));
+        return format!("{producer}{}{}", crate::input::LINK, as_typed(tool));
     }
     let is_own_preset = !tool.contains(['=', '{']) && !is_built_in(tool);
     match is_own_preset.then(project::nearest_file).flatten() {

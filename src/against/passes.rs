@@ -207,7 +207,7 @@ impl Subject for Passes {
                 Made::Refusal(error) => return Err(error).about(format_args!("{}: {name}", case.shader.path)),
             };
             if !findings.is_empty() {
-                fired.retain(|rule| case.suspects.is_empty() || case.suspects.iter().any(|suspect| suspect == rule));
+                fired.retain(|rule| !case.is_being_reduced() || case.suspects.iter().any(|suspect| suspect == rule));
                 let rules = self.guilty_rules(&trial, pass, &fired);
                 findings.iter_mut().for_each(|finding| finding.rules.clone_from(&rules));
                 return Ok(trial.convict(findings).with_steps_as_passes());

@@ -20,6 +20,7 @@ use crate::sys::{Limits, Output, ProcessEnd, Result, bail, process};
 const RECIPES: [&str; 2] = ["O", "Os"];
 
 const PRINT_ALL: &str = "print-all";
+const SKIP_VALIDATION: &str = "skip-validation";
 
 /// Words in a list of passes that are not spirv-opt's, but choose the SPIR-V that it is given for HLSL or IR.
 const SIGNED: &str = "emit-signed";
@@ -111,6 +112,11 @@ fn flags(passes: &[String]) -> Vec<String> {
 
 fn import(bytes: &[u8]) -> Result<Module> {
     Shader::from_bytes(&format!("the output of {NAME}"), bytes.into())?.load()
+}
+
+/// An old spirv-opt rejects some valid modules, so there is no telling who is wrong.
+fn not_accepted(objection: &str) -> Outcome {
+    Outcome::unjudged(format_args!("{NAME} finds the SPIR-V that wavecheck wrote for it invalid: {objection}"))
 }
 
 /// Starts a trial of passes one by one, of which `last` is the end result if that is known.
@@ -222,10 +228,7 @@ impl SpirvOpt {
             _ => {
                 return match (self.tools.objection(&input.binary, &[])?, case.shader.language()) {
                     (Some(objection), Language::Spirv) => bail!("{}: invalid SPIR-V: {objection}", case.shader.path),
-                    // An old spirv-opt rejects some valid modules, so there is no telling who is wrong.
-                    (Some(objection), _) => Ok(Some(Outcome::unjudged(format_args!(
-                        "{NAME} finds the SPIR-V that wavecheck wrote for it invalid: {objection}"
-                    )))),
+                    (Some(objection), _) => Ok(Some(not_accepted(&objection))),
                     _ if ran.stderr.contains("Unknown flag") => bail!("{NAME}: {}", ran.complaint()),
                     _ => Ok(Some(Outcome::unjudged(format_args!("{NAME} refused it: {}", ran.complaint())))),
                 };
@@ -406,11 +409,17 @@ impl Subject for SpirvOpt {
         }
         let input = Input::of(case, &self.tools, false)?;
         self.accepts(&input.passes)?;
-        let (ran, written) = self.tools.run(&input.binary, &flags(&input.passes))?;
+        // What we emit is validated only before spirv-opt is blamed for what it made of that.
+        let is_ours = case.shader.language() != Language::Spirv;
+        let words = input.passes.iter().cloned().chain(is_ours.then(|| SKIP_VALIDATION.into()));
+        let (ran, written) = self.tools.run(&input.binary, &flags(&Vec::from_iter(words)))?;
         let end = match self.check_end(case, time, &input, &ran, written)? {
             Some(end) if end.findings.is_empty() => return Ok(end),
             end => end,
         };
+        if is_ours && let Some(objection) = self.tools.objection(&input.binary, &[])? {
+            return Ok(not_accepted(&objection));
+        }
         // The passes are tried on the input that shows the end result to be wrong.
         let witness = end.as_ref().and_then(|end| end.witness.as_ref());
         let narrowed = Case { inputs: witness.unwrap_or(case).inputs.clone(), ..case.clone() };

@@ -1,6 +1,7 @@
 //! The spirv-opt program, as an optimiser and a validator, and the log that its `--print-all` writes.
 //!
-//! It validates its input, so with no passes it is a validator of exactly its own version.
+//! It validates its input, so with no passes it is a validator of exactly its own version. spirv-val does that in
+//! half the time, so it is asked first if one of the same version is at hand.
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -23,6 +24,8 @@ const AFTER_LAST: &str = "; IR after last pass";
 
 pub(super) struct SpirvTools {
     program: Program,
+    limits: Limits,
+    validator: OnceLock<Option<Program>>,
     knows_maximal_reconvergence: OnceLock<bool>,
 }
 
@@ -60,10 +63,28 @@ pub(super) fn assembling(binary: &[u8], file: &str) -> String {
     format!("spirv-as --target-env {} --preserve-numeric-ids {ASSEMBLY} -o {file}", target_env(binary))
 }
 
+fn version(program: &Program) -> Option<String> {
+    Some(program.run(["--version"], Path::new(".")).ok()?.complaint().lines().next()?.trim().into())
+}
+
+/// Runs a program in a folder that has a binary as [`INPUT`].
+fn run_on(program: &Program, binary: &[u8], args: Vec<String>) -> Result<(Output, Scratch)> {
+    let scratch = Scratch::new()?;
+    std::fs::write(scratch.path().join(INPUT), binary).about(scratch.path().display())?;
+    let ran = program.run(args, scratch.path())?;
+    process::ensure_still_there(&scratch.path().join(INPUT)).map(|()| (ran, scratch))
+}
+
 impl SpirvTools {
     pub fn find(path: Option<&Path>, limits: Limits) -> Result<Self> {
         let install = "it comes with the Vulkan SDK, and in conda-forge's and Debian's `spirv-tools`";
-        Ok(Self { program: Program::find(NAME, path, install, limits)?, knows_maximal_reconvergence: OnceLock::new() })
+        let (validator, knows_maximal_reconvergence) = Default::default();
+        Ok(Self {
+            program: Program::find(NAME, path, install, limits)?,
+            limits,
+            validator,
+            knows_maximal_reconvergence,
+        })
     }
 
     /// Versions before 2024 refuse a module that asks for it.
@@ -82,7 +103,13 @@ impl SpirvTools {
     }
 
     pub fn version(&self) -> Option<String> {
-        Some(self.program.run(["--version"], Path::new(".")).ok()?.complaint().lines().next()?.trim().into())
+        version(&self.program)
+    }
+
+    fn validator(&self) -> Option<&Program> {
+        let beside = || Program::find("spirv-val", self.program.path.parent(), "", self.limits).ok();
+        let is_twin = |validator: &Program| version(validator).is_some_and(|its| Some(its) == self.version());
+        self.validator.get_or_init(|| beside().filter(is_twin)).as_ref()
     }
 
     /// The arguments that run `flags` on [`INPUT`].
@@ -93,10 +120,7 @@ impl SpirvTools {
 
     /// How the run went, and the binary that it wrote if it succeeded.
     pub fn run(&self, binary: &[u8], flags: &[String]) -> Result<(Output, Option<Vec<u8>>)> {
-        let scratch = Scratch::new()?;
-        std::fs::write(scratch.path().join(INPUT), binary).about(scratch.path().display())?;
-        let ran = self.program.run(Self::arguments(binary, flags), scratch.path())?;
-        process::ensure_still_there(&scratch.path().join(INPUT))?;
+        let (ran, scratch) = run_on(&self.program, binary, Self::arguments(binary, flags))?;
         let written =
             (ran.ending == ProcessEnd::Success).then(|| files::read(&scratch.path().join(OUTPUT))).transpose()?;
         Ok((ran, written))
@@ -104,6 +128,13 @@ impl SpirvTools {
 
     /// What the validator has against a module, if anything.
     pub fn objection(&self, binary: &[u8], relaxations: &[&str]) -> Result<Option<String>> {
+        if let Some(validator) = self.validator() {
+            let args =
+                ["--target-env", target_env(binary), LAYOUT, INPUT].into_iter().chain(relaxations.iter().copied());
+            if run_on(validator, binary, args.map(String::from).collect())?.0.ending == ProcessEnd::Success {
+                return Ok(None);
+            }
+        }
         let (ran, written) = self.run(binary, &Vec::from_iter(relaxations.iter().map(|&flag| flag.into())))?;
         let crash = if let ProcessEnd::Crash(how) = &ran.ending { Some(format!("the validator {how}")) } else { None };
         Ok(crash.or_else(|| written.is_none().then(|| ran.complaint())))

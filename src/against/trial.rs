@@ -311,13 +311,10 @@ impl<'a> Trial<'a> {
 
 /// What a finding about lanes rests on, where the module itself does not promise it.
 fn convergence_notes(before: &Module, after: &Module) -> Vec<String> {
-    let unpromised = |module: &Module| {
-        module.target.language == Language::Spirv && !module.entry.flags.contains(EntryFlags::MAXIMAL_RECONVERGENCE)
-    };
     let inferred = |module: &Module| module.entry.flags.contains(EntryFlags::INFERRED_RECONVERGENCE);
     let notes = [
         (
-            unpromised(before) || unpromised(after),
+            before.may_rejoin_early() || after.may_rejoin_early(),
             "the module does not ask for maximal reconvergence, so Vulkan promises it less than this",
         ),
         (

@@ -8,7 +8,7 @@ use wavecheck_spirv::Spellings;
 
 use crate::against::{OWN, Parts, Purpose, Subject};
 use crate::finding::{Known, uses};
-use crate::input::parse_options;
+use crate::input::{last_tool, parse_options};
 use crate::sys::Result;
 
 /// How many of 256 seeds take no notice of known bugs, so that a new bug beside a known one is still met.
@@ -74,9 +74,7 @@ impl Dialect {
 
     /// Makes most seeds keep away from the known bugs of an outside tool.
     pub(crate) fn steer(&mut self, known: &Known, subject: &dyn Subject, args: &[String]) -> Result<()> {
-        let mut causes = Vec::from_iter(
-            known.of_subject(subject.name().rsplit('+').next().unwrap_or_default()).filter(|_| subject.name() != OWN),
-        );
+        let mut causes = Vec::from_iter(known.of_subject(last_tool(subject.name())).filter(|_| subject.name() != OWN));
         let is_for_spirv = subject.name() == "dxc" && parse_options(args)?.spirv;
         causes.retain(|cause| cause.uses().contains(uses::SPIRV) == is_for_spirv);
         self.avoided_passes = causes.iter().map(|cause| cause.pass().to_owned()).collect();
@@ -108,8 +106,7 @@ impl Dialect {
             return program;
         }
         for redraw in 1..=REDRAWS {
-            let used = uses::of(&program.source);
-            if !self.avoided_uses.iter().any(|set| set.is_subset(&used)) {
+            if !uses::has_one_of(&program.source, &self.avoided_uses) {
                 break;
             }
             // Far above the seeds that a campaign reaches.

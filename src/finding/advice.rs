@@ -32,7 +32,7 @@ pub(crate) fn for_reasons(reasons: &BTreeSet<Reason>, was_searched: bool) -> Vec
         Reason::OutOfTime => Some(WAIT),
         Reason::Doubt(Doubt::Rounding | Doubt::NotFinite) => Some(PIN_ROUNDING),
         Reason::UndefinedBehaviour(_) | Reason::Doubt(Doubt::Race | Doubt::Undefined) if !was_searched => Some(FIX),
-        Reason::Unsupported(_) | Reason::OtherEntry | Reason::EarlyRejoin => None,
+        Reason::Unsupported(_) | Reason::OtherEntry => None,
         _ => Some(other_inputs),
     };
     // With no reason given, only coverage can fall short.

@@ -9,7 +9,7 @@ use wavecheck_ir::Language;
 
 use super::ops::Footprint;
 use super::{Finding, Kind, uses};
-use crate::input::Shader;
+use crate::input::{Shader, last_tool};
 use crate::sys::{Error, Result, bail, process};
 
 /// The subjects whose findings are about one pass. Any other, a driver too, is a compiler that is judged as a whole.
@@ -103,7 +103,7 @@ impl Cause {
         let has_features = symptom == Kind::Precision && finding.changes.lines.is_empty() && finding.rules.is_empty();
         let ops = if symptom == Kind::Value || has_features { finding.changes.ops.clone() } else { [].into() };
         // A tool's bug is the same whichever compiler made its input.
-        let (subject, pass) = (subject.rsplit('+').next().unwrap_or(subject).into(), finding.pass.clone());
+        let (subject, pass) = (last_tool(subject).into(), finding.pass.clone());
         Self { subject, pass, symptom, details: finding.details(), ops, uses: [].into() }
     }
 

@@ -1,6 +1,6 @@
 //! The IR lines that a pass changed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ const LINE_LIMIT: usize = 600;
 /// A finer diff is shown unless it has this many lines more than three times a coarser one.
 const SLACK: usize = 8;
 /// After this the diff settles for a coarser answer.
-const PATIENCE: Duration = Duration::from_secs(1);
+const PATIENCE: Duration = Duration::from_millis(100);
 
 /// One line of a diff.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,7 +63,13 @@ struct Diff<'a> {
 impl<'a> Diff<'a> {
     /// Lines are equal when their keys are.
     fn new(before: &[&'a str], after: &[&'a str], key: impl Fn(&str) -> String) -> Self {
-        let [old, new] = [before, after].map(|lines| lines.iter().copied().map(&key).collect::<Vec<_>>());
+        // Numbers compare far faster than text.
+        let mut numbers = HashMap::new();
+        let mut number = |line: &&str| {
+            let next = numbers.len();
+            *numbers.entry(key(line)).or_insert(next)
+        };
+        let [old, new] = [before, after].map(|lines| lines.iter().map(&mut number).collect::<Vec<_>>());
         let edits =
             similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, Some(Instant::now() + PATIENCE));
         let changes = edits.iter().flat_map(|edit| edit.iter_changes(before, after));

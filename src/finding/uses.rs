@@ -3,7 +3,7 @@
 //! Where a compiler is judged as a whole, the IR changes all over, and says little about which bug it is. What a reduced
 //! shader still needs of the language says more.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
@@ -89,27 +89,54 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
     }
 });
 
-pub(crate) fn of(source: &str) -> BTreeSet<String> {
-    let Patterns { features, comment, call, common, repeats } = &*PATTERNS;
-    let code = comment.replace_all(source, "");
-    let (mut called, mut declared) = (BTreeSet::new(), BTreeSet::new());
-    for found in call.captures_iter(&code) {
-        let has_type = found.get(1).is_some_and(|word| !["return", "else"].contains(&word.as_str()));
-        if has_type { &mut declared } else { &mut called }.insert(found[2].to_owned());
+impl Patterns {
+    fn intrinsics(&self, code: &str) -> BTreeSet<String> {
+        let (mut called, mut declared) = (BTreeSet::new(), BTreeSet::new());
+        for found in self.call.captures_iter(code) {
+            let has_type = found.get(1).is_some_and(|word| !["return", "else"].contains(&word.as_str()));
+            if has_type { &mut declared } else { &mut called }.insert(found[2].to_owned());
+        }
+        called.difference(&declared).filter(|name| !self.common.is_match(name)).cloned().collect()
     }
-    let intrinsics = called.difference(&declared).filter(|name| !common.is_match(name)).cloned();
-    let named = features.iter().filter(|(_, pattern)| pattern.is_match(&code)).map(|row| row.0);
-    // A name before a bracket is a function's.
-    let is_repeat = |found: Captures| {
-        let mut words = found[2].split([')', ',', ' ', '[']).filter_map(|word| word.rsplit('(').next());
-        !common.is_match(&found[1]) && words.any(|name| *name == found[1])
-    };
-    let has_repeat = |pattern: &Regex| {
-        let after = |found: &Captures| pattern.captures_at(&code, found.get(1)?.end());
-        std::iter::successors(pattern.captures(&code), after).any(is_repeat)
-    };
-    let repeated = repeats.iter().filter(|(_, pattern)| has_repeat(pattern));
-    intrinsics.chain(named.chain(repeated.map(|row| row.0)).map(Into::into)).collect()
+
+    fn has_repeat(&self, pattern: &Regex, code: &str) -> bool {
+        // A name before a bracket is a function's.
+        let is_repeat = |found: Captures| {
+            let mut words = found[2].split([')', ',', ' ', '[']).filter_map(|word| word.rsplit('(').next());
+            !self.common.is_match(&found[1]) && words.any(|name| *name == found[1])
+        };
+        let after = |found: &Captures| pattern.captures_at(code, found.get(1)?.end());
+        std::iter::successors(pattern.captures(code), after).any(is_repeat)
+    }
+
+    fn shows(&self, code: &str, name: &str) -> bool {
+        let is_it = |row: &&(&str, Regex)| row.0 == name;
+        match (self.features.iter().find(is_it), self.repeats.iter().find(is_it)) {
+            (Some((_, pattern)), _) => pattern.is_match(code),
+            (_, Some((_, pattern))) => self.has_repeat(pattern, code),
+            _ => {
+                let lines = code.split_inclusive('\n').filter(|line| line.contains(name));
+                self.intrinsics(&String::from_iter(lines)).contains(name)
+            }
+        }
+    }
+}
+
+pub(crate) fn of(source: &str) -> BTreeSet<String> {
+    let code = PATTERNS.comment.replace_all(source, "");
+    let named = FEATURES.iter().chain(&REPEATS).map(|row| row.0).filter(|name| PATTERNS.shows(&code, name));
+    PATTERNS.intrinsics(&code).into_iter().chain(named.map(Into::into)).collect()
+}
+
+/// Whether generated HLSL, which has no comments, uses all of some set. It looks for no more than it must, since
+/// [`of`] takes longer than a check.
+pub(crate) fn has_one_of<'a>(code: &str, sets: impl IntoIterator<Item = &'a BTreeSet<String>>) -> bool {
+    let mut answers = HashMap::new();
+    sets.into_iter().any(|set| {
+        let mut names = Vec::from_iter(set);
+        names.sort_by_key(|name| (!answers.contains_key(name), !is_intrinsic(name)));
+        names.into_iter().all(|name| *answers.entry(name).or_insert_with(|| PATTERNS.shows(code, name)))
+    })
 }
 
 /// What generated HLSL uses, or the ops of a generated module.
@@ -152,7 +179,11 @@ mod tests {
             ),
         ];
         for (source, uses) in cases {
-            assert_eq!(Vec::from_iter(super::of(source)), uses);
+            let mut set = super::of(source);
+            assert_eq!(Vec::from_iter(&set), uses);
+            assert!(super::has_one_of(source, [&set]));
+            set.insert("main".into());
+            assert!(!super::has_one_of(source, [&set]));
         }
     }
 }

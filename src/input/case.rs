@@ -115,6 +115,11 @@ impl Case {
         Self { shader, after: None, inputs: Inputs::default(), passes: None, suspects: Vec::new() }
     }
 
+    /// Only the reducer names suspects.
+    pub(crate) fn is_being_reduced(&self) -> bool {
+        !self.suspects.is_empty()
+    }
+
     fn map_shaders(&self, convert: impl Fn(&Shader) -> Shader + Copy) -> Self {
         let (inputs, passes, suspects) = (self.inputs.clone(), self.passes.clone(), self.suspects.clone());
         Self { shader: convert(&self.shader), after: self.after.as_ref().map(convert), inputs, passes, suspects }

@@ -8,6 +8,14 @@ use crate::sys::Limits;
 /// The name of every subject that is a command template.
 pub(crate) const TEMPLATE: &str = "command";
 
+/// What joins a compiler to the tool that is given its SPIR-V.
+pub(crate) const LINK: char = '+';
+
+/// The tool under test, in the name of a subject. The name of a preset has no [`LINK`].
+pub(crate) fn last_tool(subject: &str) -> &str {
+    subject.rsplit_once(LINK).map_or(subject, |(_, tool)| tool)
+}
+
 /// Which subject to check, and how.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Setup {

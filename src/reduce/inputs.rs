@@ -25,6 +25,9 @@ pub(super) fn shrink(reducer: &mut Reducer) {
 
 impl Shrinker<'_, '_> {
     fn attempt(&mut self, edit: impl FnOnce(&mut Pipeline)) -> bool {
+        if self.reducer.is_out_of_time() {
+            return false;
+        }
         let mut pipeline = self.pipeline.clone();
         edit(&mut pipeline);
         let file = PipelineFile::of(&pipeline);

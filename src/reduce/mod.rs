@@ -133,9 +133,13 @@ impl<'a> Reducer<'a> {
         whole.and_then(|mut whole| shows(&mut whole, self.wanted).then_some(whole)).unwrap_or(self.outcome)
     }
 
+    fn is_out_of_time(&self) -> bool {
+        self.start.elapsed() >= self.budget.time || self.budget.is_interrupted()
+    }
+
     /// Makes an edit to the case, and keeps it if the finding stays.
     fn attempt(&mut self, edit: impl FnOnce(&mut Case)) -> bool {
-        if self.start.elapsed() >= self.budget.time || self.budget.is_interrupted() {
+        if self.is_out_of_time() {
             return false;
         }
         let mut case = self.case.clone();

@@ -5,7 +5,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
 #[cfg(target_os = "linux")]
-use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit, setrlimit};
+use rustix::process::{Pid, PidfdFlags, Resource, Rlimit, getrlimit, pidfd_open, prlimit, setrlimit};
 
 /// Keeps Ctrl-C at the terminal from reaching a child, and lets [`kill`] reach the child's own children.
 pub(crate) fn detach(command: &mut Command) -> &mut Command {
@@ -56,6 +56,20 @@ pub(crate) fn spawn_tool(command: &mut Command, time: Duration) -> std::io::Resu
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn spawn_tool(command: &mut Command, _: Duration) -> std::io::Result<Child> {
     detach(command).spawn()
+}
+
+/// Sleeps for `longest` at most, and not much past the end of a child that has run for `so_far`. Only Linux can wake us
+/// when it ends.
+pub(crate) fn nap_while_running(child: u32, so_far: Duration, longest: Duration) {
+    #[cfg(target_os = "linux")]
+    if let Some(Ok(process)) = Pid::from_raw(child as i32).map(|pid| pidfd_open(pid, PidfdFlags::empty())) {
+        use rustix::event::{PollFd, PollFlags, poll};
+        // A signal may cut it short, which does no harm.
+        let _ = poll(&mut [PollFd::new(&process, PollFlags::IN)], longest.try_into().ok().as_ref());
+        return;
+    }
+    let _ = child;
+    std::thread::sleep((so_far / 32).clamp(Duration::from_micros(200), longest));
 }
 
 /// The bytes of memory that a child and its descendants have filled. Only Linux says.

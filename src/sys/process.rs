@@ -199,7 +199,7 @@ enum Waited {
 fn wait(child: &Mutex<Child>, limits: Limits, outputs: [&File; 2]) -> std::io::Result<Waited> {
     const LONGEST_NAP: Duration = Duration::from_millis(20);
     let mut waited = Duration::ZERO;
-    let mut next_weighing = LONGEST_NAP;
+    let (id, mut next_weighing) = (cleanup::lock(child).id(), LONGEST_NAP);
     while waited < limits.time {
         if let Some(status) = cleanup::lock(child).try_wait()? {
             return Ok(Waited::Ended(status));
@@ -215,7 +215,7 @@ fn wait(child: &Mutex<Child>, limits: Limits, outputs: [&File; 2]) -> std::io::R
             }
         }
         let start = Instant::now();
-        std::thread::sleep((waited / 32).clamp(Duration::from_micros(200), LONGEST_NAP));
+        platform::nap_while_running(id, waited, LONGEST_NAP);
         // Time in which the machine was suspended does not count.
         waited += start.elapsed().min(2 * LONGEST_NAP);
     }

@@ -37,3 +37,19 @@ fn the_first_module_of_a_log_that_is_wrong_names_its_pass() {
         assert_eq!((&finding["pass"], &finding["kind"]), (&"ssa-rewrite".into(), &kind.into()));
     }
 }
+
+#[test]
+fn glslang_is_held_to_its_own_layouts() {
+    if !is_installed("glslang") {
+        return;
+    }
+    let source = "struct Wide { uint4 a; uint b; uint3 c; }; struct Inner { float a[1]; float b; };
+cbuffer Constants { uint Few[2]; uint Next; float2x3 Matrix; float Tail; Inner Nested; uint Last; }
+uint Loose; uint2 Pair;
+RWStructuredBuffer<Wide> Out : register(u1);
+[numthreads(2, 1, 1)] void main(uint i : SV_GroupIndex) {
+  Out[i].a = uint4(Few[i], Next, asuint(Matrix[1][2]), asuint(Tail));
+  Out[i].c = uint3(asuint(Nested.b), Last, Loose + Pair.y);
+}";
+    Sandbox::new(&[("a.hlsl", source)]).run(0, "check a.hlsl --against glslang");
+}

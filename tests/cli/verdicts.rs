@@ -50,7 +50,7 @@ fn a_check_that_runs_out_of_time_says_how_far_it_got() {
 #[test]
 fn the_first_command_of_the_readme_prints_what_it_shows() {
     let readme = std::fs::read_to_string(own("README.md")).unwrap();
-    let (_, example) = readme.split_once("cargo run --no-default-features -- ").unwrap();
+    let (_, example) = readme.split_once("cargo run --profile quick --no-default-features -- ").unwrap();
     let mut paragraphs = example.split("\n\n");
     let (command, shown) = (paragraphs.next().unwrap(), paragraphs.next().unwrap());
     let sandbox = Sandbox::new(&[]);

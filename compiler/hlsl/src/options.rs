@@ -194,7 +194,7 @@ const SPELLINGS: [(Form, &str); 7] = [
          fvk-auto-shift-bindings fspv-use-legacy-buffer-matrix-order fspv-reflect fspv-flatten-resource-arrays \
          fspv-reduce-load-size fspv-fix-func-call-arguments fspv-enable-maximal-reconvergence \
          fspv-use-vulkan-memory-model fspv-use-unknown-image-format fspv-use-emulated-heap fspv-preserve-bindings \
-         fspv-preserve-interface",
+         fspv-preserve-interface fvk-use-glslang-layout fvk-use-dx-raw-layout",
     ),
     (
         Form::Words(1),

@@ -340,6 +340,12 @@ impl Module {
         order
     }
 
+    /// Whether lanes that have parted may run together again before the end of the construct.
+    pub fn may_rejoin_early(&self) -> bool {
+        self.target.language == crate::Language::Spirv
+            && !self.entry.flags.contains(crate::EntryFlags::MAXIMAL_RECONVERGENCE)
+    }
+
     /// Removes the functions that the entry cannot reach, which renumbers the rest. Says whether there were any.
     pub fn remove_unreachable_functions(&mut self) -> bool {
         let mut kept = self.reachable_functions();

@@ -76,9 +76,13 @@ impl<'a> Comparison<'a> {
             return Err(reason);
         }
         let mut tally = self.tally(before, after);
-        if !tally.differences.is_empty() && self.rejoins_early_as_it_may(before) {
-            judgement.skip(tally.compared(), Reason::EarlyRejoin);
-            return Err(Reason::EarlyRejoin);
+        let loosened = if tally.differences.is_empty() { None } else { self.allowing_early_rejoins(before) };
+        if let Some(loosened) = &loosened {
+            if let Some(reason) = Reason::against(loosened) {
+                judgement.skip(tally.compared(), reason.clone());
+                return Err(reason);
+            }
+            tally = self.tally(loosened, after);
         }
         if tally.differences.is_empty()
             && !tally.open.is_empty()

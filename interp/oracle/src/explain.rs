@@ -1,8 +1,8 @@
 //! Turns a difference into a finding. Outputs have decided the verdict; a traced run of each side says which line
 //! wrote the value, and whether some op ran with other lanes.
 
-use rustc_hash::FxHashMap;
-use wavecheck_ir::{EntryFlags, Imm, Language, Op};
+use rustc_hash::{FxHashMap, FxHashSet};
+use wavecheck_ir::{Imm, Loc, Op};
 
 use super::cell::{self, Verdict};
 use super::compare::{Comparison, written_at};
@@ -10,7 +10,7 @@ use super::outputs::{Pair, Spot};
 use super::roundings::ROUNDINGS;
 use super::tally::Tally;
 use super::{Finding, Judgement, Kind, LaneChange, Side};
-use wavecheck_interp::engine::{Mask, Meeting, Run, Settings};
+use wavecheck_interp::engine::{Mask, Meeting, Program, Run, Settings, StepIndex};
 
 fn op_name(meeting: &Meeting) -> String {
     match meeting.imm {
@@ -19,16 +19,16 @@ fn op_name(meeting: &Meeting) -> String {
     }
 }
 
-/// The first meeting of `these` whose lanes met at no such op in `those`, with the one there that is most like it.
+/// The meetings of `these` whose lanes met at no such op in `those`, each with the one there that is most like it.
 /// The wave that starts at thread `wave` is searched first.
-fn unmatched<'a>(these: &'a Run, those: &'a Run, wave: Option<u32>) -> Option<[&'a Meeting; 2]> {
+fn unmatched<'a>(these: &'a Run, those: &'a Run, wave: Option<u32>) -> impl Iterator<Item = [&'a Meeting; 2]> {
     /// Enough meetings to find the first that changed, without a search that grows with the square of a long run.
     const SEARCHED: usize = 4096;
     let mut others = FxHashMap::<(u32, Op, &Imm), Vec<&Meeting>>::default();
     for meeting in &those.trace {
         others.entry((meeting.first_thread, meeting.op, &meeting.imm)).or_default().push(meeting);
     }
-    let change = |meeting: &'a Meeting| {
+    let change = move |meeting: &'a Meeting| {
         let alike = others.get(&(meeting.first_thread, meeting.op, &meeting.imm))?;
         let has_line = alike.iter().any(|other| other.loc == meeting.loc);
         // Lanes that did not run the op at all took another path: that is a difference in values, not in company.
@@ -37,14 +37,30 @@ fn unmatched<'a>(these: &'a Run, those: &'a Run, wave: Option<u32>) -> Option<[&
         let nearest = candidates.min_by_key(|other| (other.lanes ^ meeting.lanes).count_ones())?;
         (nearest.lanes != meeting.lanes).then_some([meeting, *nearest])
     };
-    let in_wave = these.trace.iter().filter(|meeting| Some(meeting.first_thread) == wave);
-    in_wave.take(SEARCHED).chain(these.trace.iter().take(SEARCHED)).find_map(change)
+    let in_wave = these.trace.iter().filter(move |meeting| Some(meeting.first_thread) == wave);
+    in_wave.take(SEARCHED).chain(these.trace.iter().take(SEARCHED)).filter_map(change)
+}
+
+/// The steps of `before` at which lanes ran an op apart that they run together in `after`.
+fn rejoined_early(before: &Run, after: &Run) -> FxHashSet<StepIndex> {
+    let mut by_wave = FxHashMap::<(u32, Op, Loc), Vec<&Meeting>>::default();
+    for meeting in &before.trace {
+        by_wave.entry((meeting.first_thread, meeting.op, meeting.loc)).or_default().push(meeting);
+    }
+    let mut steps = FxHashSet::default();
+    for [new, old] in unmatched(after, before, None) {
+        let parts = by_wave[&(old.first_thread, old.op, old.loc)].iter().filter(|part| part.lanes & !new.lanes == 0);
+        if parts.clone().fold(0, |lanes: Mask, part| lanes | part.lanes) == new.lanes {
+            steps.extend(parts.map(|part| part.step));
+        }
+    }
+    steps
 }
 
 /// An op that runs with a new set of lanes or, as when it leaves a loop, no longer runs with an old one.
 fn lane_change(before: &Run, after: &Run, wave: Option<u32>) -> Option<LaneChange> {
-    let [old, new] =
-        unmatched(after, before, wave).map(|[new, old]| [old, new]).or_else(|| unmatched(before, after, wave))?;
+    let gained = unmatched(after, before, wave).next().map(|[new, old]| [old, new]);
+    let [old, new] = gained.or_else(|| unmatched(before, after, wave).next())?;
     Some(LaneChange { op: op_name(new), loc: new.loc, source: old.loc, before: old.lanes, after: new.lanes })
 }
 
@@ -54,19 +70,13 @@ impl Comparison<'_> {
         [self.before, self.after].map(|side| side.program.run(side.inputs, &settings))
     }
 
-    /// Whether lanes that ran an op apart now run it together, in SPIR-V that does not forbid that.
-    pub fn rejoins_early_as_it_may(&self, before: &Run) -> bool {
-        let module = self.before.module;
-        if module.target.language != Language::Spirv || module.entry.flags.contains(EntryFlags::MAXIMAL_RECONVERGENCE) {
-            return false;
-        }
-        let [before, after] = self.traced(before);
-        unmatched(&after, &before, None).is_some_and(|[new, old]| {
-            let key = |meeting: &Meeting| (meeting.first_thread, meeting.op, meeting.loc);
-            let apart = before.trace.iter().filter(|meeting| key(meeting) == key(old));
-            let joined = apart.filter(|meeting| meeting.lanes & !new.lanes == 0);
-            joined.fold(0, |lanes: Mask, meeting| lanes | meeting.lanes) == new.lanes
-        })
+    /// Where `after` has lanes rejoin early as it may, a run of `before` in which all that depends on that is open.
+    pub fn allowing_early_rejoins(&self, before: &Run) -> Option<Run> {
+        let [old, new] = self.before.module.may_rejoin_early().then(|| self.traced(before))?;
+        let steps = Some(rejoined_early(&old, &new)).filter(|steps| !steps.is_empty())?;
+        let mut program = Program::with_model(self.before.module, self.before.program.model()).ok()?;
+        steps.into_iter().for_each(|step| program.loosen(step));
+        Some(program.run(self.before.inputs, &self.settings_after(before)))
     }
 
     /// The lane of a thread.

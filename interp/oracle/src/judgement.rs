@@ -58,8 +58,6 @@ pub enum Reason {
     Unsupported(String),
     #[error("{0}")]
     TooLarge(String),
-    #[error("lanes rejoin sooner than they did, which SPIR-V allows without maximal reconvergence")]
-    EarlyRejoin,
     #[error("the entry points differ")]
     OtherEntry,
     #[error("{0}")]

@@ -228,6 +228,18 @@ impl Program {
         exec::run(self, inputs, settings, Some(watch))
     }
 
+    /// Lets the wave op of the [`Meeting`] at a step run with other lanes than the model's, so that nothing which
+    /// depends on it can be pinned down.
+    pub fn loosen(&mut self, meeting: StepIndex) {
+        if let Some(steps::Step::Wave(wave)) = self.steps.get_mut(meeting as usize + 1) {
+            wave.loose = true;
+        }
+    }
+
+    pub fn model(&self) -> Model {
+        self.model
+    }
+
     pub fn step_count(&self) -> u64 {
         self.steps.len() as u64
     }

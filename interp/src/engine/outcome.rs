@@ -81,6 +81,7 @@ pub struct Meeting {
     pub op: Op,
     pub imm: Imm,
     pub loc: Loc,
+    pub step: StepIndex,
     /// The thread in lane 0.
     pub first_thread: u32,
     pub lanes: Mask,

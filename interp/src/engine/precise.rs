@@ -3,10 +3,12 @@
 //! This errs on the side of more, and shares nothing with the pass that it helps to judge. What must be precise is
 //! decided at run time instead, by what actually reaches a root.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use wavecheck_ir::{Def, FuncId, Function, GlobalId, Inst, Marks, Module, Op, Props, Region, Space, Type, Value};
+use rustc_hash::FxHashMap;
+use wavecheck_ir::{
+    Def, FuncId, Function, GlobalId, Inst, Marks, Module, Op, Props, Region, SecondaryMap, Space, Type, Value,
+};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 enum Node {
     /// A pointer stands for all that it can point at.
     Value(FuncId, Value),
@@ -18,7 +20,13 @@ enum Node {
 
 #[derive(Default)]
 struct Graph {
-    needs: FxHashMap<Node, Vec<Node>>,
+    /// For each function, the numbers of its first value and of its first instruction.
+    firsts: SecondaryMap<FuncId, [u32; 2]>,
+    first_returned: u32,
+    /// For each node by its number, one more than the index of its last edge.
+    last_edges: Vec<u32>,
+    /// What a node needs, and likewise its edge before this one.
+    edges: Vec<(Node, u32)>,
     roots: Vec<Node>,
     /// What a run shows, or what decides where it goes.
     effects: Vec<Node>,
@@ -41,6 +49,7 @@ pub fn feeding(module: &Module) -> FxHashMap<(FuncId, Inst), Feeds> {
     if graph.roots.is_empty() && !module.functions.values().any(has_root) {
         return FxHashMap::default();
     }
+    graph.number(module);
     for (id, function) in module.functions.iter() {
         graph.region(module, id, function.body, None);
     }
@@ -48,9 +57,13 @@ pub fn feeding(module: &Module) -> FxHashMap<(FuncId, Inst), Feeds> {
     let outputs = module.globals.iter().filter(|(_, global)| global.space != Space::Private);
     graph.effects.extend(outputs.map(|(id, _)| Node::Global(id)));
     let [precise, shown] = [&graph.roots, &graph.effects].map(|nodes| graph.needed_by(nodes.clone()));
-    let feeds = |node| if shown.contains(&node) { Feeds::Output } else { Feeds::Nothing };
-    let entry = |node| if let Node::Inst(id, inst) = node { Some(((id, inst), feeds(node))) } else { None };
-    precise.into_iter().filter_map(entry).collect()
+    let feeds = |node| if shown[graph.index(node)] { Feeds::Output } else { Feeds::Nothing };
+    let insts = module
+        .functions
+        .iter()
+        .flat_map(|(id, function)| (0..function.inst_bound() as u32).map(move |inst| (id, Inst::from_u32(inst))));
+    let precise = insts.filter(|&(id, inst)| precise[graph.index(Node::Inst(id, inst))]);
+    precise.map(|(id, inst)| ((id, inst), feeds(Node::Inst(id, inst)))).collect()
 }
 
 fn node(module: &Module, id: FuncId, value: Value) -> Node {
@@ -67,18 +80,46 @@ fn is_variable(module: &Module, ty: Type) -> bool {
 }
 
 impl Graph {
-    fn needed_by(&self, mut pending: Vec<Node>) -> FxHashSet<Node> {
-        let mut reached = FxHashSet::default();
+    /// Globals come first, then what the functions return, and then each function's values and instructions.
+    fn number(&mut self, module: &Module) {
+        self.first_returned = module.globals.len() as u32;
+        let mut next = module.globals.len() + module.functions.len();
+        for (id, function) in module.functions.iter() {
+            self.firsts[id] = [next, next + function.value_bound()].map(|first| first as u32);
+            next += function.value_bound() + function.inst_bound();
+        }
+        self.last_edges = vec![0; next];
+        self.edges.reserve(2 * next);
+    }
+
+    fn index(&self, node: Node) -> usize {
+        (match node {
+            Node::Global(global) => global.as_u32(),
+            Node::Returned(id) => self.first_returned + id.as_u32(),
+            Node::Value(id, value) => self.firsts[id][0] + value.as_u32(),
+            Node::Inst(id, inst) => self.firsts[id][1] + inst.as_u32(),
+        }) as usize
+    }
+
+    /// For each node by its number.
+    fn needed_by(&self, mut pending: Vec<Node>) -> Vec<bool> {
+        let mut reached = vec![false; self.last_edges.len()];
         while let Some(node) = pending.pop() {
-            if reached.insert(node) {
-                pending.extend(self.needs.get(&node).into_iter().flatten());
+            let index = self.index(node);
+            let mut edge = if std::mem::replace(&mut reached[index], true) { 0 } else { self.last_edges[index] };
+            while let Some(at) = edge.checked_sub(1) {
+                let (used, earlier) = self.edges[at as usize];
+                pending.push(used);
+                edge = earlier;
             }
         }
         reached
     }
 
     fn need(&mut self, user: Node, used: Node) {
-        self.needs.entry(user).or_default().push(used);
+        let index = self.index(user);
+        self.edges.push((used, self.last_edges[index]));
+        self.last_edges[index] = self.edges.len() as u32;
     }
 
     /// `to` takes the value of `from`. Pointers then name the same memory, so the need goes both ways.

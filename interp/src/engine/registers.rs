@@ -41,6 +41,21 @@ impl ShadowChunk {
         (self.tags[i], self.error[i], self.magnitude[i]) =
             (shadow.tags.bits(), shadow.error.to_bits(), shadow.magnitude.to_bits());
     }
+
+    #[inline(always)]
+    fn blended(&self, new: &Self, mask: u16) -> Self {
+        Self {
+            tags: blend(self.tags, new.tags, mask),
+            error: blend(self.error, new.error, mask),
+            magnitude: blend(self.magnitude, new.magnitude, mask),
+        }
+    }
+}
+
+/// The lanes that a mask has in one chunk.
+#[inline(always)]
+pub(super) fn in_chunk(mask: Mask, chunk: usize) -> u16 {
+    (mask >> (chunk * CHUNK)) as u16
 }
 
 /// The lanes of a mask, lowest first.
@@ -275,9 +290,36 @@ impl Registers {
     #[inline(always)]
     pub fn is_uniform(&self, slot: Slot, among: Mask) -> bool {
         let Some(first) = lanes(among).next() else { return true };
-        let (word, shadow) = (self.word(slot, first), self.shadow(slot, first));
-        among & self.lanes_where(slot, |other| other != word) == 0
-            && (!self.dirty[slot as usize] || lanes(among).all(|lane| self.shadow(slot, lane) == shadow))
+        let word = self.word(slot, first);
+        let mut others = self.lanes_where(slot, |other| other != word);
+        if among & others == 0 && self.dirty[slot as usize] {
+            let (chunks, at) = (&self.shadows[self.base(slot)..][..self.chunks], first % CHUNK);
+            let own = &chunks[first / CHUNK];
+            for (i, chunk) in chunks.iter().enumerate() {
+                let differing = lanes_where(&chunk.tags, |tags| tags != own.tags[at])
+                    | lanes_where(&chunk.error, |error| error != own.error[at])
+                    | lanes_where(&chunk.magnitude, |magnitude| magnitude != own.magnitude[at]);
+                others |= differing << (i * CHUNK);
+            }
+        }
+        among & others == 0
+    }
+
+    /// One chunk of a slot.
+    #[inline(always)]
+    pub fn chunk(&self, slot: Slot, chunk: usize) -> (Chunk, ShadowChunk) {
+        (self.bits[self.base(slot) + chunk], self.shadows[self.shadow_base(slot) + chunk])
+    }
+
+    /// Writes the `wanted` lanes of one chunk of a slot.
+    #[inline(always)]
+    pub fn set_chunk(&mut self, slot: Slot, chunk: usize, wanted: u16, (bits, shadows): &(Chunk, ShadowChunk)) {
+        let at = self.base(slot) + chunk;
+        self.bits[at].0 = blend(self.bits[at].0, bits.0, wanted);
+        if self.dirty[slot as usize] || lanes_where(&shadows.tags, |tags| tags != 0) as u16 & wanted != 0 {
+            self.make_dirty(slot);
+            self.shadows[at] = self.shadows[at].blended(shadows, wanted);
+        }
     }
 
     /// As [`Shadow::chosen_by`], for the lanes of `among`.
@@ -336,12 +378,7 @@ impl Registers {
         let (starts, chunks) = ([self.base(to), self.shadow_base(from)], self.chunks);
         let ([target, source], mut rest) = (windows(&mut self.shadows, starts, chunks), mask);
         for i in 0..chunks {
-            let (old, new, mask) = (target[i].get(), source[i].get(), rest as u16);
-            target[i].set(ShadowChunk {
-                tags: blend(old.tags, new.tags, mask),
-                error: blend(old.error, new.error, mask),
-                magnitude: blend(old.magnitude, new.magnitude, mask),
-            });
+            target[i].set(target[i].get().blended(&source[i].get(), rest as u16));
             rest >>= CHUNK;
         }
     }

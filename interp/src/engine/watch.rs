@@ -139,9 +139,15 @@ impl Term {
         Self { operand: None, mask: 0, add: bits }
     }
 
+    /// Which operand it reads.
     #[inline(always)]
-    fn bits(self, operands: [u64; 2]) -> u64 {
-        (operands[usize::from(self.operand == Some(1))] & self.mask).wrapping_add(self.add)
+    pub(super) fn position(self) -> usize {
+        usize::from(self.operand == Some(1))
+    }
+
+    #[inline(always)]
+    pub(super) fn of(self, operand: u64) -> u64 {
+        (operand & self.mask).wrapping_add(self.add)
     }
 }
 
@@ -157,8 +163,15 @@ pub struct Test {
 impl Test {
     #[inline(always)]
     pub fn holds(&self, operands: [u64; 2]) -> bool {
+        let [a, b] = self.terms.map(|term| term.of(operands[term.position()]));
+        self.compares(a, b)
+    }
+
+    /// As [`Test::holds`], given the values of the terms.
+    #[inline(always)]
+    pub(super) fn compares(&self, a: u64, b: u64) -> bool {
         let scalar = self.scalar;
-        let [a, b] = self.terms.map(|term| term.bits(operands) & scalar.mask());
+        let (a, b) = (a & scalar.mask(), b & scalar.mask());
         match self.op {
             Op::IEq => a == b,
             Op::INe => a != b,

@@ -49,11 +49,13 @@ impl Component {
     }
 
     /// The channel value stored in `bytes`, which has this component's length.
+    #[inline]
     pub fn decode(self, bytes: &[u8]) -> u64 {
         use Component::*;
-        let mut wide = [0; 8];
-        wide[..bytes.len()].copy_from_slice(bytes);
-        let raw = u64::from_le_bytes(wide);
+        let raw = match *bytes {
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            _ => bytes.iter().rev().fold(0, |raw, &byte| raw << 8 | u64::from(byte)),
+        };
         let float = |value: f32| u64::from(value.to_bits());
         match self {
             U8 | U16 | U32 | U64 | I64 | F32 | F64 => raw,
@@ -125,7 +127,17 @@ impl TexelFormat {
     }
 
     /// The texel at the start of `bytes`.
+    #[inline]
     pub fn decode(self, bytes: &[u8]) -> Texel {
+        // The commonest gets a copy that is compiled for it.
+        match self.component {
+            Component::F32 => Self { component: Component::F32, ..self }.channels(bytes),
+            _ => self.channels(bytes),
+        }
+    }
+
+    #[inline(always)]
+    fn channels(self, bytes: &[u8]) -> Texel {
         let mut texel = self.zero();
         let stored = bytes.chunks_exact(self.component.byte_len()).take(self.channels.into());
         for (channel, bytes) in texel.iter_mut().zip(stored) {

@@ -19,7 +19,9 @@ pub enum Lod {
 }
 
 /// Turns an operand into the interval that a computation runs on: its value alone, or its bounds.
-pub(super) type Widen = fn(Approx) -> Interval;
+pub(super) trait Widen: Fn(Approx) -> Interval + Copy {}
+
+impl<F: Fn(Approx) -> Interval + Copy> Widen for F {}
 
 /// The mips that one level of detail reads, with their weights.
 pub(super) type MipBlend = [(u32, f64); 2];
@@ -28,7 +30,7 @@ impl Image<'_> {
     /// `CalculateLevelOfDetail` and `CalculateLevelOfDetailUnclamped`, in that order.
     pub fn query_lod(&self, sampler: &SamplerDesc, coord: [Approx; 3], gradients: Gradients) -> [Approx; 2] {
         let lod = Lod::Gradients { gradients, bias: Approx::default() };
-        let both = |widen: Widen| {
+        let both = |widen: fn(Approx) -> Interval| {
             let unclamped = self.biased_lod(sampler, coord, lod, widen);
             let clamped = clamp_lod(sampler, unclamped, None);
             [clamped.map(|lod| lod.clamp(0.0, self.last_mip())), unclamped]
@@ -37,7 +39,13 @@ impl Image<'_> {
         [0, 1].map(|i| Approx { value: values[i].low as f32, error: bounds[i].reach(values[i].low) })
     }
 
-    pub(super) fn biased_lod(&self, sampler: &SamplerDesc, coord: [Approx; 3], lod: Lod, widen: Widen) -> Interval {
+    pub(super) fn biased_lod(
+        &self,
+        sampler: &SamplerDesc,
+        coord: [Approx; 3],
+        lod: Lod,
+        widen: impl Widen,
+    ) -> Interval {
         let shader_lod = match lod {
             Lod::Level(level) => widen(level),
             Lod::Gradients { gradients, bias } => {
@@ -49,7 +57,7 @@ impl Image<'_> {
         shader_lod.shift(sampler.lod_bias.into())
     }
 
-    fn texels_per_pixel(&self, coord: [Approx; 3], mut gradient: [Interval; 3], widen: Widen) -> Interval {
+    fn texels_per_pixel(&self, coord: [Approx; 3], mut gradient: [Interval; 3], widen: impl Widen) -> Interval {
         if self.desc.shape == Shape::Cube {
             let face = cube::face(coord.map(|c| c.value.into()));
             [gradient[0], gradient[1]] = cube::project_gradient(face, coord.map(widen), gradient);
@@ -67,7 +75,10 @@ impl Image<'_> {
         let lod = lod.clamp(0.0, self.last_mip());
         match sampler.mip_filter {
             Filter::Nearest => [((lod + 0.5) as u32, 1.0), (0, 0.0)],
-            Filter::Linear => [(lod as u32, 1.0 - lod.fract()), (lod as u32 + 1, lod.fract())],
+            Filter::Linear => {
+                let (mip, fraction) = (lod as u32, lod - f64::from(lod as u32));
+                [(mip, 1.0 - fraction), (mip + 1, fraction)]
+            }
         }
     }
 }

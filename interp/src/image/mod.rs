@@ -85,6 +85,13 @@ pub struct Dimensions {
     pub samples: u32,
 }
 
+/// Where one mip is.
+#[derive(Clone, Copy)]
+struct Level {
+    size: [u32; 3],
+    first_texel: usize,
+}
+
 impl ImageDesc {
     /// A typed buffer of `texels` elements.
     pub fn buffer(format: TexelFormat, texels: u32) -> Self {
@@ -114,14 +121,22 @@ impl ImageDesc {
 
     /// The byte offset of a texel, or `None` if any part of the address is out of range.
     pub fn offset(&self, at: TexelAddress) -> Option<usize> {
-        let [width, height, depth] = self.mip_size(at.mip);
-        let [x, y, z] = at.coord;
+        self.offset_in(self.level(at.mip)?, at)
+    }
+
+    fn level(&self, mip: u32) -> Option<Level> {
+        (mip < self.mips).then(|| Level { size: self.mip_size(mip), first_texel: self.texels_before(mip) as usize })
+    }
+
+    #[inline]
+    fn offset_in(&self, level: Level, at: TexelAddress) -> Option<usize> {
+        let ([width, height, depth], [x, y, z]) = (level.size, at.coord);
         let digits = [(at.layer, self.layers), (z, depth), (y, height), (x, width), (at.sample, self.samples)];
-        if at.mip >= self.mips || digits.iter().any(|(index, count)| index >= count) {
+        if digits.iter().any(|(index, count)| index >= count) {
             return None;
         }
         let within = digits.iter().fold(0, |sum, &(index, count)| sum * count as usize + index as usize);
-        Some((self.texels_before(at.mip) as usize + within) * self.format.byte_len())
+        Some((level.first_texel + within) * self.format.byte_len())
     }
 
     fn elements(&self) -> u32 {
@@ -145,8 +160,13 @@ pub struct Image<'a> {
 impl Image<'_> {
     /// Reads one texel. Out of range, the format's own channels read zero.
     pub fn load(&self, at: TexelAddress) -> Texel {
-        let format = self.desc.format;
-        let bytes = self.desc.offset(at).and_then(|at| self.bytes.get(at..at + format.byte_len()));
+        self.load_from(self.desc.level(at.mip), at)
+    }
+
+    #[inline]
+    fn load_from(&self, level: Option<Level>, at: TexelAddress) -> Texel {
+        let (format, offset) = (self.desc.format, level.and_then(|level| self.desc.offset_in(level, at)));
+        let bytes = offset.and_then(|at| self.bytes.get(at..at + format.byte_len()));
         bytes.map_or(format.zero(), |bytes| format.decode(bytes))
     }
 }

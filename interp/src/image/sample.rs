@@ -1,9 +1,7 @@
 //! Sampling and gathering. Each runs on its operands' values, and once more on their bounds when
 //! any is inexact, which gives the error of the result.
 
-use smallvec::SmallVec;
-
-use super::filter::{Surface, turning_points, weighted_sum, widen};
+use super::filter::{Corners, Surface, turning_points, widen};
 use super::interval::Interval;
 use super::lod::{Widen, clamp_lod};
 use super::{Filter, Image, Lod, SamplerDesc, Shape, Texel, cube};
@@ -67,9 +65,8 @@ impl Image<'_> {
     /// `Sample` and all its variants. `least_lod` is the shader's own clamp.
     /// Integer formats are not filtered: they give the nearest texel.
     pub fn sample(&self, sampler: &SamplerDesc, lookup: &Lookup, lod: Lod, least_lod: Option<Approx>) -> Sampled {
-        let lods =
-            |widen: Widen| clamp_lod(sampler, self.biased_lod(sampler, lookup.coord, lod, widen), least_lod.map(widen));
-        let (lod, lod_bounds) = (lods(Approx::centre), lods(Approx::bounds));
+        let lod_bounds = self.clamped_lod(sampler, lookup, (lod, least_lod), Approx::bounds);
+        let lod = self.clamped_lod(sampler, lookup, (lod, least_lod), Approx::centre);
         if !self.desc.format.component.reads_as_f32() && lookup.reference.is_none() {
             let [mip, low, high] =
                 [lod.low, lod_bounds.low, lod_bounds.high].map(|lod| self.mip_blend(sampler, lod)[0].0);
@@ -77,11 +74,12 @@ impl Image<'_> {
             let error = if settled && low == high { 0.0 } else { f32::INFINITY };
             return Sampled { texel: surface.fetch(first), error: [error; 4] };
         }
-        let values = self.filtered(sampler, lookup, lod, Approx::centre);
+        let mut corners = [Corners::default(); 2];
+        let values = self.filtered(sampler, lookup, lod, Approx::centre, &mut corners);
         let values = values.map_or([0.0; 4], |values| values.map(|value| value.low));
         let mut error = [0.0; 4];
         if !(lookup.is_exact() && lod_bounds.is_point()) {
-            let bounds = self.filtered(sampler, lookup, lod_bounds, Approx::bounds);
+            let bounds = self.filtered(sampler, lookup, lod_bounds, Approx::bounds, &mut corners);
             error = std::array::from_fn(|i| bounds.map_or(f32::INFINITY, |b| b[i].reach(values[i])));
         }
         Sampled { texel: values.map(|value| (value as f32).to_bits().into()), error }
@@ -92,11 +90,11 @@ impl Image<'_> {
     pub fn gather(&self, sampler: &SamplerDesc, lookup: &Lookup, channel: usize) -> Sampled {
         let (surface, [x, y, z], settled) = self.footprint(sampler, lookup, 0, Filter::Linear);
         let indices = [[x, y + 1, z], [x + 1, y + 1, z], [x + 1, y, z], [x, y, z]];
-        let unsure = Surface { reference: self.reference(lookup, Approx::bounds), ..surface };
-        let is_sure = |index| settled && (lookup.reference.is_none() || unsure.tap(index)[0].is_point());
+        let bounds = self.reference(lookup, Approx::bounds);
+        let is_sure = |index| settled && bounds.is_none_or(|bounds| surface.outcomes(bounds, index).is_point());
         Sampled {
-            texel: indices.map(|index| match lookup.reference {
-                Some(_) => (surface.tap(index)[0].low as f32).to_bits().into(),
+            texel: indices.map(|index| match surface.reference {
+                Some(reference) => (surface.outcomes(reference, index).low as f32).to_bits().into(),
                 None => surface.fetch(index)[channel % 4],
             }),
             error: indices.map(|index| if is_sure(index) { 0.0 } else { f32::INFINITY }),
@@ -105,11 +103,20 @@ impl Image<'_> {
 
     /// Whether a lookup may read past the corner of a cube's face, where there is no one texel.
     pub fn may_round_a_corner(&self, sampler: &SamplerDesc, lookup: &Lookup, lod: Lod, least: Option<Approx>) -> bool {
-        let lods =
-            clamp_lod(sampler, self.biased_lod(sampler, lookup.coord, lod, Approx::bounds), least.map(Approx::bounds));
+        let lods = self.clamped_lod(sampler, lookup, (lod, least), Approx::bounds);
         let half_texel = 0.5 / f64::from(self.desc.mip_size(lods.high.ceil().clamp(0.0, self.last_mip()) as u32)[0]);
         let is_at_edge = |at: &Interval| at.low < half_texel || at.high > 1.0 - half_texel;
         self.desc.shape == Shape::Cube && self.place(lookup, Approx::bounds).0.coord[..2].iter().all(is_at_edge)
+    }
+
+    fn clamped_lod(
+        &self,
+        sampler: &SamplerDesc,
+        lookup: &Lookup,
+        (lod, least): (Lod, Option<Approx>),
+        widen: impl Widen,
+    ) -> Interval {
+        clamp_lod(sampler, self.biased_lod(sampler, lookup.coord, lod, widen), least.map(widen))
     }
 
     /// The first texel that `filter` reads, and whether the operands' errors leave it the same.
@@ -137,13 +144,15 @@ impl Image<'_> {
         lookup: &Lookup,
         layer: u32,
         mip: u32,
-        widen: Widen,
+        widen: impl Widen,
     ) -> Surface<'a> {
-        Surface { image: *self, sampler, layer, mip, offset: lookup.offset, reference: self.reference(lookup, widen) }
+        let (size, level) = (self.desc.mip_size(mip), self.desc.level(mip));
+        let reference = self.reference(lookup, widen);
+        Surface { image: *self, sampler, layer, mip, size, level, offset: lookup.offset, reference }
     }
 
     /// What a comparison compares the texels with. A normalised format clamps it to its own range.
-    fn reference(&self, lookup: &Lookup, widen: Widen) -> Option<Interval> {
+    fn reference(&self, lookup: &Lookup, widen: impl Widen) -> Option<Interval> {
         let reference = widen(lookup.reference?);
         let range = self.desc.format.component.normalised();
         Some(range.map_or(reference, |(least, _)| reference.map(|bound| bound.clamp(least, 1.0))))
@@ -151,10 +160,11 @@ impl Image<'_> {
 
     /// Where a lookup reads, and whether that is the whole story: it is not when a direction may
     /// point at another face, or when the array element is too uncertain to list.
-    fn place(&self, lookup: &Lookup, widen: Widen) -> (Place, bool) {
+    fn place(&self, lookup: &Lookup, widen: impl Widen) -> (Place, bool) {
         let last = self.desc.elements().saturating_sub(1);
         let layer = widen(lookup.layer);
-        let [low, high] = [layer.low, layer.high].map(|at| (at.round_ties_even() as u32).min(last));
+        let nearest = |at: f64| if last == 0 { 0 } else { (at.round_ties_even() as u32).min(last) };
+        let (low, high) = (nearest(layer.low), nearest(layer.high));
         let coord = lookup.coord.map(widen);
         if self.desc.shape != Shape::Cube {
             return (Place { layers: low..=high, coord }, high - low <= 1);
@@ -167,26 +177,32 @@ impl Image<'_> {
         (place, low == high && cube::stays_on(face, coord))
     }
 
-    /// The range of a filtered sample, if one is known.
+    /// The range of a filtered sample, if one is known. `corners` are for the even mips and the odd.
     fn filtered(
         &self,
         sampler: &SamplerDesc,
         lookup: &Lookup,
         lod: Interval,
-        widen_operand: Widen,
+        widen_operand: impl Widen,
+        corners: &mut [Corners; 2],
     ) -> Option<[Interval; 4]> {
         let (place, true) = self.place(lookup, widen_operand) else { return None };
         let filters = [(lod.low <= 0.0, sampler.mag_filter), (lod.high > 0.0, sampler.min_filter)];
         let lods = turning_points(lod.map(|lod| lod.clamp(0.0, self.last_mip())))?;
         let mut range = None;
         for (_, filter) in filters.into_iter().filter(|(applies, _)| *applies) {
-            for (layer, &lod) in place.layers.clone().flat_map(|at| lods.iter().map(move |l| (at, l))) {
-                let mut mips = SmallVec::<[_; 2]>::new();
-                for (mip, weight) in self.mip_blend(sampler, lod).into_iter().filter(|m| m.1 > 0.0) {
-                    let surface = self.surface(sampler, lookup, layer, mip, widen_operand);
-                    mips.push((surface.filter(filter, place.coord)?, weight));
+            for layer in place.layers.clone() {
+                for &lod in &*lods {
+                    // Starting from -0 keeps the sign of a lone zero texel.
+                    let mut sum = [Interval::point(-0.0); 4];
+                    for (mip, weight) in self.mip_blend(sampler, lod).into_iter().filter(|m| m.1 > 0.0) {
+                        let surface = self.surface(sampler, lookup, layer, mip, widen_operand);
+                        let term = surface.filter(filter, place.coord, &mut corners[mip as usize % 2])?;
+                        sum =
+                            if weight == 1.0 { term } else { std::array::from_fn(|i| sum[i] + term[i].scale(weight)) };
+                    }
+                    range = Some(widen(range, sum));
                 }
-                range = Some(widen(range, weighted_sum(mips.into_iter())));
             }
         }
         range

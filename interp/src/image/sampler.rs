@@ -23,6 +23,7 @@ impl AddressMode {
     pub(super) fn resolve(self, index: i64, size: u32) -> Option<u32> {
         let size = i64::from(size.max(1));
         let index = match self {
+            _ if (0..size).contains(&index) => index,
             AddressMode::Clamp => index.clamp(0, size - 1),
             AddressMode::Repeat => index.rem_euclid(size),
             AddressMode::Mirror => {

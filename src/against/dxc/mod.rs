@@ -5,6 +5,7 @@ mod complaint;
 mod pipeline;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use wavecheck_ir::{Language, Module};
@@ -25,6 +26,7 @@ use crate::sys::{Limits, Output, ProcessEnd, Program, Result, Scratch, bail, cli
 pub(super) const NAME: &str = "dxc";
 /// The file that DXC writes SPIR-V to. It prints DXIL.
 const SPIRV_FILE: &str = "output.spv";
+const MAXIMAL_RECONVERGENCE: &str = "-fspv-enable-maximal-reconvergence";
 
 struct Dxc {
     dxc: Program,
@@ -32,13 +34,14 @@ struct Dxc {
     dxopt: Option<Program>,
     /// The validator. Without it, no pass can be named for what only the validator sees.
     dxv: Option<Program>,
+    knows_maximal_reconvergence: OnceLock<bool>,
 }
 
 pub(super) fn open(path: Option<&Path>, limits: Limits) -> Result<Box<dyn Subject>> {
     let dxc = find_dxc(path, limits)?;
     // One from another folder could belong to another version.
     let beside = |name| Program::find(name, dxc.path.parent(), "", limits).ok();
-    Ok(Box::new(Dxc { dxopt: beside("dxopt"), dxv: beside("dxv"), dxc }))
+    Ok(Box::new(Dxc { dxopt: beside("dxopt"), dxv: beside("dxv"), dxc, knows_maximal_reconvergence: OnceLock::new() }))
 }
 
 /// What DXC's validator has against another compiler's DXIL, if the source cannot have earned it.
@@ -232,6 +235,13 @@ impl Subject for Dxc {
         // Wave ops need Vulkan 1.1, and some stages need more.
         if case.shader.options().is_ok_and(|options| options.spirv && !options.has("fspv-target-env=")) {
             case.shader.args.push("-fspv-target-env=vulkan1.3".into());
+        }
+        // Without it, DXC does not promise that a wave op before a `break` stays in its loop.
+        let knows =
+            || self.dxc.run(["-help"], Path::new(".")).is_ok_and(|ran| ran.stdout.contains(MAXIMAL_RECONVERGENCE));
+        let is_spirv = case.shader.options().is_ok_and(|options| options.spirv);
+        if is_spirv && *self.knows_maximal_reconvergence.get_or_init(knows) {
+            case.shader.args.push(MAXIMAL_RECONVERGENCE.into());
         }
         if !case.shader.args.iter().any(is_level) {
             case.shader.args.push(LEVELS[(seed % LEVELS.len() as u64) as usize].into());

@@ -8,7 +8,7 @@ use wavecheck_spirv::{ImportOptions, Spellings};
 use super::{Content, Shader};
 use crate::sys::{About, Result, bail};
 
-/// The one option that is not DXC's.
+/// No option of DXC's.
 const SPELLING: &str = "-fspv-spelling=";
 
 pub(crate) fn bytes_of(words: Vec<u32>) -> Vec<u8> {

@@ -7,7 +7,6 @@ use wavecheck_ir::{self as ir, Args, BarrierMode, Imm, Op, Props, ShaderFlags, S
 
 use super::Lowerer;
 use super::call::Prepared;
-use super::layout::Rules;
 use super::place::{Part, Place};
 use super::types::precision_marks;
 use crate::ast::Mods;
@@ -210,7 +209,7 @@ impl<'a> Lowerer<'_, 'a> {
                     false => call.object.is_some_and(|object| object.row_major),
                 };
                 let ty = Qualified { ty, mods: if row_major { Mods::ROW_MAJOR } else { Mods::empty() } };
-                let (placed, zero) = (self.layout(ty, Rules::Natural), self.b.i32(0));
+                let (placed, zero) = (self.raw_layout(ty), self.b.i32(0));
                 return Place::Pointer(self.b.buffer_ptr(handle, zero, call.inputs[1], placed.layout));
             }
             (_, Some(shape)) if shape.is_image() => return self.loaded_texel(call),

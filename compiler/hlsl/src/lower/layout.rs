@@ -17,8 +17,18 @@ pub(super) enum Rules {
     Natural,
     /// A Direct3D constant buffer.
     Rows,
-    /// GLSL's std140 (`wide`) or std430. Unless `strict`, a vector is aligned only so as not to straddle a row.
-    Standard { wide: bool, strict: bool },
+    /// GLSL's std140 (`wide`) or std430.
+    Standard { wide: bool, members: Members },
+}
+
+/// Where the members of a struct go under GLSL's rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Members {
+    Strict,
+    /// A vector is aligned only so as not to straddle a row.
+    Relaxed,
+    /// Relaxed, and into the end of an array or matrix too; but the struct takes the room that it strictly would.
+    Glslang,
 }
 
 impl Rules {
@@ -28,13 +38,18 @@ impl Rules {
         } else if options.has("fvk-use-scalar-layout") {
             Rules::Natural
         } else {
-            Rules::Standard { wide: is_constant_buffer, strict: options.has("fvk-use-gl-layout") }
+            let members = match () {
+                () if options.has("fvk-use-glslang-layout") => Members::Glslang,
+                () if options.has("fvk-use-gl-layout") => Members::Strict,
+                () => Members::Relaxed,
+            };
+            Rules::Standard { wide: is_constant_buffer, members }
         }
     }
 
     pub fn of_block(is_texture_buffer: bool, options: &Options) -> Rules {
         match Rules::new(true, options) {
-            Rules::Standard { strict, .. } if is_texture_buffer => Rules::Standard { wide: false, strict },
+            Rules::Standard { members, .. } if is_texture_buffer => Rules::Standard { wide: false, members },
             rules => rules,
         }
     }
@@ -50,8 +65,14 @@ impl Rules {
     pub fn of_vulkan_memory(options: &Options) -> Rules {
         match options.spirv {
             true => Rules::new(false, options),
-            false => Rules::Standard { wide: false, strict: false },
+            false => Rules::Standard { wide: false, members: Members::Relaxed },
         }
+    }
+
+    /// The rules by which glslang sizes a struct, if these are its rules.
+    fn strict_twin(self) -> Option<Rules> {
+        let Rules::Standard { wide, members: Members::Glslang } = self else { return None };
+        Some(Rules::Standard { wide, members: Members::Strict })
     }
 
     fn pads_to_rows(self) -> bool {
@@ -105,19 +126,49 @@ impl Lowerer<'_, '_> {
             }
             // An object takes no room, like a struct with no fields.
             _ => {
-                let fields = types.fields(ty.ty).iter().filter(|field| field.starts_member());
-                let is_vulkan = self.unit.options.spirv || rules != Rules::Rows && rules != Rules::Natural;
-                let offset = |pos| self.program.vulkan.get(&pos).and_then(|vulkan| vulkan.offset).filter(|_| is_vulkan);
-                let member = |field: &Field| Member {
-                    ty: field.ty.with_type(field.stored_type()),
-                    offset: offset(field.pos),
-                    is_base: field.is_base(),
-                };
-                let members: Vec<Member> = fields.map(member).collect();
-                self.struct_layout(&members, None, rules, false)
+                let members = self.stored_members(ty.ty, rules);
+                let own = self.struct_layout(&members, None, rules, false);
+                rules.strict_twin().map_or(own, |strict| Placed { layout: own.layout, ..self.layout(ty, strict) })
             }
         };
         *self.unit.layouts.entry(key).or_insert(placed)
+    }
+
+    fn stored_members(&self, ty: Type, rules: Rules) -> Vec<Member> {
+        let fields = self.program.types.fields(ty).iter().filter(|field| field.starts_member());
+        let is_vulkan = self.unit.options.spirv || rules != Rules::Rows && rules != Rules::Natural;
+        let offset = |pos| self.program.vulkan.get(&pos).and_then(|vulkan| vulkan.offset).filter(|_| is_vulkan);
+        let member = |field: &Field| Member {
+            ty: field.ty.with_type(field.stored_type()),
+            offset: offset(field.pos),
+            is_base: field.is_base(),
+        };
+        fields.map(member).collect()
+    }
+
+    /// For a raw buffer's `Load<T>` and `Store<T>`. In DXC's SPIR-V, the members of a struct start where they would in a
+    /// structured buffer, though their own elements have no gaps.
+    pub(super) fn raw_layout(&mut self, ty: Qualified) -> Placed {
+        let (options, types) = (self.unit.options, &self.program.types);
+        let rules = if options.has("fvk-use-dx-raw-layout") { Rules::Natural } else { Rules::new(false, options) };
+        if rules == Rules::Natural || !matches!(types.innermost(ty.ty), Type::Struct(_)) {
+            return self.layout(ty, Rules::Natural);
+        }
+        let structured = self.layout(ty, rules);
+        let data = match (self.b.types.layout_data(structured.layout).clone(), types.as_array(ty.ty)) {
+            (LayoutData::Array { len, stride, .. }, Some(array)) => {
+                LayoutData::Array { element: self.raw_layout(ty.with_type(array.element)).layout, len, stride }
+            }
+            (LayoutData::Struct(places), _) => {
+                let members = places.iter().zip(self.stored_members(ty.ty, rules));
+                let raw = |(place, member): (&(u32, _), Member)| {
+                    (place.0, self.raw_layout(ty.with_type(member.ty.ty)).layout)
+                };
+                LayoutData::Struct(members.map(raw).collect())
+            }
+            (data, _) => data,
+        };
+        Placed { layout: self.b.types.layout(data), ..structured }
     }
 
     fn vector_layout(&mut self, scalar: Scalar, width: u16, rules: Rules) -> Placed {
@@ -148,6 +199,7 @@ impl Lowerer<'_, '_> {
     /// In a constant buffer, the members with no given offset come after all those that have one. In SPIR-V that holds
     /// only of `$Globals`.
     pub(super) fn block_layout(&mut self, id: BlockId, members: &[Member], rules: Rules) -> Placed {
+        let rules = rules.strict_twin().filter(|_| Slots::of_block(id) == 0).unwrap_or(rules);
         let ends =
             members.iter().filter_map(|member| Some(member.offset?.saturating_add(self.layout(member.ty, rules).size)));
         let start = ends.max().filter(|_| !self.unit.options.spirv || Slots::of_block(id) == 0);
@@ -165,7 +217,11 @@ impl Lowerer<'_, '_> {
             (start.unwrap_or(0), 0, 1, Vec::with_capacity(members.len()));
         let mut was_min_precision = false;
         for &Member { ty, offset: given, is_base } in members {
-            let member = self.layout(ty, rules);
+            let mut member = self.layout(ty, rules);
+            let is_numeric = self.program.types.innermost(ty.ty).numeric().is_some();
+            if rules == (Rules::Standard { wide: true, members: Members::Glslang }) && is_numeric {
+                member.size = member.size.min(self.layout(ty, Rules::Rows).size);
+            }
             let starts_row = match ty.ty {
                 _ if !self.packs_as_dxil(rules) || given.is_some() => false,
                 // In a struct, even one of these that takes no room does.
@@ -204,7 +260,8 @@ fn repeat(element: Placed, count: u32, rules: Rules) -> (u32, u32, u32) {
 }
 
 fn next_offset(end: u32, member: Placed, rules: Rules) -> u32 {
-    let is_relaxed = matches!(rules, Rules::Rows | Rules::Standard { strict: false, .. });
+    let is_relaxed =
+        matches!(rules, Rules::Rows | Rules::Standard { members: Members::Relaxed | Members::Glslang, .. });
     match member.component {
         _ if member.size == 0 && rules == Rules::Rows => end,
         Some(component) if is_relaxed => {

@@ -15,12 +15,32 @@ pub(crate) fn layout(source: &str, args: &str) -> (Vec<u32>, u32) {
 }
 
 #[test]
+fn raw_buffer_layouts() {
+    let source = "struct Inner { float a; float3 b[2]; }; struct Outer { float a; Inner b[1]; float c; };
+        RWByteAddressBuffer Bytes; [numthreads(1, 1, 1)] void main() { Bytes.Store(64, Bytes.Load<Outer>(0).c); }";
+    let packed = [0, 4, 8, 12, 16, 20, 24, 28, 32];
+    let spread = [0, 16, 32, 36, 40, 44, 48, 52, 64];
+    for (args, expected) in [("", packed), ("-spirv", spread), ("-spirv -fvk-use-dx-raw-layout", packed)] {
+        let module = compile(source, args);
+        let function = &module.functions[module.entry.function];
+        let mut pointers = function.all_insts().into_iter().filter(|&inst| function[inst].op == Op::BufferPtr);
+        let whole = pointers.find_map(|inst| {
+            let (layout, mut offsets) = (module.types.as_pointer(function.ty(function.result(inst)))?.layout?, vec![]);
+            module.types.for_each_offset(layout, 0, &mut |offset, _| offsets.push(offset));
+            (offsets.len() > 1).then_some(offsets)
+        });
+        assert_eq!(whole.unwrap(), expected, "{args}");
+    }
+}
+
+#[test]
 fn constant_buffer_layouts() {
     const MIXED: &str = "float a; float3 b; float c[2]; float d;";
     for (members, args, offsets) in [
         (MIXED, "", &[0, 4, 8, 12, 16, 32, 36][..]),
         (MIXED, "-spirv -fvk-use-dx-layout", &[0, 4, 8, 12, 16, 32, 36]),
         (MIXED, "-spirv", &[0, 4, 8, 12, 16, 32, 48]),
+        (MIXED, "-spirv -fvk-use-glslang-layout", &[0, 4, 8, 12, 16, 32, 36]),
         (MIXED, "-spirv -fvk-use-scalar-layout", &[0, 4, 8, 12, 16, 20, 24]),
         (MIXED, "-spirv -fvk-use-gl-layout", &[0, 16, 20, 24, 32, 48, 64]),
         ("float3 a; float2 b; double c;", "", &[0, 4, 8, 16, 20, 24]),

@@ -54,7 +54,8 @@ macro_rules! ops {
             $($(#[$doc])* $op,)*
         }
 
-        static TABLE: &[OpInfo] = &[$(OpInfo {
+        // A constant, so that code which is compiled for one op knows its row.
+        const TABLE: &[OpInfo] = &[$(OpInfo {
             name: $name,
             signature: $signature,
             imm: or!(ImmKind::None $(, ImmKind::$imm)?),

@@ -50,7 +50,7 @@ bitflags::bitflags! {
         const SINCE_1_4 = 1 << 11;
         const SINCE_1_5 = 1 << 12;
         const SINCE_1_6 = 1 << 13;
-        /// `a` and the result have one type.
+        /// `a`, `b` and the result have one type.
         const CLOSED = 1 << 14;
         /// No lane is a helper, which only quad ops may read.
         const NO_HELPERS = 1 << 15;
@@ -234,7 +234,10 @@ impl Site<'_> {
             (When::SINCE_1_4, editor.minor >= 4),
             (When::SINCE_1_5, editor.minor >= 5),
             (When::SINCE_1_6, editor.minor >= 6),
-            (When::CLOSED, ty == self.inst.ty),
+            (
+                When::CLOSED,
+                ty == self.inst.ty && matches!(self.letter(b'b'), Some(Operand::Id(b)) if editor.type_of(b) == ty),
+            ),
         ];
         facts.into_iter().filter(|fact| fact.1).map(|fact| fact.0).collect()
     }

@@ -145,6 +145,11 @@ fn lanes_may_rejoin_early_only_where_the_module_allows_it() {
     assert_eq!(judge(search(maximal, [sum, ""]), search(maximal, ["", sum])), "convergence");
     assert_eq!(judge(search("", [sum, ""]), search("", ["", sum])), "unknown");
     assert_eq!(judge(search("", ["", sum]), search("", [sum, ""])), "convergence");
+    // What does not depend on the lanes is still compared.
+    let with_store = |value| format!("%ps = OpAccessChain %to_word %Scratch %0u %i OpStore %ps {value}");
+    let early = |value| search("", ["", &format!("{sum} {}", with_store(value))]);
+    assert_eq!(judge(search("", [sum, &with_store("%n")]), early("%n")), "unknown");
+    assert_ne!(judge(search("", [sum, &with_store("%n")]), early("%m")), "unknown");
 
     let branch = |[above, within]: [&str; 2]| {
         spirv(&format!(

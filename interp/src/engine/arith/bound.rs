@@ -43,10 +43,12 @@ impl Real for f32 {
 }
 
 impl Real for f64 {
+    #[inline(always)]
     fn binade(self) -> Self {
         Self::from_bits(self.to_bits() & Self::INFINITY.to_bits())
     }
 
+    #[inline(always)]
     fn narrow(self) -> f32 {
         if self > 0.0 { (self as f32).max(f32::MIN_POSITIVE) } else { self as f32 }
     }

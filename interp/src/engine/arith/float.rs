@@ -74,6 +74,7 @@ pub(super) fn apply(arith: Arith, args: [Cell; 3]) -> Cell {
 }
 
 /// A value reaches something marked precise, so the ops that fed it were evaluated as written after all.
+#[inline(always)]
 fn root(cell: Cell, scalar: Scalar) -> Cell {
     let Shadow { tags, .. } = cell.shadow;
     let strict = Tags::STRICT | Tags::width(scalar.bytes());
@@ -252,6 +253,7 @@ fn with_special_rules(
 }
 
 /// Whether an op gives a NaN or an infinity however its operands were rounded.
+#[inline(always)]
 fn is_outside_domain(op: Op, a: Bounded, b: Bounded) -> bool {
     let is_zero = |x: Bounded| x.value == 0.0 && x.error == 0.0;
     let is_negative = a.value + 2.0 * a.error < 0.0;
@@ -269,13 +271,7 @@ fn is_outside_domain(op: Op, a: Bounded, b: Bounded) -> bool {
 #[inline(always)]
 fn carry(op: Op, a: Bounded, b: Bounded, result: f64) -> (f64, f64) {
     let (low, high, size) = (a.value - a.error, a.value + a.error, result.abs());
-    let at = |x: f64| value(op, x, b.value, 0.0);
     let unless_across = |jump: bool, error: f64| if jump { f64::INFINITY } else { error };
-    let monotonic = || match [low, high].map(|end| (at(end) - at(a.value)).abs()) {
-        [down, up] if down.is_nan() || up.is_nan() => f64::INFINITY,
-        // Not zero merely because `f64` cannot see so small a step.
-        [down, up] => down.max(up).max(size * f64::EPSILON),
-    };
     let exact = a.error == 0.0 && b.error == 0.0;
     match op {
         Op::FNeg | Op::FAbs | Op::FConvert | Op::Copy => (a.error, a.magnitude),
@@ -305,16 +301,26 @@ fn carry(op: Op, a: Bounded, b: Bounded, result: f64) -> (f64, f64) {
         _ if exact => (0.0, size),
         Op::Saturate => (if low >= 1.0 || high <= 0.0 { 0.0 } else { a.error }, size),
         Op::Floor | Op::Ceil | Op::FTrunc | Op::Round => {
-            (unless_across(at(low.next_down()) != at(high.next_up()), 0.0), size)
+            (unless_across(value(op, low.next_down(), 0.0, 0.0) != value(op, high.next_up(), 0.0, 0.0), 0.0), size)
         }
         Op::Frac | Op::Modf => (unless_across(low.next_down().floor() != high.floor(), a.error), size),
         Op::Frexp => {
             (unless_across(low.binade() != high.binade() || low * high <= 0.0, a.error * size / a.value.abs()), size)
         }
         Op::Sin | Op::Cos => (a.error, size),
-        Op::Tan => (unless_across(a.error >= FRAC_PI_2 || at(low) > at(high), monotonic()), size),
-        _ => (monotonic(), size),
+        Op::Tan => (unless_across(a.error >= FRAC_PI_2 || low.tan() > high.tan(), monotonic(op, a, b, size)), size),
+        _ => (monotonic(op, a, b, size), size),
     }
+}
+
+/// What [`carry`] gives for an op that only rises, or only falls.
+#[inline(always)]
+fn monotonic(op: Op, a: Bounded, b: Bounded, size: f64) -> f64 {
+    let middle = value(op, a.value, b.value, 0.0);
+    let down = (value(op, a.value - a.error, b.value, 0.0) - middle).abs();
+    let up = (value(op, a.value + a.error, b.value, 0.0) - middle).abs();
+    // Not zero merely because `f64` cannot see so small a step.
+    if down.is_nan() || up.is_nan() { f64::INFINITY } else { down.max(up).max(size * f64::EPSILON) }
 }
 
 /// The op's own rounding, or its tolerance from the op table.
@@ -367,7 +373,13 @@ fn from_int(arith: Arith, arg: Cell) -> Cell {
     let exact = op == Op::F16BitsToF32 || result as i128 == whole && !narrowed;
     if exact {
         let nan = (Tags::ANY_NAN | format.tag).when(result.is_nan());
-        return Cell::tagged(bits, arg.shadow.as_bits() | nan | may_be_flushed(arith, Scalar::F16, result.abs()));
+        // A driver may take a negation out of the conversion.
+        let is_signless = quirks.contains(Quirks::DEVICE) && !quirks.contains(Quirks::KEEPS_SIGN);
+        let sign = (Tags::EITHER_SIGN | format.tag).when(is_signless && op != Op::F16BitsToF32 && whole == 0);
+        return Cell::tagged(
+            bits,
+            arg.shadow.as_bits() | nan | sign | may_be_flushed(arith, Scalar::F16, result.abs()),
+        );
     }
     let (magnitude, odd) = (result.abs(), format.is_odd(result));
     let effect = Effect {
@@ -383,6 +395,7 @@ fn from_int(arith: Arith, arg: Cell) -> Cell {
 }
 
 /// An integer or boolean made from floats with these tags.
+#[inline(always)]
 fn decided(bits: u64, tags: Tags) -> Cell {
     Cell::tagged(bits, Shadow::of(tags & Tags::INHERITED).as_bits())
 }

@@ -6,12 +6,13 @@ use rustc_hash::FxBuildHasher;
 use wavecheck_ir::{Op, Scalar};
 
 use super::Machine;
+use super::floats::each_single;
 use super::straight::{Bits, is_exceptional};
 use crate::engine::Mask;
-use crate::engine::arith::bound::{self, Bounded, Effect, Format, Freedom};
+use crate::engine::arith::bound::Format;
 use crate::engine::arith::nudge::Nudge;
-use crate::engine::arith::{self, Arith, Quirks, Strictness};
-use crate::engine::registers::{Chunk, Registers, ShadowChunk, Slot, ZERO, lanes};
+use crate::engine::arith::{self, Arith, Quirks};
+use crate::engine::registers::{Chunk, Registers, Slot, ZERO, lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::Repack;
 use crate::engine::vectors::{CHUNK, gather_mask};
@@ -19,82 +20,6 @@ use crate::engine::vectors::{CHUNK, gather_mask};
 #[inline(always)]
 fn binary(registers: &mut Registers, to: Slot, operands: [Slot; 2], kernel: impl Fn(u32, u32) -> u32) {
     Bits::of(registers).binary(to, operands, kernel);
-}
-
-#[inline(always)]
-pub(super) fn float(registers: &mut Registers, to: Slot, operands: [Slot; 2], arith: Arith) {
-    let approximate = arith.quirks.intersects(Quirks::OPEN | Quirks::RELAXED);
-    let freedom = Freedom { strictness: arith.strictness, approximate, rearranged: true };
-    let flush = arith.quirks.contains(Quirks::FLUSH_DENORMALS);
-    // Most arithmetic is of this kind, and a kernel that knows so has less to do.
-    const FAST: Freedom = Freedom { strictness: Strictness::Fast, approximate: false, rearranged: true };
-    let (add, subtract, multiply) = (|a, b| a + b, |a, b| a - b, |a, b| a * b);
-    match (arith.op, arith.quirks.contains(Quirks::RELAXED)) {
-        (Op::FAdd, _) if freedom == FAST => bounded::<false>(registers, to, operands, FAST, flush, add, bound::sum),
-        (Op::FMul, _) if freedom == FAST => {
-            bounded::<false>(registers, to, operands, FAST, flush, multiply, bound::product)
-        }
-
-        (Op::FAdd, false) => bounded::<false>(registers, to, operands, freedom, flush, add, bound::sum),
-        (Op::FSub, false) => bounded::<false>(registers, to, operands, freedom, flush, subtract, bound::sum),
-        (_, false) => bounded::<false>(registers, to, operands, freedom, flush, multiply, bound::product),
-        (Op::FAdd, true) => bounded::<true>(registers, to, operands, freedom, flush, add, bound::sum),
-        (Op::FSub, true) => bounded::<true>(registers, to, operands, freedom, flush, subtract, bound::sum),
-        (_, true) => bounded::<true>(registers, to, operands, freedom, flush, multiply, bound::product),
-    }
-}
-
-#[inline(always)]
-fn bounded<const RELAXED: bool>(
-    registers: &mut Registers,
-    to: Slot,
-    operands: [Slot; 2],
-    freedom: Freedom,
-    flush: bool,
-    value: impl Fn(f32, f32) -> f32,
-    effect: impl Fn(Format<f32>, Bounded<f32>, Bounded<f32>, f32) -> Effect<f32>,
-) {
-    let format = if RELAXED { Format::relaxed() } else { Format::single() };
-    let (target, [a, b]) = (registers.base(to), operands.map(|slot| registers.base(slot)));
-    let least = if flush { f32::MIN_POSITIVE } else { 0.0 };
-    let flushed = |value: f32| if value.abs() < least { 0f32.copysign(value) } else { value };
-    let [shadow_a, shadow_b] = operands.map(|slot| registers.shadow_base(slot));
-    for i in 0..registers.chunks {
-        let (a, b) = (registers.bits[a + i].0, registers.bits[b + i].0);
-        let (shadow_a, shadow_b) = (registers.shadows[shadow_a + i], registers.shadows[shadow_b + i]);
-        let (mut bits, mut shadows) = (Chunk::default(), ShadowChunk::default());
-        for lane in 0..CHUNK {
-            let a = Bounded::new(flushed(f32::from_bits(a[lane])), shadow_a.get(lane));
-            let b = Bounded::new(flushed(f32::from_bits(b[lane])), shadow_b.get(lane));
-            let (a, b) = if RELAXED { (a.narrowed(), b.narrowed()) } else { (a, b) };
-            let result = flushed(value(a.value, b.value));
-            bits.0[lane] = result.to_bits();
-            shadows.set(lane, bound::finish(format, freedom, effect(format, a, b, result), result));
-        }
-        (registers.bits[target + i], registers.shadows[target + i]) = (bits, shadows);
-    }
-    registers.dirty[to as usize] = true;
-}
-
-/// Gives the effort that it took.
-#[inline(always)]
-fn each_single(
-    registers: &mut Registers,
-    to: Slot,
-    [a, b]: [Slot; 2],
-    among: Mask,
-    op: impl Fn([Cell; 3]) -> Cell,
-) -> u64 {
-    let is_uniform = registers.is_uniform(a, among) && registers.is_uniform(b, among);
-    let mut last = None;
-    for lane in lanes(among) {
-        let result = match last {
-            Some(result) if is_uniform => result,
-            _ => *last.insert(op([registers.cell(a, lane), registers.cell(b, lane), Cell::default()])),
-        };
-        registers.set_cell(to, lane, result);
-    }
-    u64::from(among.count_ones() / if is_uniform { 6 } else { 1 })
 }
 
 /// The greatest integer up to which `f32` has them all.
@@ -207,28 +132,6 @@ impl Machine<'_> {
         if active & rest != 0 && !self.singles(to, [a, b], arith, active & rest) {
             self.lane_by_lane(to, args, arith, active & rest);
         }
-    }
-
-    /// Lane by lane, in a loop that is compiled for the op. Says whether it is one of the common ops that have one.
-    #[inline(never)]
-    fn singles(&mut self, to: Slot, operands: [Slot; 2], arith: Arith, among: Mask) -> bool {
-        macro_rules! loops {
-            ($($op:ident => $to:ident,)*) => {
-                match (arith.op, arith.from, arith.to) {
-                    $((Op::$op, Scalar::F32, Scalar::$to) if !arith.quirks.contains(Quirks::DEVICE) => {
-                        let quirks = arith.quirks - Quirks::DEVICE;
-                        let arith = Arith { op: Op::$op, from: Scalar::F32, to: Scalar::$to, quirks, ..arith };
-                        each_single(&mut self.batch.registers, to, operands, among, #[inline(always)] |args| arith.apply_float(args))
-                    })*
-                    _ => return false,
-                }
-            };
-        }
-        self.run.effort += loops! {
-            FDiv => F32, FNeg => F32, FAbs => F32, FMin => F32, FMax => F32, Saturate => F32, Sqrt => F32,
-            Rsqrt => F32, Floor => F32, Frac => F32, Copy => F32, FLt => Bool, FLe => Bool,
-        };
-        true
     }
 
     #[inline(never)]

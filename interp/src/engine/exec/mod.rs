@@ -3,6 +3,7 @@
 mod access;
 mod control;
 mod effects;
+mod floats;
 mod handle;
 mod image;
 mod kernels;
@@ -293,7 +294,7 @@ impl Machine<'_> {
 /// Steps that are worth vectors, but too long for a copy in each of the loops.
 impl Machine<'_> {
     fn float_step(&mut self, to: Slot, operands: [Slot; 2], arith: Arith) {
-        vectorised!(self.vectors, kernels::float(&mut self.batch.registers, to, operands, arith));
+        vectorised!(self.vectors, floats::float(&mut self.batch.registers, to, operands, arith, self.batch.active));
     }
 
     fn map_step(&mut self, to: Slot, args: [Slot; 3], arith: Arith) {

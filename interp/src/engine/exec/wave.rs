@@ -108,9 +108,9 @@ impl Machine<'_> {
         const LONGEST_TRACE: usize = 1 << 20;
         for (base, wave) in self.waves().take(LONGEST_TRACE.saturating_sub(self.run.trace.len())) {
             let counted = if is_quad_op(*op) { Mask::MAX } else { self.counted() };
-            let (loc, lanes) =
-                (self.program.locs[self.batch.pc as usize - 1], (self.batch.active & counted & wave) >> base);
-            self.run.trace.push(Meeting { op: *op, imm: imm.clone(), loc, first_thread: self.thread(base), lanes });
+            let (step, lanes) = (self.batch.pc - 1, (self.batch.active & counted & wave) >> base);
+            let (loc, first_thread) = (self.program.loc(step), self.thread(base));
+            self.run.trace.push(Meeting { op: *op, imm: imm.clone(), loc, step, first_thread, lanes });
         }
     }
 
