@@ -185,7 +185,9 @@ fn ratios([small, large]: &[Costs; 2], measure: fn(&Cost) -> f64, floor: f64) ->
 
 fn run() {
     let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
-    println!("| Shape | Sizes | Time of a copy | Of `check` | Of the worst pass | Memory of `check` | Of the worst pass |");
+    println!(
+        "| Shape | Sizes | Time of a copy | Of `check` | Of the worst pass | Memory of `check` | Of the worst pass |"
+    );
     println!("|---|---|--:|--:|---|--:|---|");
     for &(name, size, shape) in SHAPES.iter().filter(|shape| shape.0.contains(&wanted)) {
         let costs = measure([size, 10 * size].map(|size| case(&shape(size))));

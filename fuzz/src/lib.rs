@@ -25,7 +25,7 @@ macro_rules! target {
     // An input is kept only if the passes did something new with it, and is changed a statement at a time.
     ($body:ident: $input:ty, by passes) => {
         #[cfg(fuzzing)]
-        libfuzzer_sys::fuzz_target!(|input: $input| -> libfuzzer_sys::Corpus {
+        libfuzzer_sys::fuzz_target!(init: $crate::leave_entropic_schedule(), |input: $input| -> libfuzzer_sys::Corpus {
             let case = input.case();
             if let Err(story) = $crate::$body(input) {
                 panic!("{story}");
@@ -59,6 +59,19 @@ macro_rules! target {
             })
         }
     };
+}
+
+/// Starts the target again with `-entropic=0`, unless the user has chosen. A program has so many features that
+/// libFuzzer's usual schedule would take more of the time than the checks.
+pub fn leave_entropic_schedule() {
+    #[cfg(unix)]
+    if let Ok(own) = std::env::current_exe()
+        && !std::env::args_os().any(|word| word.as_encoded_bytes().starts_with(b"-entropic="))
+    {
+        use std::os::unix::process::CommandExt;
+        // If that fails, the run is only slower.
+        let _ = std::process::Command::new(own).arg("-entropic=0").args(std::env::args_os().skip(1)).exec();
+    }
 }
 
 /// Runs `body` on each file named on the command line, and fails if any gives a finding.

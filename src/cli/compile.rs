@@ -52,6 +52,8 @@ pub(super) fn compile(args: &Compile, context: &Context) -> Result<Exit> {
     }
     let binary = case.shader.emit_library(&modules)?;
     match args.output.as_ref().or(context.output.as_ref()) {
+        Some(path) if case.shader.language() == Language::Hlsl => files::write_product(path, &binary)?,
+        // It may take the place of the input.
         Some(path) => files::write(path, &binary)?,
         None if context.console.json || std::io::stdout().is_terminal() => {
             bail!("SPIR-V is binary; name a file with -Fo")

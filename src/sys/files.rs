@@ -45,6 +45,11 @@ pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     explain(path, commit(&target, contents.as_ref()))
 }
 
+/// Writes what can be made again from its source, without waiting for the disk, which takes a sixth of a compilation.
+pub(crate) fn write_product(path: &Path, contents: &[u8]) -> Result<()> {
+    explain(path, fs::write(path, contents))
+}
+
 /// Writes a file whose name we chose: all of it or, on an error, a kill or a power cut, none. A link of that name is
 /// replaced and not followed, since the folder may have come from someone else.
 pub(crate) fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {

@@ -32,12 +32,14 @@ pub(super) enum Verdict {
     Freed,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Leeway {
     /// `after` may be much less accurate.
     pub lower_precision: bool,
     /// `before` had no race, so one in `after` is new.
     pub was_race_free: bool,
+    /// In `before`, fast arithmetic decides some precise value, by way of a conversion or a branch.
+    pub has_fast_deciders: bool,
 }
 
 /// The float type of which either cell is a result.
@@ -84,7 +86,9 @@ pub(super) fn judge(before: Cell, after: Cell, leeway: Leeway) -> Verdict {
     if new.intersects(Tags::UNDEFINED | Tags::POISON) {
         return Verdict::Differs(Kind::Undefined);
     }
-    let is_freed = old.contains(Tags::STRICT) && new.contains(Tags::FREE);
+    // Fast arithmetic that decides a value leaves a trace on it only where it leaves a doubt.
+    let was_as_free = leeway.has_fast_deciders && new.contains(Tags::UNDECIDED);
+    let is_freed = old.contains(Tags::STRICT) && new.contains(Tags::FREE) && !was_as_free;
     let has_left_domain =
         new & Tags::TAINT == Tags::NOT_FINITE | Tags::INVALID && !is_finite(after) && is_finite(before);
     // Under the other tags, our run of `after` is one that may really happen, so a difference in it is real.

@@ -41,20 +41,19 @@ impl<'a> Comparison<'a> {
         'a: 'r,
     {
         let was_race_free = before.events.iter().all(|event| event.kind != EventKind::Race);
-        let tally = |lower_precision| {
-            Tally::of([self.before, self.after], [before, after], Leeway { lower_precision, was_race_free })
-        };
-        match tally(self.rules.may_lower_precision) {
-            // Compilers differ on how far minimum precision spreads through an expression.
-            strict
-                if !strict.differences.is_empty()
-                    && !self.rules.is_own_pass
-                    && has_mark(self.before.module, Marks::RELAXED) =>
-            {
-                tally(true)
-            }
-            tally => tally,
+        let tally = |leeway| Tally::of([self.before, self.after], [before, after], leeway);
+        let strict =
+            Leeway { lower_precision: self.rules.may_lower_precision, was_race_free, has_fast_deciders: false };
+        let first = tally(strict);
+        if first.differences.is_empty() {
+            return first;
         }
+        // Compilers differ on how far minimum precision spreads through an expression.
+        let may_spread = !self.rules.is_own_pass && has_mark(self.before.module, Marks::RELAXED);
+        let is_freed = first.differences.iter().any(|difference| difference.0 == Verdict::Freed);
+        let has_fast_deciders = is_freed && precision::has_fast_feeder(self.before.module);
+        let lenient = Leeway { lower_precision: strict.lower_precision || may_spread, has_fast_deciders, ..strict };
+        if lenient == strict { first } else { tally(lenient) }
     }
 
     pub fn settings_after(&self, before: &Run) -> Settings {

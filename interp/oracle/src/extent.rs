@@ -175,7 +175,7 @@ pub(crate) fn end_to_end(ends: [&Baseline; 2]) -> Judgement {
     for case in 0..ends[0].cases().len() {
         match ends.map(|end| end.subject(case)) {
             [Ok(before), Ok(after)] => {
-                let leeway = Leeway { lower_precision: true, was_race_free: false };
+                let leeway = Leeway { lower_precision: true, ..Leeway::default() };
                 Tally::of([before.0, after.0], [before.1, after.1], leeway)
                     .add_to(&mut whole, [before.0.program, after.0.program]);
             }

@@ -3,11 +3,11 @@
 //! An op is known on the other side, in any language, by the digest of its results.
 
 use rustc_hash::FxHashMap;
-use wavecheck_ir::Precision;
+use wavecheck_ir::{FuncId, Inst, Marks, Module, Op, Precision};
 
 use super::compare::Subject;
 use super::{Finding, Kind, Side};
-use wavecheck_interp::engine::{Digest, Run, Site, Strictness};
+use wavecheck_interp::engine::{Digest, Run, Site, Strictness, feeding};
 
 fn by_digest<'a>(subject: Subject<'a>, run: &'a Run) -> FxHashMap<u64, Vec<(Site, Digest)>> {
     let mut sites = FxHashMap::<u64, Vec<_>>::default();
@@ -44,4 +44,14 @@ pub(super) fn lost_mark([before, after]: [Subject<'_>; 2], runs: [&Run; 2]) -> O
         Finding::new(Kind::Precision, "an operation that was precise no longer is, so its result is free to change")
             .at(Side::Before, loc),
     )
+}
+
+/// Whether a module that calls its marks propagated has a precise op which depends on fast arithmetic.
+pub(super) fn has_fast_feeder(module: &Module) -> bool {
+    let is_fast = |(function, inst): (FuncId, Inst)| {
+        let data = &module.functions[function][inst];
+        let rounds = matches!(data.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::Mad | Op::Dot);
+        rounds && !data.marks.contains(Marks::PRECISE)
+    };
+    module.precision == Precision::Propagated && feeding(module).into_keys().any(is_fast)
 }

@@ -28,7 +28,7 @@ pub(crate) fn matched(sides: [&Memory; 2]) -> FxHashMap<usize, [Cell; 2]> {
         return FxHashMap::default();
     }
     let verdict =
-        |a: &Record, b: &Record| judge(a.value, b.value, Leeway { lower_precision: true, was_race_free: false });
+        |a: &Record, b: &Record| judge(a.value, b.value, Leeway { lower_precision: true, ..Leeway::default() });
     let at_offset: FxHashMap<usize, &Record> = new.iter().map(|record| (record.offset, record)).collect();
     let in_turn: FxHashMap<(u32, usize), &Record> =
         by_turn(&sorted(new)).map(|(turn, record)| (turn, at_offset[&record.offset])).collect();
