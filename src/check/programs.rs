@@ -75,6 +75,8 @@ impl Recipe {
         // What `-spirv` can express is what the generator keeps to when it picks that option itself.
         if !profile.features.contains(Features::SPIRV_OPTION) && parse_options(&self.args)?.spirv {
             profile.features &= Profile::HLSL_TO_SPIRV.features;
+            // DXC refuses most of those in buffers, and a probe would then leave out all matrices.
+            profile.features -= Features::INTEGER_MATRICES;
             profile.rare |= Features::ALIASED_ARGUMENTS | Features::STRICT_MATH;
         }
         self.dialect.apply(profile)

@@ -17,7 +17,7 @@ const FEATURES: [(&str, &str); 38] = [
     ("one-column", r"[a-z0-9]\dx1\b"),
     ("raw-matrix", r"\.(Load|Store)<\w+\dx\d"),
     ("row-major", r"\brow_major\b"),
-    ("64-bit", r"64_t|\bdouble"),
+    ("64-bit", r"64_t|\bdouble|\b\d\w*ll\b"),
     ("16-bit", r"16_t|\bhalf|\bmin1\d"),
     ("bool", r"\bbool"),
     ("long-vector", r"\bvector<\w+, ?([5-9]|\d\d)"),
