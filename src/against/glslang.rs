@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use wavecheck_hlsl::Version;
-use wavecheck_ir::{Language, Module, Stage};
+use wavecheck_ir::{Language, Stage};
 use wavecheck_oracle::{Latitude, Rules};
 use wavecheck_smith::Profile;
 
@@ -49,7 +49,8 @@ struct Job<'a> {
     /// An option of the shader's that glslang cannot be given.
     lacking: Option<String>,
     source: Shader,
-    reference: Module,
+    /// The source as glslang reads it.
+    meant: Shader,
     arguments: Vec<String>,
 }
 
@@ -90,7 +91,7 @@ impl Glslang {
                         let mut trial = Trial::start(
                             job.case,
                             job.time,
-                            job.reference.clone(),
+                            job.meant.load_beside(&after)?,
                             &[&after],
                             Latitude::OUTSIDE_COMPILER,
                         )?;
@@ -126,7 +127,8 @@ impl<'a> Job<'a> {
         }
         // glslang knows no later language, so `&&`, `||` and `?:` evaluate all their operands.
         shader.args.splice(..0, ["-HV", "2018"].map(String::from));
-        let reference = Shader { args: [&shader.args[..], &[LAYOUT.into()]].concat(), ..shader.clone() }.load()?;
+        let meant = Shader { args: [&shader.args[..], &[LAYOUT.into()]].concat(), ..shader.clone() };
+        let reference = meant.load()?;
         let options = ToolOptions::of(&shader, &reference)?.options;
         let Some((_, stage)) = STAGES.iter().find(|row| row.0 == reference.entry.stage) else {
             bail!("{}: {NAME} compiles no {} shaders from HLSL", shader.path, reference.entry.stage);
@@ -140,7 +142,7 @@ impl<'a> Job<'a> {
         arguments.extend(translated.words);
         let later_language = (options.version == Version::V2021).then(|| "-HV 2021".into());
         let lacking = translated.lacking.into_iter().next().or(later_language);
-        Ok(Self { case, time, lacking, source: shader.standalone(), reference, arguments })
+        Ok(Self { case, time, lacking, source: shader.standalone(), meant, arguments })
     }
 }
 

@@ -39,7 +39,7 @@ fn the_first_module_of_a_log_that_is_wrong_names_its_pass() {
 }
 
 #[test]
-fn glslang_is_held_to_its_own_layouts() {
+fn glslang_is_held_to_its_own_layouts_and_free_bindings() {
     if !is_installed("glslang") {
         return;
     }

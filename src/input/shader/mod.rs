@@ -1,5 +1,6 @@
 //! A shader in any of the languages that wavecheck reads, and how it becomes IR.
 
+mod bindings;
 mod container;
 mod includes;
 mod library;
@@ -159,7 +160,11 @@ impl Shader {
 
     /// The shader as the reference for what a compiler made from it.
     pub(crate) fn load_beside(&self, output: &Module) -> Result<Module> {
-        self.load_with(|| self.options_behind(output))
+        let mut module = self.load_with(|| self.options_behind(output))?;
+        if self.language() == Language::Hlsl {
+            bindings::follow(&mut module, output);
+        }
+        Ok(module)
     }
 
     /// Its options, and those that show in what a compiler made from it.
