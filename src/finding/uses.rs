@@ -52,9 +52,10 @@ const FEATURES: [(&str, &str); 38] = [
     ("wide-constant-shift", r"(\b\d\w*|\d\w*\)) ?(<<|>>) ?\(*(-|1[6-9]|[2-9]\d|\d{3})"),
     ("attribute", r"\[(unroll|loop|flatten|branch)"),
 ];
-/// Features that need the same name twice: what the first group matches must be a whole name in the second.
+/// Features that need the same name twice: what the first group matches must be a whole name in the second or, with no
+/// second, in the rest of the statement. A group for that would take quadratic time on a long list of calls.
 const REPEATS: [(&str, &str); 2] =
-    [("self-assignment", r"([\w.]+) = ([\w.]+);"), ("self-argument", r"\b(\w+)(?:\[[^\]]*\]|\.\w+)*\(([^;]*)")];
+    [("self-assignment", r"([\w.]+) = ([\w.]+);"), ("self-argument", r"\b(\w+)(?:\[[^\]]*\]|\.\w+)*\(")];
 /// No feature of the text: the finding is that a precise value has other bits. So much uses `precise` that a known bug
 /// of that sort would otherwise hide most wrong values.
 pub(super) const PRECISE_BITS: &str = "precise-bits";
@@ -102,8 +103,9 @@ impl Patterns {
     fn has_repeat(&self, pattern: &Regex, code: &str) -> bool {
         // A name before a bracket is a function's.
         let is_repeat = |found: Captures| {
-            let mut words = found[2].split([')', ',', ' ', '[']).filter_map(|word| word.rsplit('(').next());
-            !self.common.is_match(&found[1]) && words.any(|name| *name == found[1])
+            let rest = || code[found.get(0).map_or(0, |all| all.end())..].split(';').next().unwrap_or_default();
+            let words = || found.get(2).map_or_else(rest, |second| second.as_str()).split([')', ',', ' ', '[']);
+            !self.common.is_match(&found[1]) && words().any(|word| word.rsplit('(').next() == Some(&found[1]))
         };
         let after = |found: &Captures| pattern.captures_at(code, found.get(1)?.end());
         std::iter::successors(pattern.captures(code), after).any(is_repeat)

@@ -12,6 +12,7 @@ use super::{Doubt, Machine, Waiting};
 use crate::engine::registers::{Slot, first_lanes, has_lane, lanes, whole_quads};
 use crate::engine::shadow::{Cell, Tags};
 use crate::engine::steps::{Action, Case, Label, Pc, Place, Segment, Step, View};
+use crate::engine::vectors::vectorised;
 use crate::engine::{Ending, Mask};
 use crate::inputs::Descriptor;
 
@@ -258,7 +259,12 @@ impl Machine<'_> {
     }
 
     pub(super) fn spoil_slots(&mut self, slots: std::ops::Range<Slot>, among: Mask, choice: Tags) {
-        slots.for_each(|slot| self.batch.registers.spoil(slot, among, choice));
+        vectorised!(
+            self.vectors,
+            for slot in slots {
+                self.batch.registers.spoil(slot, among, choice);
+            }
+        );
     }
 
     fn spoil_shared_writes(&mut self, step: &Step, among: Mask, choice: Tags) {
