@@ -53,3 +53,15 @@ RWStructuredBuffer<Wide> Out : register(u1);
 }";
     Sandbox::new(&[("a.hlsl", source)]).run(0, "check a.hlsl --against glslang");
 }
+
+#[test]
+fn a_spelling_keeps_operands_of_other_signs_out_of_one_vector() {
+    if !is_installed("spirv-opt") {
+        return;
+    }
+    let shifts = String::from_iter((0..6).map(|at| format!("Out[{}] = Out[{}] >> {};", 2 * at, 2 * at + 1, at + 2)));
+    let source =
+        format!("RWStructuredBuffer<int> Out : register(u0); [numthreads(1, 1, 1)] void main() {{ {shifts} }}");
+    let options = "-fspv-spelling=bit-fields,vectorised --against spirv-opt --passes emit-signed-casts,merge-blocks";
+    Sandbox::new(&[("a.hlsl", &source)]).run(0, &format!("check a.hlsl {options}"));
+}

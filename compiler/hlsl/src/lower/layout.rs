@@ -155,6 +155,10 @@ impl Lowerer<'_, '_> {
             return self.layout(ty, Rules::Natural);
         }
         let structured = self.layout(ty, rules);
+        // Empty structs can nest in each other without limit.
+        if structured.size == 0 {
+            return structured;
+        }
         let data = match (self.b.types.layout_data(structured.layout).clone(), types.as_array(ty.ty)) {
             (LayoutData::Array { len, stride, .. }, Some(array)) => {
                 LayoutData::Array { element: self.raw_layout(ty.with_type(array.element)).layout, len, stride }

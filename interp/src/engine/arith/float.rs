@@ -478,3 +478,20 @@ fn test(arith: Arith, a: Bounded, b: Bounded) -> Cell {
     };
     decided(holds.into(), a.tags | b.tags | doubt)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_device_may_give_a_converted_zero_either_sign() {
+        let is_open = |quirks, whole| {
+            let arith = Arith { to: Scalar::F32, quirks, ..Arith::plain(Op::SToF, Scalar::I32) };
+            from_int(arith, Cell::clean(whole)).shadow.has_open_bits()
+        };
+        assert!(is_open(Quirks::DEVICE, 0));
+        assert!(!is_open(Quirks::DEVICE, 1));
+        assert!(!is_open(Quirks::DEVICE | Quirks::KEEPS_SIGN, 0));
+        assert!(!is_open(Quirks::empty(), 0));
+    }
+}
