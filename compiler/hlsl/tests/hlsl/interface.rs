@@ -22,10 +22,10 @@ fn raw_buffer_layouts() {
     let spread = [0, 16, 32, 36, 40, 44, 48, 52, 64];
     for (args, expected) in [("", packed), ("-spirv", spread), ("-spirv -fvk-use-dx-raw-layout", packed)] {
         let module = compile(source, args);
-        let function = &module.functions[module.entry.function];
-        let mut pointers = function.all_insts().into_iter().filter(|&inst| function[inst].op == Op::BufferPtr);
-        let whole = pointers.find_map(|inst| {
-            let (layout, mut offsets) = (module.types.as_pointer(function.ty(function.result(inst)))?.layout?, vec![]);
+        let mut insts = module.functions.values().flat_map(|it| it.all_insts().into_iter().map(move |inst| (it, inst)));
+        let whole = insts.find_map(|(function, inst)| {
+            let result = function[inst].results.first().filter(|_| function[inst].op == Op::BufferPtr)?;
+            let (layout, mut offsets) = (module.types.as_pointer(function.ty(*result))?.layout?, vec![]);
             module.types.for_each_offset(layout, 0, &mut |offset, _| offsets.push(offset));
             (offsets.len() > 1).then_some(offsets)
         });
