@@ -41,17 +41,18 @@ fn unmatched<'a>(these: &'a Run, those: &'a Run, wave: Option<u32>) -> impl Iter
     in_wave.take(SEARCHED).chain(these.trace.iter().take(SEARCHED)).filter_map(change)
 }
 
-/// The steps of `before` at which lanes ran an op apart that they run together in `after`.
-fn rejoined_early(before: &Run, after: &Run) -> FxHashSet<StepIndex> {
+/// The steps of each side at which lanes ran an op apart in `before`, and together in `after`.
+fn rejoined_early(before: &Run, after: &Run) -> [FxHashSet<StepIndex>; 2] {
     let mut by_wave = FxHashMap::<(u32, Op, Loc), Vec<&Meeting>>::default();
     for meeting in &before.trace {
         by_wave.entry((meeting.first_thread, meeting.op, meeting.loc)).or_default().push(meeting);
     }
-    let mut steps = FxHashSet::default();
+    let mut steps = [FxHashSet::default(), FxHashSet::default()];
     for [new, old] in unmatched(after, before, None) {
         let parts = by_wave[&(old.first_thread, old.op, old.loc)].iter().filter(|part| part.lanes & !new.lanes == 0);
         if parts.clone().fold(0, |lanes: Mask, part| lanes | part.lanes) == new.lanes {
-            steps.extend(parts.map(|part| part.step));
+            steps[0].extend(parts.map(|part| part.step));
+            steps[1].insert(new.step);
         }
     }
     steps
@@ -73,7 +74,7 @@ impl Comparison<'_> {
     /// Where `after` has lanes rejoin early as it may, a run of `before` in which all that depends on that is open.
     pub fn allowing_early_rejoins(&self, before: &Run) -> Option<Run> {
         let [old, new] = self.before.module.may_rejoin_early().then(|| self.traced(before))?;
-        let steps = Some(rejoined_early(&old, &new)).filter(|steps| !steps.is_empty())?;
+        let [steps, _] = Some(rejoined_early(&old, &new)).filter(|[steps, _]| !steps.is_empty())?;
         let mut program = Program::with_model(self.before.module, self.before.program.model()).ok()?;
         steps.into_iter().for_each(|step| program.loosen(step));
         Some(program.run(self.before.inputs, &self.settings_after(before)))
@@ -105,7 +106,13 @@ impl Comparison<'_> {
         if tally.differences.is_empty() || judgement.findings.iter().any(|earlier| earlier.values.is_some()) {
             return;
         }
-        let traced = self.traced(before);
+        let mut traced = self.traced(before);
+        if self.before.module.may_rejoin_early() {
+            // What such a rejoin explains has been excused.
+            let [old, new] = rejoined_early(&traced[0], &traced[1]);
+            traced[0].trace.retain(|meeting| !old.contains(&meeting.step));
+            traced[1].trace.retain(|meeting| !new.contains(&meeting.step));
+        }
         for (verdict, pair) in &tally.differences {
             let mut finding = self.with_lanes(difference(*verdict, pair, &traced), &traced);
             if let Some((thread, lane)) = finding.thread.zip(finding.lane) {

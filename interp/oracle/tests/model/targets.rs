@@ -148,8 +148,8 @@ fn lanes_may_rejoin_early_only_where_the_module_allows_it() {
     // What does not depend on the lanes is still compared.
     let with_store = |value| format!("%ps = OpAccessChain %to_word %Scratch %0u %i OpStore %ps {value}");
     let early = |value| search("", ["", &format!("{sum} {}", with_store(value))]);
-    assert_eq!(judge(search("", [sum, &with_store("%n")]), early("%n")), "unknown");
-    assert_ne!(judge(search("", [sum, &with_store("%n")]), early("%m")), "unknown");
+    assert_eq!(judge(search("", [sum, &with_store("%n")]), early("%n")), "partly");
+    assert_eq!(judge(search("", [sum, &with_store("%n")]), early("%m")), "value");
 
     let branch = |[above, within]: [&str; 2]| {
         spirv(&format!(
