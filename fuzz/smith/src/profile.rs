@@ -140,6 +140,14 @@ bitflags::bitflags! {
         const STREAMS = 1 << 65;
         /// In IR: atomics on floats.
         const FLOAT_ATOMICS = 1 << 66;
+        /// In IR: volatile accesses.
+        const VOLATILE = 1 << 67;
+        /// In IR: pointers that a select, a branch or a loop chooses.
+        const POINTER_VALUES = 1 << 68;
+        /// In IR: a mode for denormals, and constants that are denormal.
+        const DENORMALS = 1 << 69;
+        /// `-validator-version`, on which shader flags depend.
+        const OLD_VALIDATORS = 1 << 70;
         /// Casting a scalar to a struct, which sets every member.
         const STRUCT_CASTS = 1 << 100;
         /// Statics without an initialiser, which are zero.
@@ -238,6 +246,10 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::THIN_MATRICES, 30),
     (Features::PACK_OFFSETS, 25),
     (Features::VULKAN_CONSTANTS, 12),
+    (Features::VOLATILE, 25),
+    (Features::POINTER_VALUES, 50),
+    (Features::DENORMALS, 30),
+    (Features::OLD_VALIDATORS, 25),
 ];
 
 /// What [`Features::RARE_RESOURCES`] uses, whatever else a program has drawn.
@@ -268,6 +280,7 @@ impl Profile {
         .without(Features::SIGNED_OVERFLOW)
         .without(Features::WAVES_IN_SWITCH)
         .without(Features::ADDRESSES)
+        .without(Features::OLD_VALIDATORS)
         .without(Features::NOINLINE);
 
     /// spirv-opt, or any tool that is given the SPIR-V that wavecheck emits.
@@ -279,6 +292,9 @@ impl Profile {
         .without(Features::DIVERGENT_SAMPLES)
         .without(Features::OPTIONAL_SEMANTICS)
         .without(Features::WAVES_IN_PIXELS)
+        .without(Features::POINTER_VALUES)
+        .without(Features::DENORMALS)
+        .without(Features::OLD_VALIDATORS)
         .without(Features::ALIASED_RESOURCES);
 
     /// A compiler from HLSL to SPIR-V, such as DXC with `-spirv`.

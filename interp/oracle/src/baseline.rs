@@ -34,7 +34,7 @@ impl Survey {
         for id in module.reachable_functions() {
             let function = &module.functions[id];
             function.walk(function.body, &mut |inst| {
-                survey.marking.add(function, &function[inst]);
+                survey.marking.add(&module.types, function, &function[inst]);
                 survey.needs |= features::needed_by(module, function, &function[inst]);
             });
         }

@@ -8,7 +8,6 @@ use crate::baseline::has_mark;
 use crate::cell::{Leeway, Verdict};
 use crate::outputs::{Pair, Spot, pair_memories, pair_stage};
 use crate::tally::Tally;
-use crate::warnings::UNMARKED_DIVERGENCE;
 use crate::{Case, Finding, Judgement, Kind, Reason, Rules, Side, precision};
 
 /// `after` gets this many times the fuel that `before` used, and enough to run all of its code as often.
@@ -103,13 +102,7 @@ impl<'a> Comparison<'a> {
         if let Some(finding) = precision::lost_mark([self.before, self.after], [before, after]) {
             judgement.add(Finding { case: Some(self.index), ..finding });
         }
-        if let (None, Some((step, thread))) = (before.unmarked_divergence, after.unmarked_divergence)
-            && !before.unsure_threads.contains(&thread)
-        {
-            let finding =
-                Finding::new(Kind::Contract, UNMARKED_DIVERGENCE).at(Side::After, self.after.program.loc(step));
-            judgement.add(Finding { case: Some(self.index), thread: Some(thread), ..finding });
-        }
+        self.misconduct([before, after]).for_each(|finding| judgement.add(finding));
         Ok(tally.blurred_threads)
     }
 

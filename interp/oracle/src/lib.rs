@@ -8,6 +8,7 @@ pub mod bind;
 mod cases;
 mod cell;
 mod compare;
+mod conduct;
 mod contracts;
 mod coverage;
 mod effects;

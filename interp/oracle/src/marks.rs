@@ -1,7 +1,7 @@
 //! The marks that must stay on what survives one of our passes.
 
 use rustc_hash::FxHashMap;
-use wavecheck_ir::{Function, InstData, Loc, Marks, Module, Op, Origin, Precision, Props};
+use wavecheck_ir::{Function, InstData, Loc, Marks, Module, Op, Origin, Precision, Props, Space, Types};
 
 use super::{Finding, Kind, Side};
 
@@ -13,17 +13,22 @@ const KEPT: &[(Marks, &str)] = &[
     (Marks::DONT_UNROLL, "[loop]"),
     (Marks::NON_UNIFORM, "NonUniformResourceIndex"),
     (Marks::VOLATILE, "volatile"),
+    (Marks::AVAILABLE, "available"),
+    (Marks::VISIBLE, "visible"),
 ];
 
 /// Those of [`KEPT`] that mean something on an instruction.
 #[inline]
-fn applying(function: &Function, data: &InstData) -> Marks {
+fn applying(types: &Types, function: &Function, data: &InstData) -> Marks {
+    let is_unshared = |pointer| types.as_pointer(function.ty(pointer)).is_some_and(|it| it.space != Space::Buffer);
     match data.op {
         Op::If | Op::Switch => Marks::BRANCH | Marks::FLATTEN,
         // A `select` made from a `[branch]` has flattened it.
         Op::Select => Marks::BRANCH,
         Op::Loop => Marks::DONT_UNROLL,
         Op::Handle | Op::HeapHandle if function.as_constant(data.args[0]).is_none() => Marks::NON_UNIFORM,
+        Op::Load | Op::ImageLoad if !is_unshared(data.args[0]) => Marks::VOLATILE | Marks::VISIBLE,
+        Op::Store | Op::ImageStore if !is_unshared(data.args[0]) => Marks::VOLATILE | Marks::AVAILABLE,
         Op::Load | Op::Store | Op::CopyMemory => Marks::VOLATILE,
         _ => Marks::empty(),
     }
@@ -42,8 +47,8 @@ pub(super) struct Marking {
 
 impl Marking {
     #[inline]
-    pub fn add(&mut self, function: &Function, data: &InstData) {
-        let applying = applying(function, data);
+    pub fn add(&mut self, types: &Types, function: &Function, data: &InstData) {
+        let applying = applying(types, function, data);
         if applying.is_empty() || data.origin == Origin::default() {
             return;
         }

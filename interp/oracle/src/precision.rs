@@ -7,7 +7,7 @@ use wavecheck_ir::{FuncId, Inst, Marks, Module, Op, Precision};
 
 use super::compare::Subject;
 use super::{Finding, Kind, Side};
-use wavecheck_interp::engine::{Digest, Run, Site, Strictness, feeding};
+use wavecheck_interp::engine::{Digest, Run, Site, SiteKind, Strictness, feeding};
 
 fn by_digest<'a>(subject: Subject<'a>, run: &'a Run) -> FxHashMap<u64, Vec<(Site, Digest)>> {
     let mut sites = FxHashMap::<u64, Vec<_>>::default();
@@ -22,24 +22,31 @@ pub(super) fn lost_mark([before, after]: [Subject<'_>; 2], runs: [&Run; 2]) -> O
         return None;
     }
     let (old, new) = (by_digest(before, runs[0]), by_digest(after, runs[1]));
-    let count =
-        |sites: &[(Site, Digest)], strictness| sites.iter().filter(|site| site.0.strictness == strictness).count();
-    // A fast twin that computes the same may rightly be all that is left.
+    let count = |sites: &[(Site, Digest)], kind| sites.iter().filter(|site| site.0.kind == kind).count();
+    // A twin that computes the same may be where the root's value came from, or rightly be all that is left.
     let was_precise = |sites: &[(Site, Digest)]| match before.module.precision {
         Precision::Pending => {
-            count(sites, None) > 0
-                && count(sites, Some(Strictness::Feeding)) == 1
-                && count(sites, Some(Strictness::Fast)) == 0
+            count(sites, SiteKind::Root) > 0
+                && count(sites, SiteKind::Op(Strictness::Feeding)) == 1
+                && count(sites, SiteKind::Op(Strictness::Fast)) + count(sites, SiteKind::Unseen) == 0
         }
-        Precision::Propagated => count(sites, Some(Strictness::Precise)) == sites.len(),
+        Precision::Propagated => count(sites, SiteKind::Op(Strictness::Precise)) == sites.len(),
     };
     // Results that never round, such as all zeros, match by chance.
     let is_fast = |sites: &[(Site, Digest)]| {
-        sites.iter().all(|(site, digest)| site.strictness == Some(Strictness::Fast) && digest.rounded)
+        sites.iter().all(|(site, digest)| site.kind == SiteKind::Op(Strictness::Fast) && digest.rounded)
     };
     let lost =
         old.iter().filter(|(hash, sites)| was_precise(sites) && new.get(hash).is_some_and(|sites| is_fast(sites)));
-    let loc = lost.map(|(_, sites)| sites[0].0.loc).min()?;
+    // The root may have got the same numbers from another copy of the op, which is still precise.
+    let has_twin = |(own, _): &(Site, Digest)| {
+        let is_kept =
+            |site: &Site| site.loc == own.loc && !matches!(site.kind, SiteKind::Root | SiteKind::Op(Strictness::Fast));
+        own.kind == SiteKind::Op(Strictness::Feeding)
+            && before.program.sites.iter().any(|site| is_kept(site) && site.segment != own.segment)
+            && after.program.sites.iter().any(is_kept)
+    };
+    let loc = lost.filter(|(_, sites)| !sites.iter().any(has_twin)).map(|(_, sites)| sites[0].0.loc).min()?;
     Some(
         Finding::new(Kind::Precision, "an operation that was precise no longer is, so its result is free to change")
             .at(Side::Before, loc),

@@ -18,6 +18,7 @@ mod schedule;
 mod shadow;
 mod steps;
 mod tape;
+mod traffic;
 mod vectors;
 mod watch;
 
@@ -36,8 +37,9 @@ pub use precise::{Feeds, feeding};
 pub use schedule::{Order, Schedule};
 pub use shadow::Cell;
 pub use shadow::{Shadow, Tags};
-pub use steps::Site;
+pub use steps::{Site, SiteKind};
 pub use tape::{Formula, Node, NodeId, Source, Tape, Visit};
+pub use traffic::{Direction, Sharing, Traffic};
 pub use watch::{Operand, Operation, Probe, Role, Sightings, Sources, StepIndex, Term, Test, Threads, Watch};
 
 use crate::inputs::Inputs;
@@ -175,6 +177,8 @@ pub struct Program {
     has_wave_barriers: bool,
     /// Whether groups may pass values through plain stores.
     has_coherence: bool,
+    /// Whether a run keeps [`Traffic::sharing`].
+    keeps_sharing: bool,
     has_loop_limits: bool,
     /// Whether a loop may wait for another wave or group.
     has_polls: bool,

@@ -8,6 +8,7 @@ use wavecheck_ir::{GlobalId, Imm, Loc, Op, Scalar};
 use super::calls::Effect;
 use super::memory::Memory;
 use super::shadow::{Cell, Tags};
+use super::traffic::{Direction, Traffic};
 use super::watch::StepIndex;
 
 /// A set of lanes, lane 0 in the lowest bit.
@@ -131,11 +132,19 @@ pub struct Run {
     pub waves_met: bool,
     /// The first step and thread at which a wave used several resources through an index that was not marked so.
     pub unmarked_divergence: Option<(StepIndex, u32)>,
+    /// The first step and thread at which a lane that is no helper branched on an undefined value.
+    pub undefined_branch: Option<(StepIndex, u32)>,
+    /// For each [`Direction`].
+    pub traffic: [Traffic; 2],
     /// For each of the program's float sites, a digest of its results.
     pub digests: Vec<Digest>,
 }
 
 impl Run {
+    pub fn traffic(&self, direction: Direction) -> &Traffic {
+        &self.traffic[direction as usize]
+    }
+
     /// The first undefined behaviour, certain or possible.
     pub fn undefined_behaviour(&self) -> Option<&Event> {
         self.events.iter().find(|event| event.kind <= EventKind::PossibleUndefinedBehaviour)

@@ -11,6 +11,7 @@ use super::arith::nudge::Nudge;
 use super::arith::{Arith, Strictness};
 use super::registers::Slot;
 use super::shadow::Tags;
+use super::traffic::Manner;
 
 /// An index into the steps.
 pub(super) type Pc = u32;
@@ -275,8 +276,7 @@ pub(super) struct Access {
     pub place: Place,
     pub address: Slot,
     pub leaves: SmallVec<[Leaf; 4]>,
-    /// A store marked available, or a load marked visible.
-    pub marked: bool,
+    pub manner: Manner,
     pub scope: super::order::Scope,
 }
 
@@ -285,7 +285,7 @@ pub(super) struct ImageStep {
     pub op: Op,
     pub ty: HandleType,
     pub view: View,
-    pub marked: bool,
+    pub manner: Manner,
     pub image: Slot,
     pub sampler: Slot,
     /// Each with the segment that computed it, since a sample reads inactive lanes of its quad.
@@ -372,7 +372,16 @@ impl Port {
 /// One component of a float op that may round, or of a precise root.
 #[derive(Clone, Copy, Debug)]
 pub struct Site {
-    /// `None` for a root.
-    pub strictness: Option<Strictness>,
+    pub kind: SiteKind,
     pub loc: Loc,
+    /// Tells the copies of one op apart.
+    pub segment: Segment,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteKind {
+    Root,
+    Op(Strictness),
+    /// An op that feeds a root and no output. It is run as a fast one, but has not lost its mark.
+    Unseen,
 }

@@ -58,6 +58,23 @@ pub(crate) fn root_pointer(function: &Function, mut pointer: Value) -> Value {
     pointer
 }
 
+/// Whether an instruction is a volatile access, by its own mark or by a resource that it may read.
+pub(crate) fn is_volatile(e: &Editor, inst: Inst) -> bool {
+    let data = &e.b.func[inst];
+    let source = match data.op {
+        _ if data.marks.contains(Marks::VOLATILE) => return true,
+        Op::Load | Op::ImageLoad => data.args[0],
+        Op::CopyMemory => data.args[1],
+        _ => return false,
+    };
+    let is_declared = |resource: &Resource| resource.coherence == Coherence::Volatile;
+    match Object::of(e.b.func, e.b.types, source) {
+        Object::Resource(resource) => is_declared(&e.env.resources[resource]),
+        Object::Any(Space::Buffer) => e.env.resources.values().any(is_declared),
+        _ => false,
+    }
+}
+
 /// What the bindings say about which resources overlap.
 pub(crate) struct Aliases {
     /// The memory behind each resource, or none if nothing can write it.

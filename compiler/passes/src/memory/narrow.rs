@@ -5,7 +5,7 @@
 
 use wavecheck_ir::{Function, Inst, Marks, Op, SecondaryMap, Value};
 
-use crate::analysis::Users;
+use crate::analysis::{Users, is_volatile};
 use crate::editor::{Edit, Editor};
 
 /// The most loads that one level of a wide load becomes.
@@ -23,7 +23,7 @@ pub(crate) fn run(e: &mut Editor) {
         if narrower.replaced[inst] {
             return Edit::Remove;
         }
-        if data.op != Op::Load || data.marks.contains(Marks::VOLATILE) || narrower.parts(e, &data.results).is_none() {
+        if data.op != Op::Load || is_volatile(e, inst) || narrower.parts(e, &data.results).is_none() {
             return Edit::Keep;
         }
         narrower.load(e, data.marks, data.args[0], &e.results(inst));

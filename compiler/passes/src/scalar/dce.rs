@@ -1,13 +1,13 @@
 //! `dce`: removes the instructions, constructs, results, loop parameters and functions that no effect depends on.
 //!
-//! Legality: effects, returns and pending roots of `precise` are live. A live instruction needs its operands and
+//! Legality: effects, volatile accesses, returns and pending roots of `precise` are live. A live instruction needs its operands and
 //! every construct around it, and a live construct needs each jump that names it. A store to a variable is live
 //! only if the variable is.
 
 use smallvec::SmallVec;
 use wavecheck_ir::{Function, Inst, Marks, Module, Op, Props, Region, SecondaryMap, Value};
 
-use crate::analysis::{Object, Tree};
+use crate::analysis::{Object, Tree, is_volatile};
 use crate::editor::{Editor, edit_functions, kept};
 use crate::fault::wrong::stores_shared;
 use crate::table::{Sparse, dense};
@@ -54,7 +54,7 @@ impl Liveness {
         let mut roots = Vec::new();
         for &inst in &self.tree.order {
             let data = &e.b.func[inst];
-            let pinned = data.marks.contains(Marks::VOLATILE) || e.env.pending && data.marks.contains(Marks::PRECISE);
+            let pinned = is_volatile(e, inst) || e.env.pending && data.marks.contains(Marks::PRECISE);
             if !pinned
                 && matches!(data.op, Op::Store | Op::CopyMemory)
                 && let Object::Var(var) = Object::of(e.b.func, e.b.types, data.args[0])

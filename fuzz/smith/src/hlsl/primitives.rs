@@ -6,10 +6,14 @@ use super::target::Stage;
 use super::types::{Scalar, UINT};
 use super::variables::{Grade, Home, Var};
 use super::{Effects, Generator};
+use crate::Features;
 
 /// Each with its number of vertices.
 const GEOMETRY_INPUTS: [(&str, u32); 5] =
     [("triangle", 3), ("point", 1), ("line", 2), ("lineadj", 4), ("triangleadj", 6)];
+
+const LAYER: &str = " uint layer : SV_RenderTargetArrayIndex;";
+const VIEWPORT: &str = " uint viewport : SV_ViewportArrayIndex;";
 
 /// Vulkan leaves a vertex past this undefined, so the program counts them.
 const MAX_VERTICES: u32 = 6;
@@ -49,6 +53,8 @@ pub(super) struct Primitive {
     streams: u32,
     domain: usize,
     phase: Phase,
+    /// Whether what goes out names a viewport.
+    has_viewport: bool,
 }
 
 pub(super) fn has_primitives(stage: Stage) -> bool {
@@ -91,14 +97,17 @@ impl Generator<'_, '_> {
             streams: 1,
             domain: self.choose.below(DOMAINS.len()),
             phase: Phase::ControlPoints,
+            has_viewport: self.sometimes(Features::OPTIONAL_SEMANTICS, 50),
         };
-        self.line("struct Corner { float4 position : SV_Position; uint4 data : DATA; };");
+        let layer = if self.sometimes(Features::OPTIONAL_SEMANTICS, 50) { LAYER } else { "" };
+        self.line(format!("struct Corner {{ float4 position : SV_Position; uint4 data : DATA;{layer} }};"));
         let stage = self.target.stage;
         if stage == Stage::Hull && self.choose.percent(50) {
             self.primitive.phase = Phase::PatchConstants;
             return self.patch_constants_head(marks);
         }
-        self.line(format!("struct Outcome {{ float4 position : SV_Position; {} }};", outcome_fields(marks, "")));
+        let (fields, viewport) = (outcome_fields(marks, ""), if self.primitive.has_viewport { VIEWPORT } else { "" });
+        self.line(format!("struct Outcome {{ float4 position : SV_Position; {fields}{viewport} }};"));
         match stage {
             Stage::Geometry => self.geometry_head(),
             Stage::Hull => self.control_points_head(),
@@ -112,7 +121,7 @@ impl Generator<'_, '_> {
         self.primitive.corners = corners;
         let mut second = "";
         // Only points may go to several streams.
-        if kind == "Point" && self.choose.percent(60) && self.has(crate::Features::STREAMS) {
+        if kind == "Point" && self.choose.percent(60) && self.has(Features::STREAMS) {
             self.line("struct Note { uint word : NOTE; };");
             self.primitive.streams = 2;
             second = ", inout PointStream<Note> notes";
@@ -210,9 +219,16 @@ impl Generator<'_, '_> {
         }
     }
 
+    fn place_outcome(&mut self) {
+        self.line(format!("outcome.position = {POSITION};"));
+        if self.primitive.has_viewport {
+            self.line("outcome.viewport = h & 1u;");
+        }
+    }
+
     fn append_outcome(&mut self) {
         self.fill_outcome();
-        self.line(format!("outcome.position = {POSITION};"));
+        self.place_outcome();
         self.line("stream.Append(outcome);");
     }
 
@@ -244,7 +260,7 @@ impl Generator<'_, '_> {
         }
         self.fill_outcome();
         match self.primitive.phase {
-            Phase::ControlPoints => self.line(format!("outcome.position = {POSITION};")),
+            Phase::ControlPoints => self.place_outcome(),
             Phase::PatchConstants => {
                 for statement in DOMAINS[self.primitive.domain].factors("outcome", "h") {
                     self.line(statement);

@@ -142,6 +142,9 @@ impl Generator<'_, '_> {
                 self.semantics.push(semantic);
             }
         }
+        if stage == Stage::Pixel && self.target.model >= 1 && self.sometimes(Features::OPTIONAL_SEMANTICS, 35) {
+            params += ", float3 weights : SV_Barycentrics";
+        }
         format!("void main({params})")
     }
 

@@ -17,6 +17,8 @@ pub(super) struct Target {
     pub threads: u32,
     language: &'static str,
     row_major: bool,
+    /// The minor number of a validator that knows the model.
+    validator: Option<u32>,
 }
 
 /// The first shader model that has each feature.
@@ -84,7 +86,8 @@ impl Target {
         let modern = choose.pick(&["2021", "2021", "2021", "202x"]);
         let language = if features.contains(Features::MODERN) { modern } else { "2018" };
         let row_major = choose.percent(25) && features.contains(Features::MATRICES | Features::NEW_MODELS);
-        Self { features, stage, model, threads, language, row_major }
+        let validator = features.contains(Features::OLD_VALIDATORS).then(|| model + choose.pick(&[0, 0, 1]));
+        Self { features, stage, model, threads, language, row_major, validator }
     }
 
     pub fn args(&self) -> Vec<String> {
@@ -100,7 +103,9 @@ impl Target {
             (self.stage.is_of_rays() && self.model >= 7, "-disable-payload-qualifiers"),
         ];
         let switches = switches.into_iter().filter_map(|(on, switch)| on.then_some(switch));
-        ["-T", &profile, "-HV", self.language].into_iter().chain(switches).map(String::from).collect()
+        let words = ["-T", &profile, "-HV", self.language].into_iter().chain(switches).map(String::from);
+        let validator = self.validator.map(|minor| ["-validator-version".into(), format!("1.{minor}")]);
+        words.chain(validator.into_iter().flatten()).collect()
     }
 }
 

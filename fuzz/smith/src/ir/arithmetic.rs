@@ -5,7 +5,7 @@ use wavecheck_ir::{
     Type, Value,
 };
 
-use super::{Generator, Known, Magnitude};
+use super::{Generator, Known, Magnitude, Operands};
 use crate::Features;
 
 /// Ops that jump at some operands, so that a rounded operand would leave the result undecided.
@@ -16,9 +16,10 @@ const COMMON: [Op; 11] =
 /// The ops whose folds rest on which bits a value can have.
 const WIDTH_AND_RANGE: [Op; 8] = [Op::And, Op::And, Op::ULt, Op::LShr, Op::AShr, Op::Trunc, Op::ZExt, Op::SExt];
 /// Ops that undo one another, or merge.
-const FAMILIES: [&[Op]; 5] = [
+const FAMILIES: [&[Op]; 6] = [
     &WIDTH_AND_RANGE,
     &[Op::IMul, Op::SDiv, Op::UDiv, Op::INeg],
+    &[Op::Shl, Op::And, Op::SDiv, Op::SDiv, Op::IMul, Op::IMul],
     &[Op::Shl, Op::LShr, Op::AShr, Op::And, Op::Or],
     &[Op::Trunc, Op::ZExt, Op::SExt],
     &[Op::URem, Op::UMin, Op::CountBits, Op::Xor, Op::And, Op::ULe, Op::ULt, Op::IEq, Op::ZExt, Op::Not],
@@ -96,9 +97,10 @@ impl Generator<'_, '_> {
             let parts: Vec<Value> = members.into_iter().map(|member| self.resting(member)).collect();
             return self.build().typed(Op::Construct, Imm::None, &parts, ty);
         };
-        let word = self.take(|known| known.ty == Type::I32).map_or(self.checksum, |known| known.value);
+        let spare = if self.state.operands == Operands::Any { self.checksum } else { self.build().i32(1) };
+        let word = self.take(|known| known.ty == Type::I32).map_or(spare, |known| known.value);
         match scalar {
-            Scalar::I32 => self.checksum,
+            Scalar::I32 => spare,
             Scalar::Bool => {
                 let mask = self.choose.pick(&[1, 1, 2, 3]);
                 let bit = self.with_constant(Op::And, word, mask);
@@ -175,7 +177,7 @@ impl Generator<'_, '_> {
             && (self.module.entry.stage.has_groups() || !is_group_id)
     }
 
-    fn scalar_in(&mut self, class: Class) -> Option<Scalar> {
+    pub(super) fn scalar_in(&mut self, class: Class) -> Option<Scalar> {
         (0..24).map(|_| self.any_scalar()).find(|&scalar| class.admits(scalar))
     }
 

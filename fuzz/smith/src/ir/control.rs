@@ -2,7 +2,7 @@
 
 use wavecheck_ir::{Imm, Inst, Marks, Op, Type, Value};
 
-use super::Generator;
+use super::{Generator, Operands};
 use crate::Features;
 
 const MAX_NESTING: usize = 5;
@@ -27,7 +27,18 @@ impl Generator<'_, '_> {
         (self.state.labels.len() < MAX_NESTING && self.state.budget > 0).then_some(())
     }
 
+    pub(super) fn may_repeat(&self, trips: u32) -> Option<()> {
+        (self.state.repeats * trips <= MAX_REPEATS).then_some(())
+    }
+
+    fn is_steady(&self) -> bool {
+        self.state.operands == Operands::Steady
+    }
+
     fn carried_types(&mut self) -> Vec<Type> {
+        if self.is_steady() {
+            return vec![Type::I32; 2];
+        }
         let count = self.choose.pick(&[1, 0, 1, 2, 3]);
         let any = |_| if self.choose.percent(30) { Type::BOOL } else { self.any_number() };
         [Type::I32].into_iter().chain((0..count).map(any)).collect()
@@ -36,7 +47,8 @@ impl Generator<'_, '_> {
     /// `fixed`, then a value for each of the remaining `slots`. Constants are common, to be threaded.
     fn carry(&mut self, fixed: &[Value], slots: &[Value]) -> Vec<Value> {
         let types: Vec<Type> = slots[fixed.len()..].iter().map(|&slot| self.ty(slot)).collect();
-        let any = |ty| if self.choose.percent(30) { self.constant(ty) } else { self.resting(ty) };
+        let constants = if self.is_steady() { 80 } else { 30 };
+        let any = |ty| if self.choose.percent(constants) { self.constant(ty) } else { self.resting(ty) };
         fixed.iter().copied().chain(types.into_iter().map(any)).collect()
     }
 
@@ -56,9 +68,9 @@ impl Generator<'_, '_> {
     /// Ends a region of `own`, at times by a jump further out.
     fn terminate(&mut self, own: Inst) {
         let may_kill = self.has(Features::GRAPHICS_STAGES | Features::DISCARD);
-        let labels = &self.state.labels;
+        let (labels, further) = (&self.state.labels, if self.is_steady() { 65 } else { 35 });
         let reachable = labels.iter().rposition(|label| label.sealed).map_or(0, |sealed| sealed + 1);
-        let target = self.choose.any(&labels[reachable..]).filter(|_| self.choose.percent(35));
+        let target = self.choose.any(&labels[reachable..]).filter(|_| self.choose.percent(further));
         match target {
             Some(_) if reachable == 0 && self.choose.percent(if may_kill { 50 } else { 15 }) => {
                 self.state.labels.iter_mut().for_each(|label| label.returns = true);
@@ -79,7 +91,7 @@ impl Generator<'_, '_> {
     }
 
     /// Fills each region of `construct` by `fill`, and brings its results into scope.
-    fn fill(&mut self, construct: Inst, sealed: bool, mut fill: impl FnMut(&mut Self)) {
+    pub(super) fn fill(&mut self, construct: Inst, sealed: bool, mut fill: impl FnMut(&mut Self)) {
         let (region, checksum, converged, pool) =
             (self.region, self.checksum, self.state.converged, self.state.pool.len());
         self.state.labels.push(Label { inst: construct, next_count: None, sealed, returns: false });
@@ -92,6 +104,9 @@ impl Generator<'_, '_> {
         let results = self.func()[construct].results.clone();
         (self.region, self.checksum, self.state.converged) = (region, results[0], converged && !returns);
         results[1..].iter().for_each(|&result| self.offer(result));
+        if self.is_steady() && results.len() > 1 && self.func()[construct].op != Op::Loop {
+            self.invariant_loop();
+        }
     }
 
     fn fill_arms(&mut self, construct: Inst) {
@@ -108,7 +123,7 @@ impl Generator<'_, '_> {
 
     pub(super) fn branch(&mut self) -> Option<()> {
         self.may_nest()?;
-        let condition = self.resting(Type::BOOL);
+        let condition = self.condition();
         self.branch_on(condition);
         Some(())
     }
@@ -160,32 +175,28 @@ impl Generator<'_, '_> {
         });
     }
 
-    /// A plain loop around a body that is small enough for every loop pass.
-    pub(super) fn short_loop(&mut self, mut write: impl FnMut(&mut Self)) -> Option<()> {
-        (self.state.repeats * SHORT_TRIPS <= MAX_REPEATS).then_some(())?;
+    /// A plain loop around a body that is small enough for every loop pass. `write` is given the loop.
+    pub(super) fn short_loop(&mut self, write: impl FnMut(&mut Self, Inst)) -> Option<()> {
         let limit = self.build().i32(SHORT_TRIPS);
+        self.loop_below(limit, write)
+    }
+
+    /// As [`Self::short_loop`], with a limit that is no more than its own, and the same in the whole group.
+    pub(super) fn loop_below(&mut self, limit: Value, mut write: impl FnMut(&mut Self, Inst)) -> Option<()> {
+        self.may_repeat(SHORT_TRIPS)?;
         let initial = [self.checksum, self.build().i32(0)];
         let the_loop = self.build().loop_with(&initial, &[Type::I32]);
-        self.fill(the_loop, false, |g| {
+        self.fill(the_loop, true, |g| {
             let (region, first) = (g.region, g.state.pool.len());
             let params = g.func()[region].params.clone();
             g.checksum = params[0];
             g.leave_unless_below(the_loop, params[1], limit);
-            write(g);
+            write(g, the_loop);
             g.observe_from(first);
             let next = g.with_constant(Op::IAdd, params[1], 1);
             g.repeat(the_loop, next);
         });
         Some(())
-    }
-
-    /// A loop around a branch that is decided before it, and an op across lanes.
-    pub(super) fn invariant_loop(&mut self) -> Option<()> {
-        let condition = self.resting(Type::BOOL);
-        self.short_loop(|g| {
-            g.when(condition, Self::leave_trace);
-            g.table_op(true);
-        })
     }
 
     /// Ends a function, at times by a return from inside a construct that has no other way out.
@@ -236,7 +247,7 @@ impl Generator<'_, '_> {
     pub(super) fn counted_loop(&mut self) -> Option<()> {
         self.may_nest()?;
         let trips = self.choose.pick(&[3, 2, 4, 5, 1]);
-        (self.state.repeats * trips <= MAX_REPEATS).then_some(())?;
+        self.may_repeat(trips)?;
         let constant = self.choose.percent(60);
         let limit = if constant { self.build().i32(trips) } else { self.index_below(trips + 1) };
         let (sealed, tests_first) = (constant && self.choose.percent(35), self.choose.percent(60));
@@ -266,6 +277,9 @@ impl Generator<'_, '_> {
             self.leave_unless_below(the_loop, params[1], limit);
             self.state.labels.last_mut().expect("the loop's own label").next_count = Some(next);
         }
+        if self.is_steady() {
+            self.invariant_loop();
+        }
         if self.choose.percent(30) {
             let (op, bound) = (self.choose.pick(&[Op::ULt, Op::IEq, Op::SLe, Op::INe]), self.choose.below(4) as u64);
             let test = self.with_constant(op, params[1], bound);
@@ -280,9 +294,14 @@ impl Generator<'_, '_> {
         self.repeat(the_loop, next);
     }
 
-    fn leave_unless_below(&mut self, the_loop: Inst, count: Value, limit: Value) {
+    pub(super) fn leave_unless_below(&mut self, the_loop: Inst, count: Value, limit: Value) {
         let (op, stays) = self.choose.pick(&[(Op::ULt, 0), (Op::SLt, 0), (Op::ULe, 1), (Op::SLe, 1)]);
         let test = self.build().op(op, &if stays == 0 { [count, limit] } else { [limit, count] });
+        self.leave_unless(the_loop, test, stays);
+    }
+
+    /// Ends a loop unless `test` takes the arm `stays`.
+    pub(super) fn leave_unless(&mut self, the_loop: Inst, test: Value, stays: usize) {
         let (branch, outer) = (self.build().if_else(test, &[]), self.region);
         self.build().within(branch, stays, |builder| builder.exit(branch, &[]));
         let pool = self.state.pool.len();

@@ -32,6 +32,8 @@ const FINITE: [f64; 20] = [
 ];
 /// What only precise arithmetic has to treat as IEEE does.
 const SPECIAL: [f64; 4] = [-0.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+/// For programs that say what becomes of them. The last is the least normal number, whose half is one.
+const DENORMAL: [f64; 3] = [1e-40, -7e-39, f32::MIN_POSITIVE as f64];
 /// Each of these is another op for each pair of types.
 const CONVERSIONS: [Op; 8] = [Op::SToF, Op::UToF, Op::FToS, Op::FToU, Op::FConvert, Op::Trunc, Op::ZExt, Op::SExt];
 
@@ -68,6 +70,10 @@ impl Generator<'_, '_> {
         let ty = Type::Num(from, self.any_width());
         let mut floats = FINITE.to_vec();
         floats.extend(SPECIAL.iter().cycle().take(if precise { FINITE.len() / 2 } else { 0 }));
+        let is_approximate = matches!(op.info().tolerance, Tolerance::Within { .. });
+        if precise && from == Scalar::F32 && self.has(Features::DENORMALS) && !is_approximate {
+            floats.extend(DENORMAL.iter().cycle().take(FINITE.len()));
+        }
         floats.retain(|&value| {
             is_in_domain(op, to, value) && (from != Scalar::F16 || !(200.0..f64::MAX).contains(&value.abs()))
         });
@@ -90,12 +96,25 @@ impl Generator<'_, '_> {
         if precise && op.has(Props::FLOAT_MATH) {
             self.build().mark(value, Marks::PRECISE);
         }
+        if to == Scalar::F64 && precise {
+            self.observe_low_digits(value);
+        }
         if to.is_float() {
             self.observe_rounded(value)
         } else {
             self.offer(value)
         }
         Some(())
+    }
+
+    /// Outputs are floats, which would hide what only a double holds.
+    fn observe_low_digits(&mut self, double: Value) {
+        let mut builder = self.build();
+        builder.marks = Marks::PRECISE;
+        let narrow = builder.convert(Op::FConvert, double, Scalar::F32);
+        let high = builder.convert(Op::FConvert, narrow, Scalar::F64);
+        let low = builder.op(Op::FSub, &[double, high]);
+        self.observe_rounded(low);
     }
 
     fn edge(&mut self, ty: Type, floats: &[f64]) -> Value {

@@ -2,7 +2,7 @@
 //!
 //! A pass that moves such code must keep it under its guard, and one that evaluates it must survive that.
 
-use wavecheck_ir::{Function, Marks, Op, Scalar, Space, Type, Value};
+use wavecheck_ir::{Function, Imm, Marks, Op, Scalar, Space, Type, Value};
 
 use super::Generator;
 use super::arithmetic::needs;
@@ -87,21 +87,87 @@ impl Generator<'_, '_> {
             self.offer(result);
             return Some(());
         }
-        // A bad pointer is harmless until it is used.
-        let pointer = self.choose.percent(20).then(|| self.pointer_past_the_end());
+        // A bad pointer is harmless until it is used, and so is an undefined value.
+        let pointer = self.choose.percent(40).then(|| self.bad_pointer());
+        let condition = self.choose.percent(45).then(|| self.undefined_condition());
+        self.unreached(|g| {
+            if let Some(condition) = condition {
+                g.when(condition, Self::leave_trace);
+            }
+            let first = if let Some(pointer) = pointer { Some(g.load(pointer)) } else { g.choose.pick(&HAZARDS)(g) };
+            let second = g.choose.pick(&HAZARDS)(g);
+            first.into_iter().chain(second).for_each(|value| g.offer(value));
+        });
+        Some(())
+    }
+
+    /// Writes code that never runs: under a guard, after an exit that is always taken, or in a loop with no trips.
+    fn unreached(&mut self, write: impl Fn(&mut Self)) {
         let guarded = |g: &mut Self| {
             let never = g.never();
-            g.when(never, |g| {
-                let first =
-                    if let Some(pointer) = pointer { Some(g.load(pointer)) } else { g.choose.pick(&HAZARDS)(g) };
-                let second = g.choose.pick(&HAZARDS)(g);
-                first.into_iter().chain(second).for_each(|value| g.offer(value));
-            });
+            g.when(never, &write);
         };
-        if self.choose.percent(40).then(|| self.short_loop(guarded)).flatten().is_none() {
-            guarded(self);
+        let in_loop = match self.choose.below(6) {
+            0 | 1 => self.short_loop(|g, _| guarded(g)),
+            2 => self.short_loop(|g, the_loop| {
+                let never = g.never();
+                g.leave_unless(the_loop, never, 0);
+                write(g);
+            }),
+            3 => {
+                let zero = self.build().i32(0);
+                let limit = if self.choose.percent(60) { self.disguised(zero) } else { zero };
+                self.loop_below(limit, |g, _| write(g))
+            }
+            _ => None,
+        };
+        in_loop.unwrap_or_else(|| guarded(self));
+    }
+
+    /// The same integer, though no compiler can tell.
+    pub(super) fn disguised(&mut self, value: Value) -> Value {
+        let (never, ty) = (self.never(), self.ty(value));
+        let one = self.build().typed(Op::ZExt, Imm::None, &[never], ty);
+        self.build().op(Op::Xor, &[value, one])
+    }
+
+    fn bad_pointer(&mut self) -> Value {
+        if self.has(Features::POINTER_VALUES) && self.choose.percent(40) {
+            let past = self.index_past(1);
+            return self.input_at_descriptor(past);
         }
-        Some(())
+        self.pointer_past_the_end()
+    }
+
+    /// It is made from what is the same in every lane, so that only its being undefined keeps a branch in its place.
+    fn undefined_condition(&mut self) -> Value {
+        let uniform = self.uniform_input();
+        let large = self.with_constant(Op::Or, uniform, 0x8000_0020);
+        let mut word = match self.choose.below(6) {
+            0 => self.func().undef(Type::I32),
+            1 => {
+                let variable = self.build().var(Type::I32);
+                self.load(variable)
+            }
+            2 if self.has(Features::FLOATS) => {
+                let float = self.build().convert(Op::UToF, large, Scalar::F32);
+                self.build().convert(Op::FToS, float, Scalar::I32)
+            }
+            _ => {
+                let (form, too_many) = (self.choose.below(3), self.choose.pick(&[32, 63]));
+                let count = match form {
+                    0 => self.func().splat(Type::I32, too_many),
+                    1 => self.with_constant(Op::And, large, too_many),
+                    _ => self.with_constant(Op::Or, large, 1),
+                };
+                let op = self.choose.pick(&[Op::Shl, Op::LShr, Op::AShr]);
+                self.build().op(op, &[uniform, count])
+            }
+        };
+        if self.choose.percent(40) {
+            word = self.build().op(Op::Xor, &[uniform, word]);
+        }
+        self.is_even(word)
     }
 
     /// A function that reads through its first pointer, and through its second only if it is told to.

@@ -136,11 +136,16 @@ impl Generator<'_, '_> {
     }
 
     fn element(&mut self, buffer: ResourceId, index: Value) -> Value {
+        let zero = self.build().i32(0);
+        self.element_of(buffer, zero, index)
+    }
+
+    fn element_of(&mut self, buffer: ResourceId, descriptor: Value, index: Value) -> Value {
         let ty = self.module.resources[buffer].ty;
         let layout = self.module.types.as_handle(ty).and_then(|handle| handle.element).expect("a structured buffer");
         let mut builder = self.build();
         let zero = builder.i32(0);
-        let handle = builder.typed(Op::Handle, Imm::Resource(buffer), &[zero], ty);
+        let handle = builder.typed(Op::Handle, Imm::Resource(buffer), &[descriptor], ty);
         builder.buffer_ptr(handle, index, zero, layout)
     }
 
@@ -167,13 +172,24 @@ impl Generator<'_, '_> {
             }
         }
         self.checksum = self.tid;
-        let (uniform, tid) = (self.build().i32(64), self.tid);
-        for index in [uniform, tid] {
-            let pointer = self.element(self.memory.input, index);
-            let value = self.load(pointer);
+        let (uniform, tid) = (self.uniform_input(), self.tid);
+        let own = self.element(self.memory.input, tid);
+        for value in [uniform, self.load(own), tid] {
             self.offer(value);
         }
-        self.offer(tid);
+    }
+
+    /// A word that is the same in every thread.
+    pub(super) fn uniform_input(&mut self) -> Value {
+        let index = self.build().i32(64);
+        let pointer = self.element(self.memory.input, index);
+        self.load(pointer)
+    }
+
+    /// A pointer into the descriptor of the input buffer at `index`, which has only one.
+    pub(super) fn input_at_descriptor(&mut self, index: Value) -> Value {
+        let zero = self.build().i32(0);
+        self.element_of(self.memory.input, index, zero)
     }
 
     /// A store, which keeps the branch around it from becoming a select.
@@ -292,7 +308,7 @@ impl Generator<'_, '_> {
     }
 
     /// A word that `thread` owns in groupshared memory or in the scratch buffer.
-    fn owned_word(&mut self, thread: Value, in_buffer: bool, slot: u32) -> Option<Value> {
+    pub(super) fn owned_word(&mut self, thread: Value, in_buffer: bool, slot: u32) -> Option<Value> {
         let Outputs::Buffers { scratch, shared, .. } = self.memory.outputs else { return None };
         Some(if in_buffer {
             let scratch = self.choose.pick(&scratch);
@@ -308,11 +324,13 @@ impl Generator<'_, '_> {
         self.owned_word(self.tid, in_buffer, slot)
     }
 
-    /// The marks that an access through `pointer` needs in order to reach other threads.
-    fn publishing(&self, pointer: Value, mark: Marks) -> Marks {
+    /// The marks that an access through `pointer` needs in order to reach other threads, and at times `volatile`.
+    fn publishing(&mut self, pointer: Value, mark: Marks) -> Marks {
         let in_buffer =
             self.module.types.as_pointer(self.ty(pointer)).is_some_and(|pointer| pointer.space == Space::Buffer);
-        if in_buffer && self.has(Features::MEMORY_MODEL) { mark } else { Marks::empty() }
+        let mut marks = if in_buffer && self.has(Features::MEMORY_MODEL) { mark } else { Marks::empty() };
+        marks.set(Marks::VOLATILE, self.has(Features::VOLATILE) && self.choose.percent(40));
+        marks
     }
 
     fn write(&mut self, pointer: Value) -> Option<()> {
@@ -436,13 +454,18 @@ impl Generator<'_, '_> {
         Some(())
     }
 
+    /// One of the thread's floats in the output buffer, set to `value`.
+    pub(super) fn own_float(&mut self, value: Value) -> Option<Value> {
+        let Outputs::Buffers { floats, .. } = self.memory.outputs else { return None };
+        self.output_float(value);
+        Some(self.slot(floats, self.tid, FLOAT_SLOTS, self.memory.floats_used % FLOAT_SLOTS))
+    }
+
     /// An atomic on one of the thread's own floats, which it has just set.
     pub(super) fn float_atomic(&mut self) -> Option<()> {
-        let Outputs::Buffers { floats, .. } = self.memory.outputs else { return None };
         (self.has(Features::FLOAT_ATOMICS | Features::FLOATS) && self.module.target.api == Api::Vulkan).then_some(())?;
         let (first, operand) = (self.resting(Type::F32), self.resting(Type::F32));
-        self.output_float(first);
-        let pointer = self.slot(floats, self.tid, FLOAT_SLOTS, self.memory.floats_used % FLOAT_SLOTS);
+        let pointer = self.own_float(first)?;
         let kind = self.choose.pick(&[AtomicOp::FAdd, AtomicOp::FMin, AtomicOp::FMax]);
         let old = self.build().op_with(Op::Atomic, Imm::Atomic(kind), &[pointer, operand]);
         self.offer(old);

@@ -7,12 +7,17 @@
 mod arithmetic;
 mod composite;
 mod control;
+mod counters;
 mod edges;
 mod hazards;
+mod lookalikes;
 mod memory;
+mod pointers;
 
 use arbitrary::Unstructured;
-use wavecheck_ir::{Api, Builder, FuncId, Function, Marks, Module, Op, Region, Scalar, Stage, Type, Value, Version};
+use wavecheck_ir::{
+    Api, Builder, Denorm, FuncId, Function, Marks, Module, Op, Precision, Region, Scalar, Stage, Type, Value, Version,
+};
 
 use crate::choices::Choices;
 use crate::{Features, Profile};
@@ -42,10 +47,16 @@ pub fn generate_ir(input: &mut Unstructured, profile: &Profile) -> Module {
     if features.contains(Features::BITS_16) {
         module.target.options |= wavecheck_ir::ShaderFlags::NATIVE_LOW_PRECISION;
     }
+    if features.contains(Features::DENORMALS) {
+        module.target.denorm = choose.pick(&[Denorm::Flush, Denorm::Preserve]);
+    }
+    // Its marks are then roots, as those of a source are.
+    if features.contains(Features::PRECISE) && choose.percent(50) {
+        module.precision = Precision::Pending;
+    }
     let memory = Memory::declare(&mut module, features, &mut choose);
     let (function, region) = (module.entry.function, module.functions[module.entry.function].body);
     let checksum = module.functions[function].splat(Type::I32, 0);
-    let state = State { pool: Vec::new(), labels: Vec::new(), converged: false, budget: 0, repeats: 1 };
     let mut generator = Generator {
         nesting: choose.pick(&[10, 15, 15, 60]),
         choose,
@@ -60,7 +71,7 @@ pub fn generate_ir(input: &mut Unstructured, profile: &Profile) -> Module {
         region,
         checksum,
         tid: checksum,
-        state,
+        state: State::default(),
     };
     if features.contains(Features::FUNCTIONS) && generator.choose.percent(35) {
         generator.define_procedure();
@@ -98,8 +109,19 @@ struct Known {
     used: bool,
 }
 
+/// What steps take their operands from.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Operands {
+    #[default]
+    Any,
+    /// Only from constants, a uniform input, and what was made of those. See [`lookalikes`].
+    Steady,
+}
+
 /// The state of the function being built.
+#[derive(Default)]
 struct State {
+    operands: Operands,
     pool: Vec<Known>,
     /// The enclosing constructs, outermost first.
     labels: Vec<Label>,
@@ -140,7 +162,10 @@ const STEPS: &[(u32, Step)] = &[
     (20, |g| g.chain()),
     (8, |g| g.float_chain()),
     (18, |g| (0..3).filter_map(|_| g.edge_op()).last()),
-    (6, |g| g.dormant_hazards()),
+    (9, |g| g.dormant_hazards()),
+    (7, |g| g.lookalikes()),
+    (6, |g| g.untraced_access()),
+    (8, |g| g.precise_relay()),
     (3, |g| g.near_twins()),
     (4, |g| g.snapshot()),
     (8, |g| g.used_in_one_arm()),
@@ -164,6 +189,7 @@ const CONSTRUCTS: &[(u32, Step)] = &[
     (3, |g| g.scope()),
     (10, |g| g.counted_loop()),
     (2, |g| g.invariant_loop()),
+    (6, |g| g.wayward_loop()),
 ];
 
 impl Generator<'_, '_> {
@@ -235,7 +261,11 @@ impl Generator<'_, '_> {
             self.state.budget -= 1;
             let outer = self.choose.open();
             let _ = (0..4).find_map(|_| {
-                let table = if self.choose.percent(self.nesting) { CONSTRUCTS } else { STEPS };
+                let table = match self.state.operands {
+                    Operands::Steady => lookalikes::STEPS,
+                    Operands::Any if self.choose.percent(self.nesting) => CONSTRUCTS,
+                    Operands::Any => STEPS,
+                };
                 table[self.choose.weighted(table.iter().map(|step| step.0))?].1(self)
             });
             self.choose.resume(outer);
@@ -279,7 +309,7 @@ impl Generator<'_, '_> {
     fn start(&mut self, function: FuncId, budget: u32) {
         (self.function, self.region) = (function, self.module.functions[function].body);
         let converged = function == self.module.entry.function;
-        self.state = State { pool: Vec::new(), labels: Vec::new(), converged, budget, repeats: 1 };
+        self.state = State { converged, budget, repeats: 1, ..State::default() };
     }
 
     /// A function from the checksum, the thread's index and a few values or pointers, to the checksum.

@@ -2,18 +2,24 @@
 
 use wavecheck_ir::{
     Aggregate, Function, ImageOperands, Imm, InstData, Marks, Module, Op, Scalar, ShaderFlags as Flags, Signature,
-    Space, Stage, Type, Version,
+    Space, Stage, Type, Value, Version,
 };
 
 use super::declarations::of_handle;
-use super::{Bracket, flag_if};
+use super::{Bracket, flag_if, is_dxil};
+
+/// The flags that an op needs whatever its types.
+const OF_OPS: Flags = Flags::MSAD
+    .union(Flags::WAVE_OPS)
+    .union(Flags::TILED_RESOURCES)
+    .union(Flags::MESH_DERIVATIVES)
+    .union(Flags::RAYTRACING_1_1);
 
 /// The flags that one instruction certainly needs.
 #[inline]
 pub(crate) fn needed_by(module: &Module, function: &Function, data: &InstData) -> Flags {
     let info = data.op.info();
-    let own =
-        of_op(module, info.flags) & (Flags::MSAD | Flags::WAVE_OPS | Flags::TILED_RESOURCES | Flags::MESH_DERIVATIVES);
+    let own = of_op(module, info.flags) & OF_OPS;
     own | match (info.signature, &data.imm, data.op) {
         (Signature::Map(..), ..) => {
             let [from, to] = [data.args[0], data.results[0]].map(|value| function.ty(value));
@@ -30,8 +36,14 @@ pub(crate) fn needed_by(module: &Module, function: &Function, data: &InstData) -
         },
         (.., Op::Atomic | Op::CompareExchange) => match wide_atomic(module, function, data) {
             Some(Space::Shared) => Flags::ATOMIC64_GROUPSHARED,
-            space => flag_if(Flags::ATOMIC64_TYPED, space == Some(Space::Texel)),
+            Some(space) => {
+                flag_if(Flags::ATOMIC64_TYPED, space == Space::Texel)
+                    | flag_if(Flags::ATOMIC64_HEAP, maker(function, data.args[0]) == Some(Op::HeapHandle))
+            }
+            None => Flags::empty(),
         },
+        (.., Op::Load) => of_whole_scalar(function.ty(data.results[0])),
+        (.., Op::Store) if function.as_constant(data.args[1]).is_none() => of_whole_scalar(function.ty(data.args[1])),
         _ => Flags::empty(),
     }
 }
@@ -49,16 +61,18 @@ fn of_image(module: &Module, function: &Function, data: &InstData, optional: Ima
         let position = optional.position(operand, data.args.len());
         position.is_some_and(|position| function.as_constant(data.args[position]).is_none())
     };
-    let clamps =
-        optional.position(O::MIN_LOD, data.args.len()).is_some_and(|at| function.as_bits(data.args[at]) != Some(0));
+    let is_set = |operand| {
+        optional.position(operand, data.args.len()).is_some_and(|at| function.as_bits(data.args[at]) != Some(0))
+    };
     let image = module.types.as_handle(function.ty(data.args[0])).filter(|image| image.is_writable());
     let has_channels =
         image.and_then(|image| image.element).is_some_and(|texel| module.types.layout_type(texel).is_vector());
+    let stores_sample = data.op == Op::ImageStore && optional.contains(O::SAMPLE);
     let compares = optional.contains(O::COMPARE);
-    let is_advanced = varies(O::OFFSET) && data.op != Op::ImageGather || compares && varies(O::LOD);
+    let is_advanced = varies(O::OFFSET) && data.op != Op::ImageGather || compares && is_set(O::LOD) || stores_sample;
     flag_if(Flags::SAMPLE_CMP_GRADIENT_OR_BIAS, compares && optional.intersects(O::GRAD | O::BIAS))
         | flag_if(Flags::ADVANCED_TEXTURE_OPS, is_advanced)
-        | flag_if(Flags::TILED_RESOURCES, clamps && module.target.validator >= Version(1, 8))
+        | flag_if(Flags::TILED_RESOURCES, is_set(O::MIN_LOD) && module.target.validator >= Version(1, 8))
         | flag_if(Flags::TYPED_UAV_LOAD_FORMATS, data.op == Op::ImageLoad && has_channels)
 }
 
@@ -66,6 +80,17 @@ fn of_image(module: &Module, function: &Function, data: &InstData, optional: Ima
 fn wide_atomic(module: &Module, function: &Function, data: &InstData) -> Option<Space> {
     let pointer = module.types.as_pointer(function.ty(data.args[0]))?;
     (pointer.pointee == Type::I64).then_some(pointer.space)
+}
+
+/// The op that made the handle behind a pointer.
+fn maker(function: &Function, pointer: Value) -> Option<Op> {
+    let made = &function[function.def_inst(pointer)?];
+    let is_step = matches!(made.op, Op::Access | Op::BufferPtr | Op::TexelPtr | Op::PointerCast);
+    if is_step { maker(function, made.args[0]) } else { Some(made.op) }
+}
+
+fn of_whole_scalar(ty: Type) -> Flags {
+    of_scalar(ty.scalar().filter(|_| !ty.is_vector()), Marks::empty())
 }
 
 /// Whether an op on doubles goes beyond what plain support for them promises.
@@ -103,15 +128,19 @@ impl Bracket {
         let handle = |values: &[_]| values.first().and_then(|&value| module.types.as_handle(function.ty(value)));
         self.possible |= match (&data.imm, data.op) {
             (Imm::Opaque(opaque), _) => of_op(module, opaque.flags),
-            (Imm::Image(optional), op) => {
+            // The importer reads a raw gather, a level of zero and a clamp of zero as their plain forms.
+            (Imm::Image(optional), op) if is_dxil(module) => {
                 let is_advanced = op == Op::ImageGather || optional.intersects(O::OFFSET | O::COMPARE | O::SAMPLE);
                 flag_if(Flags::ADVANCED_TEXTURE_OPS, is_advanced)
                     | flag_if(Flags::TILED_RESOURCES, optional.contains(O::MIN_LOD))
             }
-            (_, Op::HeapHandle) => handle(&data.results).map_or(Flags::empty(), |made| of_handle(module, made)),
+            (_, Op::HeapHandle) => {
+                handle(&data.results).map_or(Flags::empty(), |made| of_handle(module, made).possible)
+            }
             (_, Op::Atomic | Op::CompareExchange) => flag_if(
                 Flags::ATOMIC64_HEAP,
-                wide_atomic(module, function, data).is_some_and(|space| space != Space::Shared),
+                wide_atomic(module, function, data).is_some_and(|space| space != Space::Shared)
+                    && (is_dxil(module) || maker(function, data.args[0]) != Some(Op::Handle)),
             ),
             (_, op) => {
                 flag_if(Flags::DOUBLE_EXTENSIONS, is_extension(op) && types.any(|ty| ty.scalar() == Some(Scalar::F64)))

@@ -1,7 +1,7 @@
 //! Holds a module's shader flags against its code.
 //!
-//! This is not the `shader-flags` pass again. It brackets the answer: flags that the module certainly needs, and flags
-//! that it possibly does, so that the quirks of each validator version fall in between.
+//! It shares nothing with the `shader-flags` pass, and brackets the answer: flags that the module certainly needs, and
+//! flags that it possibly does, so that what DXC's rules leave to the spelling of the code falls in between.
 
 mod code;
 mod declarations;
@@ -11,22 +11,19 @@ use wavecheck_ir::{Language, Module, ShaderFlags as Flags};
 
 use super::{Finding, Kind, Rules};
 
-/// The flags that come from options, belong to a function, or stand for ops that the model does not have.
-const UNJUDGED: Flags = Flags::DISABLE_OPTIMIZATIONS
-    .union(Flags::DISABLE_MATH_REFACTORING)
-    .union(Flags::EARLY_DEPTH_STENCIL)
-    .union(Flags::ALL_RESOURCES_BOUND)
-    .union(Flags::LEVEL9_COMPARISON_FILTERING)
-    .union(Flags::RAW_AND_STRUCTURED_IN_SM4)
-    .union(Flags::NATIVE_LOW_PRECISION)
-    .union(Flags::RAYTRACING_1_1)
+/// The flags that belong to a function, or stand for ops that the model does not have.
+const UNJUDGED: Flags = Flags::LEVEL9_COMPARISON_FILTERING
     .union(Flags::SAMPLER_FEEDBACK)
     .union(Flags::WAVE_MMA)
     .union(Flags::USES_DERIVATIVES)
     .union(Flags::REQUIRES_GROUP);
 
-/// An importer spells some ops out in other types, so these say nothing about imported code.
-const OF_TYPES: Flags = Flags::DOUBLES.union(Flags::INT64).union(Flags::LOW_PRECISION).union(Flags::DOUBLE_EXTENSIONS);
+/// An importer spells some ops out in other types, and drops subobjects, so these say nothing about imported code.
+const UNJUDGED_IN_DXIL: Flags = Flags::DOUBLES
+    .union(Flags::INT64)
+    .union(Flags::LOW_PRECISION)
+    .union(Flags::DOUBLE_EXTENSIONS)
+    .union(Flags::RAYTRACING_1_1);
 
 #[derive(Default)]
 struct Bracket {
@@ -45,7 +42,7 @@ pub(super) fn check(before: &Module, after: &Module, needs: [Flags; 2], rules: R
         return None;
     }
     let new = Bracket::of(after);
-    let unjudged = UNJUDGED | flag_if(OF_TYPES, after.target.language == Language::Dxil);
+    let unjudged = UNJUDGED | flag_if(UNJUDGED_IN_DXIL, is_dxil(after));
     let finding = |flags: Flags, sentence: &str| {
         let names: Vec<_> = (flags - unjudged).iter_names().map(|(name, _)| name.to_ascii_lowercase()).collect();
         (!names.is_empty()).then(|| Finding::new(Kind::Contract, format!("{sentence}: {}", names.join(", "))))
@@ -59,6 +56,10 @@ pub(super) fn check(before: &Module, after: &Module, needs: [Flags; 2], rules: R
             finding(new.certain - Bracket::of(before).possible, "the shader now needs features that it did not")
         })?
     })
+}
+
+fn is_dxil(module: &Module) -> bool {
+    module.target.language == Language::Dxil
 }
 
 fn flag_if(flags: Flags, condition: bool) -> Flags {
@@ -77,6 +78,7 @@ impl Bracket {
         }
         bracket.add_resources(module, &uses);
         bracket.add_globals(module, &uses);
+        bracket.certain |= module.target.options;
         bracket.possible |= bracket.certain;
         bracket
     }

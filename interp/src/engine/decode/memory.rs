@@ -10,6 +10,7 @@ use super::{Decoder, Frame, Target, Val, cells_in, is_resource};
 use crate::engine::order::Scope;
 use crate::engine::registers::{Slot, ZERO};
 use crate::engine::steps::{Access, Action, EVERYWHERE, Leaf, Place, Slots, Step, View};
+use crate::engine::traffic::{Direction, Manner};
 
 impl Val {
     pub(super) fn view(&self) -> View {
@@ -140,14 +141,14 @@ impl Decoder<'_> {
         leaves
     }
 
-    fn access(&mut self, action: Action, pointer: &Reference, slots: &[Slot], marked: bool) {
-        self.scoped_access(action, pointer, slots, marked, Scope::Device);
+    fn access(&mut self, action: Action, pointer: &Reference, slots: &[Slot], manner: Manner) {
+        self.scoped_access(action, pointer, slots, manner, Scope::Device);
     }
 
-    fn scoped_access(&mut self, action: Action, pointer: &Reference, slots: &[Slot], marked: bool, scope: Scope) {
+    fn scoped_access(&mut self, action: Action, pointer: &Reference, slots: &[Slot], manner: Manner, scope: Scope) {
         let leaves = self.leaves_of(pointer.ty, slots, pointer.val.displacement);
         let access =
-            Access { action, place: self.place(pointer), address: pointer.val.address(), leaves, marked, scope };
+            Access { action, place: self.place(pointer), address: pointer.val.address(), leaves, manner, scope };
         self.emit(Step::Memory(Box::new(access)));
     }
 
@@ -167,7 +168,7 @@ impl Decoder<'_> {
             Some(cells) => self.read_variable(from.val.variable(), &cells),
             None => {
                 let value = Val::of(self.allocate_for(from.ty.pointee));
-                self.access(Action::Load, from, &value.slots, marks.contains(Marks::VISIBLE));
+                self.access(Action::Load, from, &value.slots, Manner::of(marks, Direction::Load));
                 value
             }
         }
@@ -207,7 +208,7 @@ impl Decoder<'_> {
         if matches!(self.place(&to), Place::Thread(_)) {
             self.contents.clobber(to.val.variable(), now);
         }
-        self.access(Action::Store, &to, &value.slots, data.marks.contains(Marks::AVAILABLE));
+        self.access(Action::Store, &to, &value.slots, Manner::of(data.marks, Direction::Store));
     }
 
     fn atomic(&mut self, frame: &mut Frame<'_>, data: &InstData) -> Val {
@@ -220,7 +221,7 @@ impl Decoder<'_> {
             Action::Atomic { op, expected, value, is_observed },
             &pointer,
             &old.slots,
-            true,
+            Manner::ATOMIC,
             Scope::of(data.marks),
         );
         old
@@ -240,7 +241,7 @@ impl Decoder<'_> {
             place,
             address: ZERO,
             leaves,
-            marked: true,
+            manner: Manner::ATOMIC,
             scope: Scope::Device,
         })));
         old
@@ -260,7 +261,7 @@ impl Decoder<'_> {
             return self.load(&component, Marks::empty());
         }
         let value = self.value(frame, data.args[1]);
-        self.access(Action::Store, &component, &value.slots, false);
+        self.access(Action::Store, &component, &value.slots, Manner::default());
         Val::of(cells)
     }
 }

@@ -111,6 +111,8 @@ pub(super) fn decode(module: &Module, model: Model) -> Decoded<Program> {
     decoder.survey();
     decoder.declare_globals()?;
     decoder.call(module.entry.function, Vec::new())?;
+    decoder.program.keeps_sharing =
+        decoder.program.has_coherence || module.entry.flags.contains(wavecheck_ir::EntryFlags::VULKAN_MEMORY_MODEL);
     let least = if decoder.program.has_coherence { Company::Launch } else { Company::Quad };
     let company = decoder.program.steps.iter().map(company).fold(least, Company::max);
     Ok(Program { slots: decoder.segment_of.len(), company, ..decoder.program })
@@ -160,6 +162,7 @@ impl<'m> Decoder<'m> {
                 .resources
                 .values()
                 .any(|resource| resource.coherence != wavecheck_ir::Coherence::Group),
+            keeps_sharing: false,
             has_loop_limits: false,
             has_polls: false,
             company: Company::Quad,

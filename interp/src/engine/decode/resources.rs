@@ -6,6 +6,7 @@ use super::{Decoder, Frame, Target, Val};
 use crate::engine::arith::Arith;
 use crate::engine::registers::ZERO;
 use crate::engine::steps::{ImageStep, Slots, Step};
+use crate::engine::traffic::{Direction, Manner};
 
 impl Decoder<'_> {
     fn handle_type(&self, ty: Type) -> HandleType {
@@ -113,13 +114,13 @@ impl Decoder<'_> {
             (None, _) => (data.results[0], self.fresh(frame, data.results[0])),
         };
         let scalar = function.ty(texel).scalar().unwrap_or(Scalar::I32);
-        let marked = data.marks.contains(if data.op == Op::ImageStore { Marks::AVAILABLE } else { Marks::VISIBLE });
+        let manner = Manner::of(data.marks, if data.op == Op::ImageStore { Direction::Store } else { Direction::Load });
         let (op, view, image) = (data.op, image.view(), image.slots[0]);
         self.emit(Step::Image(Box::new(ImageStep {
             op,
             ty,
             view,
-            marked,
+            manner,
             image,
             sampler,
             coordinate,

@@ -8,7 +8,7 @@ use crate::engine::arith::{Arith, Quirks, Strictness};
 use crate::engine::exec::has_int_kernel;
 use crate::engine::precise::Feeds;
 use crate::engine::registers::{Slot, ZERO};
-use crate::engine::steps::{Builtin, EVERYWHERE, Repack, Site, Slots, Step, WaveStep};
+use crate::engine::steps::{Builtin, EVERYWHERE, Repack, Site, SiteKind, Slots, Step, WaveStep};
 
 impl Decoder<'_> {
     pub(super) fn marks_are_roots(&self) -> bool {
@@ -25,7 +25,7 @@ impl Decoder<'_> {
         for scalar in self.scalars(ty) {
             if scalar.is_float() {
                 let rooted = self.map(Arith::plain(Op::Copy, scalar), [value.slots[cell], ZERO, ZERO]);
-                self.digest(rooted, scalar, None);
+                self.digest(rooted, scalar, SiteKind::Root);
                 value.slots[cell..].iter_mut().zip(slots_of(rooted, scalar)).for_each(|(slot, rooted)| *slot = rooted);
             }
             cell += cells_in(scalar) as usize;
@@ -33,17 +33,15 @@ impl Decoder<'_> {
         value
     }
 
-    /// An op that feeds a root and no output is run as a fast one, but has not lost its mark.
     fn digest_result(&mut self, frame: &Frame<'_>, inst: Inst, value: Slot, arith: Arith) {
-        if self.feeding.get(&(frame.id, inst)) != Some(&Feeds::Nothing) {
-            self.digest(value, arith.to, Some(arith.strictness));
-        }
+        let is_unseen = self.feeding.get(&(frame.id, inst)) == Some(&Feeds::Nothing);
+        self.digest(value, arith.to, if is_unseen { SiteKind::Unseen } else { SiteKind::Op(arith.strictness) });
     }
 
-    fn digest(&mut self, value: Slot, scalar: Scalar, strictness: Option<Strictness>) {
+    fn digest(&mut self, value: Slot, scalar: Scalar, kind: SiteKind) {
         if self.program.model.digests {
             self.emit(Step::Digest { site: self.program.sites.len() as u32, value, scalar });
-            self.program.sites.push(Site { strictness, loc: self.loc });
+            self.program.sites.push(Site { kind, loc: self.loc, segment: self.segment });
         }
     }
 

@@ -13,6 +13,7 @@ use crate::engine::order::{Accessor, Kind, Waves};
 use crate::engine::registers::{Slot, has_lane, lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::{Access, Action, Leaf, Pc, Place, View};
+use crate::engine::traffic::{Direction, Manner};
 use crate::engine::{EventKind, Latitude, Mask};
 use crate::inputs::Descriptor;
 
@@ -29,6 +30,9 @@ pub(super) struct Reach {
     pub by: Accessor,
     /// Whether reads must be recorded.
     pub watched: bool,
+    pub is_volatile: bool,
+    /// Whether it is part of the run's [`crate::engine::Traffic`].
+    pub is_traffic: bool,
 }
 
 impl Reach {
@@ -88,12 +92,13 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn group_reach(&self, marked: bool) -> Reach {
-        Reach { buffer: None, by: self.accessor(Kind::Shared, Coherence::Group, marked, 0), watched: true }
+    pub(super) fn group_reach(&self, Manner { marked, is_volatile }: Manner) -> Reach {
+        let by = self.accessor(Kind::Shared, Coherence::Group, marked, 0);
+        Reach { buffer: None, by, watched: true, is_volatile, is_traffic: is_volatile }
     }
 
     /// `None` if the handle leads to no memory, which is reported.
-    pub(super) fn buffer_reach(&mut self, handle: Slot, view: View, marked: bool, lane: usize) -> Option<Reach> {
+    pub(super) fn buffer_reach(&mut self, handle: Slot, view: View, manner: Manner, lane: usize) -> Option<Reach> {
         let (word, (descriptor, choice)) = (self.batch.registers.word(handle, lane), self.descriptor(handle, lane));
         let buffer = descriptor.map(|_| self.buffer_behind(handle, lane))?;
         if buffer.is_none() {
@@ -102,8 +107,16 @@ impl Machine<'_> {
         let coherence =
             if word & COHERENT != 0 { Coherence::Coherent } else { self.coherence[(word & DESCRIPTOR) as usize] };
         let kind = if matches!(descriptor, Some(Descriptor::Image { .. })) { Kind::Image } else { Kind::Buffer };
-        let by = Accessor { ordered: view.ordered, ..self.accessor(kind, coherence, marked, self.thread(lane)) };
-        Some(Reach { buffer, by, watched: view.writable || !self.run.memories[buffer?].is_pristine() })
+        let by = Accessor { ordered: view.ordered, ..self.accessor(kind, coherence, manner.marked, self.thread(lane)) };
+        let watched = view.writable || !self.run.memories[buffer?].is_pristine();
+        let is_volatile = manner.is_volatile || coherence == Coherence::Volatile;
+        Some(Reach {
+            buffer,
+            by,
+            watched,
+            is_volatile,
+            is_traffic: is_volatile || watched && self.program.keeps_sharing,
+        })
     }
 
     #[inline(always)]
@@ -118,13 +131,13 @@ impl Machine<'_> {
         self.run.effort += u64::from(rest.count_ones()) * access.leaves.len() as u64 / 8;
         match access.place {
             Place::Thread(ref cells) => self.own_accesses(access, cells),
-            Place::Group => self.shared_accesses(access, Some(self.group_reach(access.marked)), rest),
+            Place::Group => self.shared_accesses(access, Some(self.group_reach(access.manner)), rest),
             Place::Buffer { handle, view } => {
                 self.check_uniformity(handle);
                 while let Some(first) = lanes(rest).next() {
                     let word = self.batch.registers.word(handle, first);
                     let together = rest & self.batch.registers.lanes_where(handle, |other| other == word);
-                    let reach = self.buffer_reach(handle, view, access.marked, first);
+                    let reach = self.buffer_reach(handle, view, access.manner, first);
                     self.shared_accesses(access, reach, together);
                     rest &= !together;
                 }
@@ -221,7 +234,7 @@ impl Machine<'_> {
             unusual |= batch.registers.tagged(handle, among);
         }
         let plain = match reach {
-            Some(reach) if (is_load || unusual == 0) && !self.settings.trace => {
+            Some(reach) if (is_load || unusual == 0) && !self.settings.trace && !reach.is_traffic => {
                 self.plain_accesses(access, reach, among & !unusual)
             }
             _ => 0,
@@ -288,8 +301,25 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(always)]
+    fn note_traffic(&mut self, reach: Reach, direction: Direction, size: usize, lane: usize) {
+        if !reach.is_traffic || has_lane(self.batch.helpers, lane) {
+            return;
+        }
+        let traffic = &mut self.run.traffic[direction as usize];
+        traffic.volatile_bytes += if reach.is_volatile { size as u64 } else { 0 };
+        let Some(buffer) = reach.buffer.filter(|_| self.program.keeps_sharing) else { return };
+        let sharing = traffic.of_buffer(buffer);
+        if matches!(reach.by.coherence, Coherence::Coherent | Coherence::Volatile) {
+            sharing.is_coherent = true;
+        } else if !reach.by.marked {
+            sharing.private.get_or_insert(self.batch.pc - 1);
+        }
+    }
+
     /// Reads a scalar that lies within the memory.
     pub(super) fn read(&mut self, reach: Reach, offset: usize, size: usize, lane: usize) -> Cell {
+        self.note_traffic(reach, Direction::Load, size, lane);
         if !reach.watched {
             return Cell::clean(self.memory(reach).bits(offset, size));
         }
@@ -313,6 +343,7 @@ impl Machine<'_> {
             self.stored_undefined(reach, value.shadow.tags, lane);
         }
         self.trace_write(reach, offset, size);
+        self.note_traffic(reach, Direction::Store, size, lane);
         if self.memory(reach).store(offset, size, value, reach.by) {
             self.raced(reach, lane);
         }

@@ -193,6 +193,10 @@ impl Machine<'_> {
             let choice = selector.as_choice();
             if selector.shadow.tags.contains(Tags::UNDEFINED) {
                 self.used_undefined("a branch depends on an undefined value", choice, lane);
+                if !has_lane(self.batch.helpers, lane) {
+                    let thread = self.thread(lane);
+                    self.run.undefined_branch.get_or_insert((self.batch.pc - 1, thread));
+                }
             }
             if choice.is_empty() {
                 continue;

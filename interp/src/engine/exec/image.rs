@@ -281,7 +281,7 @@ impl Machine<'_> {
         if is_store && !choice.is_empty() {
             self.doubt_view(step.view, self.thread(lane), choice, is_record);
         }
-        let reach = self.buffer_reach(step.image, step.view, step.marked, lane);
+        let reach = self.buffer_reach(step.image, step.view, step.manner, lane);
         let place =
             reach.zip(offset).filter(|&(reach, offset)| self.memory(reach).holds(offset, desc.format.byte_len()));
         // Where the format has the shader's own bits, a value's bound goes with it.

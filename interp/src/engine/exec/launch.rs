@@ -9,6 +9,7 @@ use crate::engine::memory::{Disputes, Memory};
 use crate::engine::registers::{MAX_LANES, Registers, first_lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::{EVERYWHERE, Port};
+use crate::engine::traffic::Manner;
 use crate::engine::vectors::{CHUNK, Vectors};
 use crate::engine::{
     Callees, Company, Digest, Ending, GroupOutput, Mask, Program, Run, Settings, Sightings, StageOutput, Threads, Watch,
@@ -186,7 +187,7 @@ impl<'a> Machine<'a> {
         let given = if let Launch::Groups { payload, .. } = &self.inputs.launch { payload.as_slice() } else { &[] };
         let payload = program.payload.iter().copied().zip(given.iter().copied().chain(std::iter::repeat(0)));
         for (leaf, bits) in program.group_constants.iter().copied().chain(payload) {
-            let by = self.group_reach(true).by;
+            let by = self.group_reach(Manner::ATOMIC).by;
             self.shared.store(leaf.offset as usize, leaf.scalar.bytes() as usize, Cell::clean(bits), by);
         }
         self.clock.fence(BarrierMode::SHARED_FENCE);
