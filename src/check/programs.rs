@@ -18,7 +18,7 @@ use crate::sys::{Error, Result, bail};
 /// Inputs invented for each program. A campaign gains more from another program than from another input.
 const INPUTS: u32 = 2;
 /// How many of 256 seeds of a mixed campaign give IR.
-const IR_IN_256: u8 = 52;
+const IR_IN_256: u8 = 64;
 /// Steps in one run. A mutant often never ends.
 const FUEL: u64 = 1 << 22;
 const MUTATION_ATTEMPTS: usize = 4;

@@ -148,6 +148,8 @@ bitflags::bitflags! {
         const DENORMALS = 1 << 69;
         /// `-validator-version`, on which shader flags depend.
         const OLD_VALIDATORS = 1 << 70;
+        /// In IR: loads and stores past the end of a buffer, which read zero and are dropped.
+        const OUT_OF_BOUNDS = 1 << 71;
         /// Casting a scalar to a struct, which sets every member.
         const STRUCT_CASTS = 1 << 100;
         /// Statics without an initialiser, which are zero.
@@ -250,6 +252,7 @@ const POPULARITY: &[(Features, u32)] = &[
     (Features::POINTER_VALUES, 50),
     (Features::DENORMALS, 30),
     (Features::OLD_VALIDATORS, 25),
+    (Features::OUT_OF_BOUNDS, 30),
 ];
 
 /// What [`Features::RARE_RESOURCES`] uses, whatever else a program has drawn.
@@ -294,6 +297,7 @@ impl Profile {
         .without(Features::WAVES_IN_PIXELS)
         .without(Features::POINTER_VALUES)
         .without(Features::DENORMALS)
+        .without(Features::OUT_OF_BOUNDS)
         .without(Features::OLD_VALIDATORS)
         .without(Features::ALIASED_RESOURCES);
 

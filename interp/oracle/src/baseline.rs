@@ -194,9 +194,11 @@ impl Baseline {
     /// Adds what the code alone shows.
     fn with_static_rules(&self, mut judgement: Judgement, next: &Self, rules: Rules) -> Judgement {
         let (before, after) = (&self.module, &next.module);
+        let markings = [&self.survey.marking, &next.survey.marking];
         let of_code = [
             mesh::check(before, after),
-            rules.is_own_pass.then(|| marks::lost_mark(before, [&self.survey.marking, &next.survey.marking])).flatten(),
+            rules.is_own_pass.then(|| marks::lost_mark(before, markings)).flatten(),
+            rules.is_own_pass.then(|| marks::newly_relaxed(markings, rules)).flatten(),
             contracts::check(before, after, rules),
             features::check(before, after, [self.survey.needs, next.survey.needs], rules),
         ];

@@ -1,9 +1,9 @@
-//! The marks that must stay on what survives one of our passes.
+//! The marks that must stay on what survives one of our passes, and the one that must stay off.
 
 use rustc_hash::FxHashMap;
 use wavecheck_ir::{Function, InstData, Loc, Marks, Module, Op, Origin, Precision, Props, Space, Types};
 
-use super::{Finding, Kind, Side};
+use super::{Finding, Kind, Rules, Side};
 
 /// The marks that an instruction must keep, and what a reader calls each.
 const KEPT: &[(Marks, &str)] = &[
@@ -17,7 +17,7 @@ const KEPT: &[(Marks, &str)] = &[
     (Marks::VISIBLE, "visible"),
 ];
 
-/// Those of [`KEPT`] that mean something on an instruction.
+/// Those of [`KEPT`] that mean something on an instruction, and the one that it must not gain.
 #[inline]
 fn applying(types: &Types, function: &Function, data: &InstData) -> Marks {
     let is_unshared = |pointer| types.as_pointer(function.ty(pointer)).is_some_and(|it| it.space != Space::Buffer);
@@ -32,7 +32,7 @@ fn applying(types: &Types, function: &Function, data: &InstData) -> Marks {
         Op::Load | Op::Store | Op::CopyMemory => Marks::VOLATILE,
         _ => Marks::empty(),
     }
-    .union(if data.op.has(Props::FLOAT_MATH) { Marks::PRECISE } else { Marks::empty() })
+    .union(if data.op.has(Props::FLOAT_MATH) { Marks::PRECISE | Marks::RELAXED } else { Marks::empty() })
 }
 
 /// Which of the marks that must be kept a module's instructions have, and which they lack.
@@ -65,6 +65,7 @@ impl Marking {
 pub(super) fn lost_mark(before: &Module, [old, new]: [&Marking; 2]) -> Option<Finding> {
     // A root that is pending may move from one instruction to another.
     let watched = if before.precision == Precision::Propagated { old.any } else { old.any - Marks::PRECISE };
+    let watched = watched - Marks::RELAXED;
     let lost = |&(origin, absent, op, loc): &(Origin, Marks, Op, Loc)| {
         let had = absent.intersects(watched).then(|| old.present.get(&origin))??;
         Some((origin, *had & absent & watched, op, loc)).filter(|lost| !lost.1.is_empty())
@@ -80,4 +81,15 @@ pub(super) fn lost_mark(before: &Module, [old, new]: [&Marking; 2]) -> Option<Fi
         let kind = if mark == Marks::PRECISE { Kind::Precision } else { Kind::Contract };
         Some(Finding::new(kind, format!("`{}` has lost its {name} mark", op.info().name)).at(Side::After, loc))
     })
+}
+
+/// The model runs minimum precision at 32 bits, so no value shows that an op has dropped to it.
+pub(super) fn newly_relaxed([old, new]: [&Marking; 2], rules: Rules) -> Option<Finding> {
+    let is_relaxed = |side: &Marking, origin| side.present.get(origin).is_some_and(|it| it.contains(Marks::RELAXED));
+    let may_be_relaxed = |absent: Marks| rules.may_lower_precision && absent.contains(Marks::PRECISE);
+    let mut full =
+        old.absent.iter().take_while(|_| new.any.contains(Marks::RELAXED)).filter(|it| !may_be_relaxed(it.1));
+    let (_, _, op, loc) = full.find(|(origin, ..)| is_relaxed(new, origin) && !is_relaxed(old, origin))?;
+    let message = format!("`{}` was computed at full precision, and may now be computed at 16 bits", op.info().name);
+    Some(Finding::new(Kind::Precision, message).at(Side::Before, *loc))
 }

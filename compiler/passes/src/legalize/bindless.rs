@@ -9,7 +9,7 @@ use wavecheck_ir::{
     Type, Value,
 };
 
-use crate::analysis::root_pointer;
+use crate::analysis::{Object, root_pointer};
 use crate::editor::{Edit, Editor, edit_functions};
 use crate::{Context, PassError};
 
@@ -19,13 +19,30 @@ pub(crate) fn run(module: &mut Module, context: &Context) -> Result<bool, PassEr
     }
     let check = module.functions.next_key();
     let mut sets = Vec::new();
-    let changed = edit_functions(module, context, |e| e.rewrite(|e, inst| guard(e, inst, check, &mut sets)));
+    let changed = edit_functions(module, context, |e| {
+        e.rewrite(split_copy);
+        e.rewrite(|e, inst| guard(e, inst, check, &mut sets));
+    });
     if changed {
         sets.sort_unstable();
         sets.dedup();
         super::bindless_check::add(module, &sets);
     }
     Ok(changed)
+}
+
+/// A copy from a buffer still has to store its zeros when the load is skipped.
+fn split_copy(e: &mut Editor, inst: Inst) -> Edit {
+    let data = &e.b.func[inst];
+    if data.op != Op::CopyMemory || !matches!(Object::of(e.b.func, e.b.types, data.args[1]), Object::Resource(_)) {
+        return Edit::Keep;
+    }
+    let (args, marks) = (e.args(inst), data.marks);
+    e.b.marks = marks - Marks::AVAILABLE;
+    let value = e.b.load(args[1]);
+    e.b.marks = marks - Marks::VISIBLE;
+    e.b.store(args[0], value);
+    Edit::Remove
 }
 
 fn guard(e: &mut Editor, access: Inst, check: FuncId, sets: &mut Vec<u32>) -> Edit {

@@ -16,11 +16,12 @@ const COMMON: [Op; 11] =
 /// The ops whose folds rest on which bits a value can have.
 const WIDTH_AND_RANGE: [Op; 8] = [Op::And, Op::And, Op::ULt, Op::LShr, Op::AShr, Op::Trunc, Op::ZExt, Op::SExt];
 /// Ops that undo one another, or merge.
-const FAMILIES: [&[Op]; 6] = [
+const FAMILIES: [&[Op]; 7] = [
     &WIDTH_AND_RANGE,
     &[Op::IMul, Op::SDiv, Op::UDiv, Op::INeg],
     &[Op::Shl, Op::And, Op::SDiv, Op::SDiv, Op::IMul, Op::IMul],
     &[Op::Shl, Op::LShr, Op::AShr, Op::And, Op::Or],
+    &[Op::IAdd, Op::ISub, Op::IAdd, Op::ISub, Op::INeg, Op::Xor, Op::Not],
     &[Op::Trunc, Op::ZExt, Op::SExt],
     &[Op::URem, Op::UMin, Op::CountBits, Op::Xor, Op::And, Op::ULe, Op::ULt, Op::IEq, Op::ZExt, Op::Not],
 ];
@@ -258,7 +259,7 @@ impl Generator<'_, '_> {
         }
         let mut args: Vec<Value> = operands.iter().map(|known| known.value).collect();
         self.make_safe(op, &mut args, to);
-        let value = self.build().typed(op, imm, &args, ty.with_scalar(to));
+        let copies = if op.has(Props::FLOAT_MATH) && self.choose.percent(25) { 2 } else { 1 };
 
         let sum = |part: fn(&Known) -> Option<u32>| {
             operands
@@ -272,14 +273,17 @@ impl Generator<'_, '_> {
         };
         if !to.is_float() {
             magnitude = Magnitude::RESTING;
-        } else if op.has(Props::FLOAT_MATH) {
+        }
+        // Twins may differ in their marks alone.
+        for _ in 0..copies {
+            let value = self.build().typed(op, imm.clone(), &args, ty.with_scalar(to));
             let relaxed = magnitude.fraction_bits.is_none() && to == Scalar::F32 && self.has(Features::MIN_PRECISION);
             let mark = if relaxed { Marks::RELAXED } else { Marks::PRECISE };
-            if self.has(Features::PRECISE) && self.choose.percent(35) {
+            if to.is_float() && op.has(Props::FLOAT_MATH) && self.has(Features::PRECISE) && self.choose.percent(35) {
                 self.build().mark(value, mark);
             }
+            self.state.pool.push(Known { value, ty: ty.with_scalar(to), magnitude, used: false });
         }
-        self.state.pool.push(Known { value, ty: ty.with_scalar(to), magnitude, used: false });
         Some(())
     }
 
@@ -331,11 +335,18 @@ impl Generator<'_, '_> {
         }
     }
 
-    /// A few integer ops, each on the result of the one before and a constant, so that every pair of them meets.
+    /// A few integer ops, each on the result of the one before and mostly a constant, so that every pair of them meets.
     pub(super) fn chain(&mut self) -> Option<()> {
         let scalar = self.scalar_in(Class::Int)?;
         let mut value = self.operand(Type::Num(scalar, 1), false).value;
         let (family, kin) = (self.choose.pick(&FAMILIES), self.choose.pick(&[3, 9, 9]));
+        // Ops undo one another most often where they share an operand.
+        let power = 1 << self.choose.between(1, 4);
+        let shared = match self.choose.below(4) {
+            0 => Some(self.resting(self.ty(value))),
+            1 => Some(self.func().splat(Type::Num(scalar, 1), power)),
+            _ => None,
+        };
         for _ in 0..self.choose.between(2, 5) {
             let from = self.ty(value).scalar()?;
             let op = match self.choose.below(10) < kin {
@@ -347,7 +358,11 @@ impl Generator<'_, '_> {
                 continue;
             };
             let mut args = vec![value];
-            args.extend((1..arity).map(|_| self.constant(self.ty(value))));
+            let shared = shared.filter(|&shared| self.ty(shared) == self.ty(value));
+            args.extend((1..arity).map(|_| shared.unwrap_or_else(|| self.constant(self.ty(value)))));
+            if self.choose.percent(15) {
+                args.reverse();
+            }
             self.make_safe(op, &mut args, to);
             value = self.build().typed(op, Imm::None, &args, Type::Num(to, 1));
         }
@@ -389,7 +404,12 @@ impl Generator<'_, '_> {
         }
         let first = if self.choose.percent(60) {
             let pointer_type = self.module.types.pointer(wavecheck_ir::Space::Local, second);
-            let pointer = self.pointer(pointer_type);
+            let shared = match ty.is_vector() || self.choose.percent(40) {
+                true => None,
+                false if frexp => self.own_word(),
+                false => self.own_float(value),
+            };
+            let pointer = shared.unwrap_or_else(|| self.pointer(pointer_type));
             self.build().op(if frexp { Op::FrexpStore } else { Op::ModfStore }, &[value, pointer])
         } else {
             let inst = self.build().inst(if frexp { Op::Frexp } else { Op::Modf }, Imm::None, &[value], &[ty, second]);

@@ -47,8 +47,11 @@ impl Generator<'_, '_> {
     /// `fixed`, then a value for each of the remaining `slots`. Constants are common, to be threaded.
     fn carry(&mut self, fixed: &[Value], slots: &[Value]) -> Vec<Value> {
         let types: Vec<Type> = slots[fixed.len()..].iter().map(|&slot| self.ty(slot)).collect();
-        let constants = if self.is_steady() { 80 } else { 30 };
-        let any = |ty| if self.choose.percent(constants) { self.constant(ty) } else { self.resting(ty) };
+        let any = |ty| match self.state.operands {
+            Operands::Steady if ty == Type::I32 => self.token(),
+            _ if self.choose.percent(30) => self.constant(ty),
+            _ => self.resting(ty),
+        };
         fixed.iter().copied().chain(types.into_iter().map(any)).collect()
     }
 
@@ -251,6 +254,7 @@ impl Generator<'_, '_> {
         let constant = self.choose.percent(60);
         let limit = if constant { self.build().i32(trips) } else { self.index_below(trips + 1) };
         let (sealed, tests_first) = (constant && self.choose.percent(35), self.choose.percent(60));
+        let (sealed, tests_first) = (sealed && !self.is_steady(), tests_first || self.is_steady());
 
         let mut initial = vec![self.checksum, self.build().i32(0)];
         initial.extend(self.carried_types().into_iter().skip(1).map(|ty| self.resting(ty)));
@@ -285,6 +289,11 @@ impl Generator<'_, '_> {
             let test = self.with_constant(op, params[1], bound);
             self.branch_on(test);
         }
+        // Lanes that go round by different ways bring different values into the next trip.
+        if self.is_steady() && self.choose.percent(50) {
+            let condition = self.condition();
+            self.repeat_if(condition, the_loop, next);
+        }
         let count = self.choose.between(1, 6);
         self.steps(count);
         self.observe_from(first);
@@ -292,6 +301,14 @@ impl Generator<'_, '_> {
             self.leave_unless_below(the_loop, next, limit);
         }
         self.repeat(the_loop, next);
+    }
+
+    fn repeat_if(&mut self, condition: Value, the_loop: Inst, count: Value) {
+        let (branch, outer) = (self.build().if_else(condition, &[]), self.region);
+        self.region = self.func()[branch].regions[0];
+        self.repeat(the_loop, count);
+        self.region = outer;
+        self.build().within(branch, 1, |builder| builder.exit(branch, &[]));
     }
 
     pub(super) fn leave_unless_below(&mut self, the_loop: Inst, count: Value, limit: Value) {

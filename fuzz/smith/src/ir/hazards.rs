@@ -79,7 +79,7 @@ impl Generator<'_, '_> {
 
     /// Hazards under a guard that never holds, and often in a loop, out of which a pass might move them.
     pub(super) fn dormant_hazards(&mut self) -> Option<()> {
-        if let Some(reader) = self.reader.filter(|_| self.choose.percent(40)) {
+        if let Some(reader) = self.reader.filter(|_| self.choose.percent(25)) {
             let (good, bad) = (self.new_variable(Type::I32), self.pointer_past_the_end());
             let args = [good, bad, self.never()];
             let call = self.build().call(reader, &args, &[Type::I32]);
@@ -89,7 +89,7 @@ impl Generator<'_, '_> {
         }
         // A bad pointer is harmless until it is used, and so is an undefined value.
         let pointer = self.choose.percent(40).then(|| self.bad_pointer());
-        let condition = self.choose.percent(45).then(|| self.undefined_condition());
+        let condition = self.choose.percent(60).then(|| self.undefined_condition());
         self.unreached(|g| {
             if let Some(condition) = condition {
                 g.when(condition, Self::leave_trace);
@@ -149,8 +149,9 @@ impl Generator<'_, '_> {
                 let variable = self.build().var(Type::I32);
                 self.load(variable)
             }
-            2 if self.has(Features::FLOATS) => {
-                let float = self.build().convert(Op::UToF, large, Scalar::F32);
+            2 | 3 if self.has(Features::FLOATS) => {
+                let exact = self.with_constant(Op::And, large, 0xff00_0000);
+                let float = self.build().convert(Op::UToF, exact, Scalar::F32);
                 self.build().convert(Op::FToS, float, Scalar::I32)
             }
             _ => {

@@ -3,7 +3,7 @@
 //! Each then decides a branch in a loop whose lanes work together, which a compiler may move out of the loop only if
 //! the value is really uniform.
 
-use wavecheck_ir::{Op, Type, Value};
+use wavecheck_ir::{Imm, Op, Reduction, Type, Value};
 
 use super::{Generator, Operands, Step};
 use crate::Features;
@@ -31,7 +31,18 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    /// What a branch tests. Among lookalikes, it alone brings in the thread's index.
+    /// What a jump carries: mostly a constant that tells it from the jump before.
+    pub(super) fn token(&mut self) -> Value {
+        self.state.tokens += 1;
+        let count = self.state.tokens;
+        match self.choose.below(10) {
+            0 => self.tid,
+            1 => self.take(|known| known.ty == Type::I32).map_or(self.tid, |known| known.value),
+            _ => self.build().i32(count),
+        }
+    }
+
+    /// What a branch tests. Among lookalikes, this is what brings in the thread's index.
     pub(super) fn condition(&mut self) -> Value {
         if self.state.operands == Operands::Any || self.choose.percent(35) {
             return self.resting(Type::BOOL);
@@ -59,11 +70,19 @@ impl Generator<'_, '_> {
         let operands = std::mem::replace(&mut self.state.operands, Operands::Any);
         let built = self.short_loop(|g, _| {
             g.when(condition, Self::leave_trace);
-            // The checksum differs from lane to lane, so that an op on it shows which lanes took part.
-            g.offer(g.checksum);
-            g.choose.percent(30).then(|| g.exchange()).flatten().or_else(|| g.table_op(true)).or_else(|| g.exchange());
+            let met = g.choose.percent(30).then(|| g.exchange()).flatten();
+            met.or_else(|| g.roll_call()).or_else(|| g.exchange());
         });
         self.state.operands = operands;
         built
+    }
+
+    /// A sum over the wave, which shows the lanes that took part.
+    fn roll_call(&mut self) -> Option<()> {
+        self.has(Features::WAVES).then_some(())?;
+        let (op, checksum) = (self.choose.pick(&[Op::WaveReduce, Op::WavePrefix]), self.checksum);
+        let sum = self.build().op_with(op, Imm::Reduction(Reduction::IAdd), &[checksum]);
+        self.offer(sum);
+        Some(())
     }
 }

@@ -12,6 +12,8 @@ use crate::choices::Choices;
 
 /// Each thread has this many words of the scratch buffer.
 const SCRATCH_SLOTS: u32 = 2;
+/// No buffer is that long.
+const FAR_SLOT: u32 = 1 << 28;
 /// Each thread has this many floats of output: in a buffer, and in a render target.
 const FLOAT_SLOTS: u32 = 16;
 const TARGET_SLOTS: u16 = 4;
@@ -105,7 +107,13 @@ impl Memory {
             Outputs::Buffers {
                 scratch: [scratch, if has_twin { module.resources.push(twin) } else { scratch }],
                 checksum: buffer(module, "Result", Scalar::I32, Access::ReadWrite, Coherence::Group),
-                floats: buffer(module, "Floats", Scalar::F32, Access::ReadWrite, Coherence::Group),
+                floats: buffer(
+                    module,
+                    "Floats",
+                    Scalar::F32,
+                    Access::ReadWrite,
+                    choose.pick(&[Coherence::Group, coherence]),
+                ),
                 shared: global(module, "shared", Space::Shared, words, None),
             }
         } else {
@@ -319,7 +327,7 @@ impl Generator<'_, '_> {
         })
     }
 
-    fn own_word(&mut self) -> Option<Value> {
+    pub(super) fn own_word(&mut self) -> Option<Value> {
         let (in_buffer, slot) = (self.choose.percent(65), self.choose.between(0, SCRATCH_SLOTS - 1));
         self.owned_word(self.tid, in_buffer, slot)
     }
@@ -357,12 +365,16 @@ impl Generator<'_, '_> {
             (self.func().def_inst(value)?, value)
         };
         self.func()[inst].marks |= marks;
-        self.offer(result);
+        // A load that nothing uses may go, unless it is volatile.
+        if self.choose.percent(88) {
+            self.offer(result);
+        }
         Some(())
     }
 
     pub(super) fn access_memory(&mut self) -> Option<()> {
         let mut pointer = match self.choose.below(10) {
+            0 if self.has(Features::OUT_OF_BOUNDS) => self.owned_word(self.tid, true, FAR_SLOT)?,
             0..=3 => self.own_word()?,
             4 | 5 => self.address(self.memory.private),
             _ => self.any_local()?,
@@ -396,6 +408,7 @@ impl Generator<'_, '_> {
     /// Three accesses to one word, the middle one through a pointer of its own.
     pub(super) fn interleave(&mut self) -> Option<()> {
         let (in_buffer, slot) = (self.choose.percent(80), self.choose.between(0, SCRATCH_SLOTS - 1));
+        let slot = if self.has(Features::OUT_OF_BOUNDS) && self.choose.percent(40) { FAR_SLOT } else { slot };
         let (word, again) = (self.owned_word(self.tid, in_buffer, slot)?, self.owned_word(self.tid, in_buffer, slot)?);
         [word, again, word].into_iter().try_for_each(|pointer| self.read_or_write(pointer))
     }

@@ -122,6 +122,8 @@ enum Operands {
 #[derive(Default)]
 struct State {
     operands: Operands,
+    /// How many constants the jumps among lookalikes have carried.
+    tokens: u32,
     pool: Vec<Known>,
     /// The enclosing constructs, outermost first.
     labels: Vec<Label>,
@@ -162,8 +164,8 @@ const STEPS: &[(u32, Step)] = &[
     (20, |g| g.chain()),
     (8, |g| g.float_chain()),
     (18, |g| (0..3).filter_map(|_| g.edge_op()).last()),
-    (9, |g| g.dormant_hazards()),
-    (7, |g| g.lookalikes()),
+    (12, |g| g.dormant_hazards()),
+    (14, |g| g.lookalikes()),
     (6, |g| g.untraced_access()),
     (8, |g| g.precise_relay()),
     (3, |g| g.near_twins()),

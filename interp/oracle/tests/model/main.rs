@@ -1,3 +1,4 @@
+mod conduct;
 mod contracts;
 mod engine;
 mod extent;
