@@ -22,6 +22,8 @@ pub(crate) const SINK: u32 = 16;
 pub const MATH_OPERANDS: u32 = 32;
 /// The operands and results of an op that SIMD lacks, a quad at a time.
 pub(crate) const SCRATCH: u32 = 64;
+/// Two words: the lanes that are being run. See `emit::window`.
+pub(crate) const WINDOW: u32 = 192;
 pub(crate) const GROUP_MEMORY: u32 = 256;
 
 /// The number of words in a scalar.

@@ -13,6 +13,7 @@ mod interface;
 mod lower;
 mod schedule;
 
+use emit::Selects;
 pub use interface::{
     AtomicMark, ENTRY, Field, HOST, ImageRequest, Interface, MATH_OPERANDS, MAX_BUFFER_BYTES, MEMORY, Port, Request,
     Table, Uniform, Varying, words_in,
@@ -28,6 +29,8 @@ pub struct Unsupported(pub String);
 #[derive(Clone, Debug)]
 pub struct Compiled {
     pub bytes: Vec<u8>,
+    /// The same, for a runtime that has relaxed SIMD, where a select is one machine instruction and not three.
+    pub relaxed_bytes: Vec<u8>,
     pub interface: Interface,
 }
 
@@ -35,5 +38,7 @@ pub struct Compiled {
 pub fn compile(module: &Module, flush: bool) -> Result<Compiled, Unsupported> {
     let mut lowered = lower::lower(module, flush)?;
     let schedule = schedule::schedule(&mut lowered.code);
-    emit::emit(lowered, &schedule)
+    let (bytes, interface) = emit::emit(&lowered, &schedule, Selects::Bits)?;
+    let (relaxed_bytes, _) = emit::emit(&lowered, &schedule, Selects::Lanes)?;
+    Ok(Compiled { bytes, relaxed_bytes, interface })
 }

@@ -4,7 +4,7 @@
 //! running all lanes in step would give, as long as no lane can observe another within it. So a phase ends at a wave
 //! op, an atomic or a barrier, and between a store to shared memory and any other access to it.
 
-use crate::code::{Action, Call, Code, Reg, Stmt, VariableId, Word};
+use crate::code::{Action, Call, Callee, Code, Reg, Stmt, VariableId, Word};
 
 /// Code that costs less runs under an empty mask rather than behind a branch.
 const WORTH_SKIPPING: u32 = 24;
@@ -22,6 +22,16 @@ pub(crate) enum Step {
         repeats: bool,
         body: Vec<Step>,
     },
+}
+
+impl Step {
+    pub fn calls_host(&self) -> bool {
+        match self {
+            Self::Phase(_) => false,
+            Self::Call(call) => matches!(call.callee, Callee::Host(_)),
+            Self::Nested { body, .. } => body.iter().any(Self::calls_host),
+        }
+    }
 }
 
 pub(crate) struct Schedule {

@@ -3,66 +3,23 @@
 use std::hint::select_unpredictable;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavecheck_ir::{AtomicOp, Coherence, Scalar};
+use wavecheck_ir::{AtomicOp, Coherence};
 
 use super::arith::read_as;
 use super::order::{Accessor, Delay, MANY, RACE, Scope, Stamp};
 use super::shadow::{Cell, Shadow, Tags};
-use super::watch::StepIndex;
+use super::word::{Unchanged, Word, Writer, Writes, overwrite_unordered};
 
 const PAGE: usize = 64;
 
-/// The kinds of write since a word was last ordered.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Writes {
-    #[default]
-    Plain,
-    /// Of one kind whose order does not change the final value.
-    Commuting(AtomicOp),
-    Atomic,
-}
-
-/// The step that wrote a scalar, and which of that step's scalars it was.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Writer(u32);
-
-impl Writer {
-    /// The scalars of a wider store share their numbers.
-    const PARTS: u32 = 64;
-
-    pub(super) fn new(step: StepIndex, part: usize) -> Self {
-        Self(step * Self::PARTS + part as u32 % Self::PARTS)
-    }
-
-    pub fn step(self) -> StepIndex {
-        self.0 / Self::PARTS
-    }
-
-    pub fn part(self) -> u32 {
-        self.0 % Self::PARTS
-    }
-}
-
-/// The record of one unit of memory.
-#[derive(Clone, Copy, Debug, Default)]
-struct Word {
-    shadow: Shadow,
-    writer: Stamp,
-    reader: Stamp,
-    place: Writer,
-    writes: Writes,
-    available: bool,
-    /// A fence for the whole device has followed the store.
-    released: bool,
-    /// An atomic has returned its value as if no other thread could have come first.
-    observed: bool,
-}
-
-impl Word {
-    fn note_reader(&mut self, by: Accessor) {
-        let is_shared = by.conflicts(self.reader) && !by.follows_group(self.reader);
-        self.reader = if is_shared { by.joined(self.reader) } else { by.stamp() };
-    }
+/// What one atomic does.
+#[derive(Clone, Copy)]
+pub(super) struct Atomic {
+    /// `None` is a compare-exchange.
+    pub op: Option<AtomicOp>,
+    pub is_observed: bool,
+    pub only_reads: bool,
+    pub scope: Scope,
 }
 
 /// A scalar that was stored where only the order of atomics decides, as in a list that threads append to.
@@ -279,8 +236,7 @@ impl Memory {
             let follows_group = by.follows_group(word.writer);
             if follows_group {
                 spoiled |= (Tags::ORDER | Tags::POISON).when(word.writes == Writes::Plain && !word.released);
-            // Several stores of the same bits race with nothing.
-            } else if by.conflicts(word.writer) && !(word.writer.is_several() && word.writes == Writes::Plain) {
+            } else if by.conflicts(word.writer) && !word.is_settled(by) {
                 spoiled |= by.clash(word.writer);
             }
             if by.coherence == Coherence::PerAccess && word.writer.epoch != 0 && word.writer.thread != by.thread {
@@ -340,6 +296,7 @@ impl Memory {
                 (word.shadow, word.writer, word.observed) = (value.shadow, by.stamp(), false);
             }
             (word.writes, word.available, word.released, word.place) = (Writes::Plain, by.marked, false, by.place);
+            word.unchanged = Unchanged::No;
             self.groups_met |= follows_group;
             self.unreleased.extend((by.coherence != Coherence::Group && by.group_epoch != 0).then_some(unit));
             if by.conflicts(reader) && (old != value.bits || !was_defined) {
@@ -349,13 +306,12 @@ impl Memory {
         spoiled.contains(Tags::RACED)
     }
 
-    /// An atomic, `None` being a compare-exchange. Gives the old value, and says whether it raced.
+    /// Gives the old value, and says whether it raced.
     pub(super) fn atomic(
         &mut self,
         (offset, size): (usize, usize),
-        op: Option<AtomicOp>,
-        is_observed: bool,
-        (by, scope): (Accessor, Scope),
+        Atomic { op, is_observed, only_reads, scope }: Atomic,
+        by: Accessor,
         update: impl FnOnce(Cell) -> Cell,
     ) -> (Cell, bool) {
         let mut old = self.peek(offset, size).chosen_by(self.unseen);
@@ -366,6 +322,7 @@ impl Memory {
         for unit in self.units(offset, size) {
             let word = self.word(unit);
             let Word { writer, reader, writes, observed, .. } = *word;
+            word.note_atomic(only_reads, by);
             let is_covered = writes != Writes::Plain && by.covers(scope, writer);
             let follows_group = by.follows_group(writer) && writes == Writes::Plain
                 || by.is_serial && by.is_other_group(writer) && is_covered;
@@ -395,7 +352,7 @@ impl Memory {
             let foreseen = [0, by.since.in_group].iter().any(|&epoch| self.foreseen.atomics.contains(&(unit, epoch)));
             old.shadow.tags |= lasting | Tags::ORDER.when(contended || foreseen);
             spoiled |= lasting;
-            if by.conflicts(reader) {
+            if by.conflicts(reader) && !only_reads {
                 spoiled |= self.dispute_loads(unit, reader, by);
             }
         }
@@ -500,21 +457,4 @@ impl Memory {
             && self.writer(offset).is_some_and(|thread| !self.unseen_writers.contains(&thread));
         self.unseen.when(!is_safe)
     }
-}
-
-/// Stores over another thread's write that nothing orders this one with.
-#[cold]
-fn overwrite_unordered(word: &mut Word, old: Cell, new: Cell, size: usize, by: Accessor) -> Tags {
-    let mut merged = old.shadow.either(new.shadow);
-    let float = [Scalar::F16, Scalar::F32, Scalar::F64].into_iter().find(|scalar| scalar.bytes() as usize == size);
-    let gap = float.map_or(f64::NAN, |float| (float.float_value(old.bits) - float.float_value(new.bits)).abs());
-    let is_close = merged.has_open_bits() && gap <= f64::from(old.shadow.error + new.shadow.error);
-    let is_benign = word.writes == Writes::Plain && (old.bits == new.bits || is_close);
-    if is_close {
-        merged.error += gap as f32;
-    }
-    let spoiled = by.clash(word.writer).when(!is_benign && !merged.tags.intersects(Tags::UNKNOWN));
-    word.shadow = Shadow { tags: merged.tags | spoiled, ..merged };
-    word.writer = by.joined(word.writer);
-    spoiled
 }

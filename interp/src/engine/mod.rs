@@ -21,6 +21,7 @@ mod tape;
 mod traffic;
 mod vectors;
 mod watch;
+mod word;
 
 use std::time::Instant;
 
@@ -30,7 +31,7 @@ pub use arith::nudge::Rounding;
 pub use arith::{Arith, Strictness};
 pub use calls::{Answer, Callees, Effect};
 pub use facts::{Facts, Limit, Write};
-pub use memory::{Memory, Record, Writer};
+pub use memory::{Memory, Record};
 pub use outcome::Digest;
 pub use outcome::{Ending, Event, EventKind, GroupOutput, Mask, Meeting, Run, StageOutput};
 pub use precise::{Feeds, feeding};
@@ -41,6 +42,7 @@ pub use steps::{Site, SiteKind};
 pub use tape::{Formula, Node, NodeId, Source, Tape, Visit};
 pub use traffic::{Direction, Sharing, Traffic};
 pub use watch::{Operand, Operation, Probe, Role, Sightings, Sources, StepIndex, Term, Test, Threads, Watch};
+pub use word::Writer;
 
 use crate::inputs::Inputs;
 

@@ -5,8 +5,8 @@
 
 use wavecheck_ir::{BarrierMode, Coherence, Marks};
 
-use super::memory::Writer;
 use super::shadow::Tags;
+use super::word::Writer;
 
 /// With a thread's number, stands for several threads of its wave.
 const OF_WAVE: u32 = 1 << 31;

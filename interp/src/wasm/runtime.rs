@@ -10,19 +10,19 @@ use crate::engine::Ending;
 
 /// A WebAssembly module, with the machine code made of it so far.
 pub(super) struct Code {
-    bytes: Vec<u8>,
     pub interface: Arc<Interface>,
-    /// By tier.
+    /// By tier, as is the next. Winch has no relaxed SIMD.
+    bytes: [Vec<u8>; 2],
     modules: [OnceLock<Result<Module, Ending>>; 2],
 }
 
 impl Code {
-    pub fn new(Compiled { bytes, interface }: Compiled) -> Self {
-        Self { bytes, interface: Arc::new(interface), modules: Default::default() }
+    pub fn new(Compiled { bytes, relaxed_bytes, interface }: Compiled) -> Self {
+        Self { bytes: [bytes, relaxed_bytes], interface: Arc::new(interface), modules: Default::default() }
     }
 
     pub fn len(&self) -> usize {
-        self.bytes.len()
+        self.bytes[0].len()
     }
 
     /// wasmtime validates a module as it compiles it.
@@ -30,7 +30,8 @@ impl Code {
         static ENGINES: [LazyLock<Result<Engine, Ending>>; 2] =
             [LazyLock::new(|| engine(Strategy::Winch)), LazyLock::new(|| engine(Strategy::Cranelift))];
         let compile = || {
-            Module::from_binary(ENGINES[tier as usize].as_ref().map_err(Ending::clone)?, &self.bytes).map_err(ending)
+            Module::from_binary(ENGINES[tier as usize].as_ref().map_err(Ending::clone)?, &self.bytes[tier as usize])
+                .map_err(ending)
         };
         match self.modules[tier as usize].get_or_init(compile) {
             Ok(module) => Ok(module),

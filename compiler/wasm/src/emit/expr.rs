@@ -66,6 +66,11 @@ impl Body {
         self.statement(&[], |sink| _ = sink.i32_const(operand as i32).call(function).drop());
     }
 
+    /// Returns from the function.
+    pub fn give(&self, result: i32) {
+        self.statement(&[], |sink| _ = sink.i32_const(result).return_());
+    }
+
     pub fn when(&self, test: Test<'_>, then: impl FnOnce()) {
         self.statement(&[test.0], |sink| _ = sink.if_(BlockType::Empty));
         then();

@@ -6,7 +6,7 @@ use wavecheck_ir::{AtomicOp, Op, Scalar, Signature};
 
 use super::expr::{Body, Finished, Int, Test};
 use super::floats::Floats;
-use super::{Emitter, integers};
+use super::{Emitter, integers, window};
 use crate::code::{Kernel, ScalarOp};
 use crate::interface::{AtomicMark, Uniform, words_in};
 
@@ -71,8 +71,8 @@ pub(super) fn lanewise(op: ScalarOp, flush: bool, request: Option<u32>) -> Finis
 pub(super) fn kernel(emitter: &Emitter<'_>, kernel: Kernel) -> Finished {
     let body = Body::default();
     let uniform = |uniform| body.int(0).load(emitter.address_of_uniform(uniform), false);
-    let (start, first) = (body.parameter(), Column::first(emitter.interface.plane_stride, Scalar::I32));
-    let end = (start + 4 * i64::from(emitter.interface.lanes)).keep();
+    let first = Column::first(emitter.interface.plane_stride, Scalar::I32);
+    let [start, end] = window::bounds(&body).map(|offset| (body.parameter() + offset).keep());
     if let Kernel::Atomic { op, scalar, in_buffer } = kernel {
         let mark_distance = in_buffer.then(|| uniform(Uniform::MarkDistance).keep());
         body.count(start, end, 4, |lane| atomic(op, scalar, first, lane, mark_distance));

@@ -5,6 +5,7 @@ mod floats;
 mod integers;
 mod kernels;
 mod phase;
+mod window;
 
 use rustc_hash::FxHashMap;
 use wasm_encoder::{
@@ -13,11 +14,11 @@ use wasm_encoder::{
 };
 use wavecheck_ir::Op;
 
+use crate::Unsupported;
 use crate::code::{Call, Callee, Code, Kernel, Reg, ScalarOp, Stmt, VariableId};
 use crate::interface::{ENTRY, HOST, Interface, MEMORY, Request, Uniform};
 use crate::lower::Lowered;
 use crate::schedule::{Schedule, Step};
-use crate::{Compiled, Unsupported};
 
 const PAGE: u32 = 1 << 16;
 /// The most memory for the variables and values of a group.
@@ -34,6 +35,7 @@ enum Helper {
     Lanewise(ScalarOp),
     /// Whether any lane of the plane at its operand is set.
     Any,
+    Narrow,
 }
 
 /// Where a register lives.
@@ -46,10 +48,18 @@ enum Home {
     Pinned(u32),
 }
 
+/// The instruction for a select. They agree, since each lane of a condition is all ones or all zeros.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Selects {
+    Bits,
+    Lanes,
+}
+
 struct Emitter<'a> {
     code: &'a Code,
     schedule: &'a Schedule,
     flush: bool,
+    selects: Selects,
     interface: Interface,
     homes: Vec<Home>,
     functions: CodeSection,
@@ -58,16 +68,22 @@ struct Emitter<'a> {
     entry_vectors: u32,
 }
 
-pub(crate) fn emit(lowered: Lowered, schedule: &Schedule) -> Result<Compiled, Unsupported> {
-    let Lowered { code, interface, outputs_are_planes, flush } = lowered;
+pub(crate) fn emit(
+    lowered: &Lowered,
+    schedule: &Schedule,
+    selects: Selects,
+) -> Result<(Vec<u8>, Interface), Unsupported> {
+    let &Lowered { ref code, outputs_are_planes, flush, .. } = lowered;
+    let interface = lowered.interface.clone();
     let (homes, functions, helpers, entry_vectors) = Default::default();
-    let mut emitter = Emitter { code: &code, schedule, flush, interface, homes, functions, helpers, entry_vectors };
+    let mut emitter = Emitter { code, schedule, flush, selects, interface, homes, functions, helpers, entry_vectors };
     emitter.lay_out(outputs_are_planes)?;
     let mut body = Vec::new();
+    window::open(emitter.interface.lanes, &mut InstructionSink::new(&mut body));
     emitter.steps(&schedule.steps, &mut body);
     let entry = emitter.add_function(&phase::locals(emitter.entry_vectors), body);
     let Emitter { interface, functions, .. } = emitter;
-    Ok(Compiled { bytes: assemble(&functions, entry, interface.size), interface })
+    Ok((assemble(&functions, entry, interface.size), interface))
 }
 
 /// All functions have one type, since a runtime makes a trampoline for each.
@@ -168,6 +184,7 @@ impl Emitter<'_> {
                 kernels::lanewise(op, self.flush, request)
             }
             Helper::Any => (Vec::new(), self.any()),
+            Helper::Narrow => window::narrow(self),
         };
         let index = self.add_function(&locals, body);
         *self.helpers.entry(helper).or_insert(index)
@@ -229,7 +246,10 @@ impl Emitter<'_> {
     }
 
     fn nested(&mut self, mask: Reg, repeats: bool, steps: &[Step], body: &mut Vec<u8>) {
-        let (mask, any) = (self.plane_of(mask).unwrap_or(0) as i32, self.helper(Helper::Any));
+        // The host goes through all lanes, so it would read what those outside the window last asked for.
+        let test = if steps.iter().any(Step::calls_host) { Helper::Any } else { Helper::Narrow };
+        let (mask, any) = (self.plane_of(mask).unwrap_or(0) as i32, self.helper(test));
+        window::save(&mut InstructionSink::new(body));
         if repeats {
             InstructionSink::new(body).loop_(BlockType::Empty);
             self.steps(steps, body);
@@ -239,5 +259,6 @@ impl Emitter<'_> {
             self.steps(steps, body);
             InstructionSink::new(body).end();
         }
+        window::restore(&mut InstructionSink::new(body));
     }
 }

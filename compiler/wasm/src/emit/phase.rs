@@ -1,11 +1,11 @@
-//! Emits a phase: a loop over the quads of the group, with one SIMD vector for each register.
+//! Emits a phase: a loop over the quads of the window, with one SIMD vector for each register of each quad.
 
 use rustc_hash::FxHashMap;
 use wasm_encoder::{BlockType, InstructionSink, ValType};
 
-use super::{Emitter, Helper, Home, at};
+use super::{Emitter, Helper, Home, Selects, at};
 use crate::code::{Action, Put, Reg, ScalarOp, Shift, Simd, Stmt, VariableId, Word};
-use crate::interface::SCRATCH;
+use crate::interface::{SCRATCH, WINDOW};
 
 /// The locals that every phase has: the quad's byte offset in a plane, a counter, and two spare vectors.
 const QUAD: u32 = 0;
@@ -17,11 +17,18 @@ const SPARE: [u32; 2] = [2, 3];
 const UNROLLED_LENGTH: usize = 192;
 const MAX_COPIES: usize = 6;
 
+/// Each trip of a loop waits for the one before, so a short phase with a loop takes two quads side by side.
+pub(super) const MAX_QUADS: u32 = 2;
+const SIDE_BY_SIDE_LENGTH: usize = 256;
+
 struct Phase<'e, 'a> {
     emitter: &'e mut Emitter<'a>,
     body: Vec<u8>,
     /// Of the registers that have no plane, and of those that the current loop sets.
-    locals: FxHashMap<Reg, u32>,
+    locals: FxHashMap<(Reg, u32), u32>,
+    /// How many run side by side, and the one that code is being emitted for.
+    quads: u32,
+    quad: u32,
     next_local: u32,
     in_loop: bool,
 }
@@ -33,13 +40,25 @@ pub(super) fn locals(vectors: u32) -> [(u32, ValType); 2] {
 
 /// Gives the code, and the number of vectors that it needs.
 pub(super) fn emit(emitter: &mut Emitter<'_>, stmts: &[Stmt]) -> (Vec<u8>, u32) {
-    let end = 4 * emitter.interface.lanes as i32;
-    let mut phase =
-        Phase { emitter, body: Vec::new(), locals: FxHashMap::default(), next_local: SPARE[1] + 1, in_loop: false };
-    phase.sink().i32_const(0).local_set(QUAD).loop_(BlockType::Empty);
+    let quads = quads_side_by_side(stmts, emitter.interface.lanes);
+    let (body, locals, next_local) = (Vec::new(), FxHashMap::default(), SPARE[1] + 1);
+    let mut phase = Phase { emitter, body, locals, quads, quad: 0, next_local, in_loop: false };
+    phase.sink().i32_const(0).i32_load(at(WINDOW)).local_set(QUAD).loop_(BlockType::Empty);
     phase.stmts(stmts);
-    phase.sink().local_get(QUAD).i32_const(16).i32_add().local_tee(QUAD).i32_const(end).i32_ne().br_if(0).end();
+    phase.sink().local_get(QUAD).i32_const(16 * quads as i32).i32_add().local_tee(QUAD);
+    phase.sink().i32_const(0).i32_load(at(WINDOW + 4)).i32_ne().br_if(0).end();
     (phase.body, phase.next_local - SPARE[0])
+}
+
+fn quads_side_by_side(stmts: &[Stmt], lanes: u32) -> u32 {
+    fn length(stmts: &[Stmt]) -> usize {
+        stmts.iter().map(|stmt| if let Stmt::Nested { body, .. } = stmt { length(body) } else { 1 }).sum()
+    }
+    fn has_loop(stmts: &[Stmt]) -> bool {
+        stmts.iter().any(|stmt| matches!(stmt, Stmt::Nested { repeats, body, .. } if *repeats || has_loop(body)))
+    }
+    let pays = has_loop(stmts) && length(stmts) <= SIDE_BY_SIDE_LENGTH;
+    if pays && lanes.is_multiple_of(4 * MAX_QUADS) { MAX_QUADS } else { 1 }
 }
 
 fn splat(bits: u32) -> i128 {
@@ -62,7 +81,7 @@ impl Phase<'_, '_> {
     }
 
     fn local(&mut self, reg: Reg) -> u32 {
-        *self.locals.entry(reg).or_insert_with(|| {
+        *self.locals.entry((reg, self.quad)).or_insert_with(|| {
             self.next_local += 1;
             self.next_local - 1
         })
@@ -70,7 +89,8 @@ impl Phase<'_, '_> {
 
     /// Where a register is now, unless in a local.
     fn plane(&self, reg: Reg) -> Option<u32> {
-        self.emitter.plane_of(reg).filter(|_| !(self.in_loop && self.locals.contains_key(&reg)))
+        let is_kept = self.in_loop && self.locals.contains_key(&(reg, self.quad));
+        self.emitter.plane_of(reg).filter(|_| !is_kept).map(|plane| plane + 16 * self.quad)
     }
 
     fn push(&mut self, word: Word) {
@@ -120,52 +140,75 @@ impl Phase<'_, '_> {
         }
     }
 
+    fn each_quad(&mut self, mut emit: impl FnMut(&mut Self)) {
+        for quad in 0..self.quads {
+            self.quad = quad;
+            emit(self);
+        }
+    }
+
+    /// Pushes whether any lane of a mask is set.
+    fn any(&mut self, mask: Reg) {
+        self.each_quad(|this| this.push(Word::Reg(mask)));
+        for _ in 1..self.quads {
+            self.sink().v128_or();
+        }
+        self.sink().v128_any_true();
+    }
+
     fn stmts(&mut self, stmts: &[Stmt]) {
-        for stmt in stmts {
-            match *stmt {
-                Stmt::Compute { action: Action::Lanewise(op), to, ref args } => self.lanewise(op, to, args),
-                Stmt::Compute { action, to, ref args } => self.set(to, |this| this.compute(action, args)),
-                Stmt::Scatter { ref puts, .. } => puts.iter().for_each(|&put| self.scatter(put)),
-                Stmt::Clear(variable) => self.clear(variable),
+        for run in stmts.chunk_by(|one, next| one.is_flat() && next.is_flat()) {
+            match run[0] {
                 Stmt::Nested { mask, repeats: true, ref body } => self.repeat(mask, body),
                 Stmt::Nested { mask, ref body, .. } => {
-                    self.push(Word::Reg(mask));
-                    self.sink().v128_any_true().if_(BlockType::Empty);
+                    self.any(mask);
+                    self.sink().if_(BlockType::Empty);
                     self.stmts(body);
                     self.sink().end();
                 }
-                Stmt::Call(_) | Stmt::Meet => unreachable!("a phase ends where lanes meet"),
+                // One quad after another needs the fewest registers, and the processor overlaps them.
+                _ => self.each_quad(|this| run.iter().for_each(|stmt| this.flat(stmt))),
             }
+        }
+    }
+
+    fn flat(&mut self, stmt: &Stmt) {
+        match *stmt {
+            Stmt::Compute { action: Action::Lanewise(op), to, ref args } => self.lanewise(op, to, args),
+            Stmt::Compute { action, to, ref args } => self.set(to, |this| this.compute(action, args)),
+            Stmt::Scatter { ref puts, .. } => puts.iter().for_each(|&put| self.scatter(put)),
+            Stmt::Clear(variable) => self.clear(variable),
+            Stmt::Nested { .. } | Stmt::Call(_) | Stmt::Meet => unreachable!("it is not flat, or ends a phase"),
         }
     }
 
     /// While an outermost loop runs, what it sets is kept in locals.
     fn repeat(&mut self, mask: Reg, body: &[Stmt]) {
-        let (was_in_loop, mut kept) = (std::mem::replace(&mut self.in_loop, true), Vec::new());
+        let (was_in_loop, mut set, mut kept) = (std::mem::replace(&mut self.in_loop, true), Vec::new(), Vec::new());
         if !was_in_loop {
-            targets(body, &mut kept);
-            kept.sort_unstable();
-            kept.dedup();
+            targets(body, &mut set);
+            set.sort_unstable();
+            set.dedup();
         }
-        let kept = kept.into_iter().filter_map(|reg| match self.emitter.homes[reg as usize] {
-            Home::Plane(plane) => Some((reg, plane, self.local(reg))),
-            _ => None,
-        });
-        let kept: Vec<_> = kept.collect();
+        for reg in set {
+            if let Home::Plane(plane) = self.emitter.homes[reg as usize] {
+                self.each_quad(|this| kept.push(((reg, this.quad), plane + 16 * this.quad, this.local(reg))));
+            }
+        }
         for &(_, plane, local) in &kept {
             self.sink().local_get(QUAD).v128_load(at(plane)).local_set(local);
         }
         self.sink().block(BlockType::Empty).loop_(BlockType::Empty);
-        let is_flat = body.iter().all(Stmt::is_flat);
-        for _ in 0..if is_flat { (UNROLLED_LENGTH / body.len().max(1)).clamp(1, MAX_COPIES) } else { 1 } {
+        let (is_flat, length) = (body.iter().all(Stmt::is_flat), body.len().max(1) * self.quads as usize);
+        for _ in 0..if is_flat { (UNROLLED_LENGTH / length).clamp(1, MAX_COPIES) } else { 1 } {
             self.stmts(body);
-            self.push(Word::Reg(mask));
-            self.sink().v128_any_true().i32_eqz().br_if(1);
+            self.any(mask);
+            self.sink().i32_eqz().br_if(1);
         }
         self.sink().br(0).end().end();
-        for (reg, plane, local) in kept {
+        for (key, plane, local) in kept {
             self.sink().local_get(QUAD).local_get(local).v128_store(at(plane));
-            self.locals.remove(&reg);
+            self.locals.remove(&key);
         }
         self.in_loop = was_in_loop;
     }
@@ -175,7 +218,10 @@ impl Phase<'_, '_> {
             Action::Copy => self.push(args[0]),
             Action::Simd(simd) => {
                 args.iter().for_each(|&arg| self.push(arg));
-                instruction(simd, &mut self.sink());
+                match (simd, self.emitter.selects) {
+                    (Simd::Select, Selects::Lanes) => _ = self.sink().i32x4_relaxed_laneselect(),
+                    _ => instruction(simd, &mut self.sink()),
+                }
             }
             Action::Shift { shift, is_uniform: true } => self.shift(shift, args[0], args[1]),
             Action::Shift { shift, .. } => self.shift_lanes(shift, args[0], args[1]),
@@ -254,8 +300,13 @@ impl Phase<'_, '_> {
         for lane in (0..4).rev() {
             sink.local_get(address).i32x4_extract_lane(lane);
         }
-        sink.v128_const(0);
-        for lane in 0..4 {
+        let is_word = bytes == 4;
+        if is_word {
+            sink.v128_load32_zero(at(0))
+        } else {
+            sink.v128_const(0)
+        };
+        for lane in u8::from(is_word)..4 {
             match bytes {
                 1 => sink.v128_load8_lane(at(0), 4 * lane),
                 2 => sink.v128_load16_lane(at(0), 2 * lane),
@@ -278,7 +329,8 @@ impl Phase<'_, '_> {
     }
 
     fn clear(&mut self, variable: VariableId) {
-        let (first, stride) = (self.emitter.address_of(variable), self.emitter.interface.plane_stride as i32);
+        let (first, stride) =
+            (self.emitter.address_of(variable) + 16 * self.quad, self.emitter.interface.plane_stride as i32);
         let size = self.emitter.code.regs_of(variable).len() as i32 * stride;
         let mut sink = self.sink();
         sink.local_get(QUAD).local_set(COUNTER).loop_(BlockType::Empty);

@@ -18,6 +18,8 @@ RWStructuredBuffer<uint> Out : register(u5);
 
 const LAST_GROUP: &str = "if (t == 0) { Chain[g] = U[g] | 1; @ uint n; InterlockedAdd(Count[0], 1, n); Out[g] = n == 1 ? Chain[0] + Chain[1] : 0; }";
 const WAIT: &str = "if (t == 0) { uint s = 1, old; if (g > 0) { @ } InterlockedExchange(Chain[g], (s + 2 * (U[g] & 255)) | 1, old); Out[g] = s; }";
+const READERS: &str = "uint s, first = Count[0]; @ Out[i] = first + Count[0] + U[i];";
+const PUBLISHED: &str = "uint s; if (t == 0) Count[g] = U[g]; DeviceMemoryBarrierWithGroupSync(); @ Out[i] = Count[g];";
 const SPIN: &str = "do InterlockedAdd(Chain[g - 1], 0, s); while (s == 0);";
 
 /// A body with `@` in it, what stands there before and after, and the verdict.
@@ -34,6 +36,12 @@ const EDITS: &[[&str; 4]] = &[
     [LAST_GROUP, "DeviceMemoryBarrier();", "", "undefined"],
     [LAST_GROUP, "DeviceMemoryBarrier();", "GroupMemoryBarrier();", "undefined"],
     [LAST_GROUP, "DeviceMemoryBarrier();", "AllMemoryBarrier();", "same"],
+    // An atomic that only reads races with no load.
+    [READERS, "", "InterlockedOr(Count[0], 0, s);", "same"],
+    [READERS, "", "InterlockedXor(Count[0], 1, s);", "undefined"],
+    [PUBLISHED, "", "InterlockedAdd(Count[g], 0, s);", "same"],
+    [PUBLISHED, "DeviceMemoryBarrierWithGroupSync();", "if (t == 0) InterlockedAdd(Count[g], 0, s);", "same"],
+    [PUBLISHED, "", "InterlockedXor(Count[g], 2, s);", "undefined"],
     [WAIT, SPIN, "InterlockedAdd(Chain[g - 1], 0, s);", "value"],
     [WAIT, SPIN, "do InterlockedAdd(Chain[g - 1], 0, s); while (s == 0); s ^= 4;", "value"],
     [WAIT, SPIN, "for (s = 0; s == 0;) InterlockedOr(Chain[g - 1], 0, s);", "same"],

@@ -8,12 +8,13 @@ use super::Machine;
 use super::handle::{COHERENT, DESCRIPTOR};
 use super::words::Words;
 use crate::engine::arith::{self, Arith};
-use crate::engine::memory::{Memory, Record, Writer};
+use crate::engine::memory::{Atomic, Memory, Record};
 use crate::engine::order::{Accessor, Kind, Waves};
 use crate::engine::registers::{Slot, has_lane, lanes};
 use crate::engine::shadow::{Cell, Shadow, Tags};
 use crate::engine::steps::{Access, Action, Leaf, Pc, Place, View};
 use crate::engine::traffic::{Direction, Manner};
+use crate::engine::word::Writer;
 use crate::engine::{EventKind, Latitude, Mask};
 use crate::inputs::Descriptor;
 
@@ -424,8 +425,8 @@ impl Machine<'_> {
                 let (expected, value) = (operand(expected), operand(value));
                 self.trace_write(reach, offset, size);
                 let update = |old| combined(op, scalar, old, expected, value).chosen_by(choice);
-                let (old, has_raced) =
-                    self.memory(reach).atomic((offset, size), op, is_observed, (reach.by, access.scope), update);
+                let atomic = Atomic { op, is_observed, only_reads: access.action.only_reads(), scope: access.scope };
+                let (old, has_raced) = self.memory(reach).atomic((offset, size), atomic, reach.by, update);
                 if has_raced {
                     self.raced(reach, lane);
                 }

@@ -90,6 +90,32 @@ fn threads_leave_what_the_interpreter_leaves() {
 }
 
 #[test]
+fn waves_that_a_branch_or_a_loop_has_left_are_skipped_and_come_back() {
+    let module = crate::compiled(
+        "cs_6_6",
+        "ByteAddressBuffer In : register(t0); RWByteAddressBuffer Out : register(u0);
+        [numthreads(200, 1, 1)] void main(uint i : SV_GroupIndex) {
+            uint x = i + In.Load(0);
+            if (i >= 70 && i < 150) {
+                x = WavePrefixSum(x);
+                for (uint k = 0; k < i / 40; ++k) x += WaveActiveMax(x) & 255;
+                if (i == 149) x += WaveActiveSum(i);
+            }
+            for (uint n = i % 7; n > 0; --n) x = x * 3 + n;
+            Out.Store(4 * i, x + WaveActiveSum(x));
+        }",
+    );
+    let inputs = inputs(vec![5, 0, 0, 0], 800, 1);
+    for wave_size in [4, 8, 32, 128] {
+        let expected = engine::Program::new(&module).unwrap().run(&inputs, &engine::Settings::new(wave_size));
+        for tier in [Tier::Baseline, Tier::Optimised] {
+            let actual = run(&module, &inputs, Settings { tier: Some(tier), ..Settings::new(wave_size) });
+            assert_eq!(actual.memories[1].bytes(), expected.memories[1].bytes(), "{tier:?} at {wave_size}");
+        }
+    }
+}
+
+#[test]
 fn a_long_run_starts_again_optimised_and_counts_nothing_twice() {
     let module = kernel(
         "Out.InterlockedAdd(0, 1); uint x = 0; for (uint k = 0; k < u; k++) x += k & 1; Out.InterlockedAdd(4, x);",
