@@ -1,6 +1,6 @@
 //! The marks that must stay on what survives one of our passes, and the one that must stay off.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavecheck_ir::{Function, InstData, Loc, Marks, Module, Op, Origin, Precision, Props, Space, Types};
 
 use super::{Finding, Kind, Rules, Side};
@@ -86,9 +86,13 @@ pub(super) fn lost_mark(before: &Module, [old, new]: [&Marking; 2]) -> Option<Fi
 /// The model runs minimum precision at 32 bits, so no value shows that an op has dropped to it.
 pub(super) fn newly_relaxed([old, new]: [&Marking; 2], rules: Rules) -> Option<Finding> {
     let is_relaxed = |side: &Marking, origin| side.present.get(origin).is_some_and(|it| it.contains(Marks::RELAXED));
-    let may_be_relaxed = |absent: Marks| rules.may_lower_precision && absent.contains(Marks::PRECISE);
-    let mut full =
-        old.absent.iter().take_while(|_| new.any.contains(Marks::RELAXED)).filter(|it| !may_be_relaxed(it.1));
+    if !new.any.contains(Marks::RELAXED) {
+        return None;
+    }
+    // One copy of an op may be precise and another fast.
+    let fast = old.absent.iter().filter(|it| rules.may_lower_precision && it.1.contains(Marks::PRECISE));
+    let may_be_relaxed: FxHashSet<Origin> = fast.map(|it| it.0).collect();
+    let mut full = old.absent.iter().filter(|it| !may_be_relaxed.contains(&it.0));
     let (_, _, op, loc) = full.find(|(origin, ..)| is_relaxed(new, origin) && !is_relaxed(old, origin))?;
     let message = format!("`{}` was computed at full precision, and may now be computed at 16 bits", op.info().name);
     Some(Finding::new(Kind::Precision, message).at(Side::Before, *loc))

@@ -65,11 +65,11 @@ fn a_float_conversion_does_not_excuse_a_new_double_extension() {
 #[test]
 fn only_a_pass_that_means_to_may_relax_an_op_and_never_a_precise_one() {
     let relaxed =
-        MESH.replace("  %p:", "  %low: f32 = fadd %x, %x !relaxed from 5\n  %z: f32 = fsub %x, %x from 6\n  %p:");
+        MESH.replace("  %p:", "  %low: f32 = fadd %x, %x !relaxed from 5\n  %z: f32 = fsub %x, %x from 6\n  %copy: f32 = fsub %x, %x !precise from 6\n  %p:");
     let baseline = Baseline::new(Arc::new(parse(&relaxed).unwrap()), &[], &Plan::default()).unwrap();
     let cases = [
-        (" from 6", " !relaxed from 6", false, Some(Kind::Precision)),
-        (" from 6", " !relaxed from 6", true, None),
+        ("%x from 6", "%x !relaxed from 6", false, Some(Kind::Precision)),
+        ("%x from 6", "%x !relaxed from 6", true, None),
         (" from 7", " !relaxed from 7", true, Some(Kind::Precision)),
         (" !relaxed from 5", " from 5", false, None),
     ];
