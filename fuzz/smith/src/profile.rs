@@ -158,6 +158,8 @@ bitflags::bitflags! {
         const INTEGER_MATRICES = 1 << 102;
         /// Wave ops in vertex shaders, where a device fills its waves as it likes.
         const WAVES_IN_VERTICES = 1 << 103;
+        /// In IR: two pointer arguments into one variable, which a language without references cannot say.
+        const ALIASED_POINTERS = 1 << 104;
     }
 }
 
@@ -177,7 +179,8 @@ impl Features {
 const UNDRAWN: Features = Features::STRUCT_CASTS
     .union(Features::ZEROED_STATICS)
     .union(Features::INTEGER_MATRICES)
-    .union(Features::WAVES_IN_VERTICES);
+    .union(Features::WAVES_IN_VERTICES)
+    .union(Features::ALIASED_POINTERS);
 
 /// How many programs in a hundred use each feature, where the profile allows it.
 const POPULARITY: &[(Features, u32)] = &[

@@ -84,6 +84,23 @@ fn a_profile_keeps_out_what_it_lacks() {
 }
 
 #[test]
+fn a_pointer_is_passed_twice_only_where_the_profile_allows_it() {
+    let passes_twice = |profile: Profile| {
+        (0..200).map(|seed| ir(seed, &profile)).any(|module| {
+            module.functions.values().any(|function| {
+                let mut calls = function.all_insts().into_iter().filter(|&inst| function[inst].op == Op::Call);
+                calls.any(|call| {
+                    let is_pointer = |arg: &&_| module.types.as_pointer(function.ty(**arg)).is_some();
+                    let pointers = || function[call].args.iter().filter(is_pointer);
+                    pointers().collect::<BTreeSet<_>>().len() < pointers().count()
+                })
+            })
+        })
+    };
+    assert!(passes_twice(Profile::SPIRV_OPT) && !passes_twice(Profile::SPIRV_OPT.without(Features::ALIASED_POINTERS)));
+}
+
+#[test]
 fn every_stage_and_vulkan_feature_is_written_where_the_profile_has_it() {
     let cases: [(Features, &[&str]); 4] = [
         (

@@ -394,6 +394,13 @@ impl Generator<'_, '_> {
         let types: Vec<Type> = function.params()[2..].iter().map(|&param| function.ty(param)).collect();
         let mut rest: Vec<Value> = Vec::new();
         for ty in types {
+            let pointee = |ty| self.module.types.as_pointer(ty).map(|pointer| pointer.pointee);
+            if let Some(pointee) = pointee(ty).filter(|_| rest.iter().any(|&it| pointee(self.ty(it)).is_some()))
+                && !self.has(Features::ALIASED_POINTERS)
+            {
+                rest.push(self.new_variable(pointee));
+                continue;
+            }
             let again =
                 rest.iter().copied().find(|&earlier| self.ty(earlier) == ty).filter(|_| self.choose.percent(60));
             rest.push(again.unwrap_or_else(|| self.resting(ty)));

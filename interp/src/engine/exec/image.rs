@@ -202,17 +202,26 @@ impl Operands<'_, '_> {
 
 impl Machine<'_> {
     pub(super) fn image(&mut self, step: &ImageStep) {
-        self.check_uniformity(step.image);
-        self.check_uniformity(step.sampler);
+        // Forming a pointer is no use of the image: the atomic is.
+        let is_use = step.op != Op::TexelPtr;
+        if is_use {
+            self.check_uniformity(step.image);
+            self.check_uniformity(step.sampler);
+        }
         // A filtered sample costs as much as many plain steps.
         self.run.fuel_used += u64::from(self.batch.active.count_ones());
         let weight = if step.sampler == ZERO { TEXEL_EFFORT } else { SAMPLE_EFFORT };
         self.run.effort += weight * u64::from(self.batch.active.count_ones());
         for lane in lanes(self.batch.active) {
-            let (descriptor, choice) = self.descriptor(step.image, lane);
+            let (descriptor, choice) = if is_use || self.descriptor_behind(step.image, lane).is_some() {
+                self.descriptor(step.image, lane)
+            } else {
+                (None, Tags::empty())
+            };
             let results = match descriptor {
                 Some(Descriptor::Image { buffer, desc }) => self.on_image(step, *buffer, desc, choice, lane),
-                _ => [Cell::tagged(0, Tags::UNDEFINED); 4],
+                _ if is_use => [Cell::tagged(0, Tags::UNDEFINED); 4],
+                _ => [Cell::clean(0); 4],
             };
             if step.op != Op::ImageStore {
                 step.channels
