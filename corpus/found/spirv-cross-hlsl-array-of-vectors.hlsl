@@ -1,6 +1,6 @@
 // An array of vectors is loaded from a buffer as if it had two dimensions.
 // AGAINST: spirv-cross-hlsl
-// VERSION: (Debian package)
+// VERSION: (main branch, July 2026)
 // ARGS: -T cs_6_0
 // EXPECT: differs
 // KIND: value

@@ -1,6 +1,6 @@
 // A comparing sample at any level, or with gradients, becomes one at level 0.
 // AGAINST: spirv-cross-hlsl
-// VERSION: (Debian package)
+// VERSION: (main branch, July 2026)
 // ARGS: -T cs_6_7
 // EXPECT: differs
 // KIND: value

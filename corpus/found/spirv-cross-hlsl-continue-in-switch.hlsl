@@ -1,6 +1,6 @@
 // A switch with only a default becomes a do-while, which captures a continue inside it.
 // AGAINST: spirv-cross-hlsl
-// VERSION: (Debian package)
+// VERSION: (main branch, July 2026)
 // ARGS: -T cs_6_0
 // EXPECT: differs
 // KIND: value

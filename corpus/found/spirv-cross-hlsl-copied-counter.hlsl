@@ -1,6 +1,6 @@
 // A loop's counter loses its first value when its pointer is copied.
 // AGAINST: spirv-cross-hlsl
-// VERSION: (Debian package)
+// VERSION: (main branch, July 2026)
 // ARGS: -T cs_6_0 -fspv-spelling=copied-pointers
 // EXPECT: differs
 // KIND: undefined

@@ -1,6 +1,6 @@
 // A bitcast of a double to two words becomes a conversion.
 // AGAINST: spirv-cross-hlsl
-// VERSION: (Debian package)
+// VERSION: (main branch, July 2026)
 // ARGS: -T cs_6_0
 // EXPECT: differs
 // KIND: value

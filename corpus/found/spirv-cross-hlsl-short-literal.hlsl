@@ -1,6 +1,6 @@
 // A 16-bit constant is written as a 32-bit literal, so its negation has 32 bits.
 // AGAINST: spirv-cross-hlsl
-// VERSION: (Debian package)
+// VERSION: (main branch, July 2026)
 // ARGS: -T cs_6_2 -enable-16bit-types
 // EXPECT: differs
 // KIND: value

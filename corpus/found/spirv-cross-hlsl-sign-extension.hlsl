@@ -1,6 +1,6 @@
 // `OpSConvert` of an unsigned type becomes a cast that extends with zeros.
 // AGAINST: spirv-cross-hlsl
-// VERSION: (Debian package)
+// VERSION: (main branch, July 2026)
 // ARGS: -T cs_6_2 -enable-16bit-types
 // EXPECT: differs
 // KIND: value
