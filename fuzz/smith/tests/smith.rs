@@ -101,6 +101,21 @@ fn a_pointer_is_passed_twice_only_where_the_profile_allows_it() {
 }
 
 #[test]
+fn a_varied_condition_keeps_the_guard_of_its_divisor() {
+    let mut guards = 0;
+    for seed in (0..200).chain([20_946_849, 20_898_988, 20_794_433, 20_759_565]) {
+        let source = Program::from_seed(seed, &Profile::OURS).source;
+        for guard in ["(h | (uint)(h ", "(tid | (uint)(tid "] {
+            for relation in source.split(guard).skip(1) {
+                assert!(relation.starts_with("== 0u"), "{source}");
+                guards += 1;
+            }
+        }
+    }
+    assert!(guards >= 4);
+}
+
+#[test]
 fn every_stage_and_vulkan_feature_is_written_where_the_profile_has_it() {
     let cases: [(Features, &[&str]); 4] = [
         (

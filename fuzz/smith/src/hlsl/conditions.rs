@@ -60,6 +60,11 @@ impl Generator<'_, '_> {
                 };
                 // Equality binds less tightly than order, which matters only between two relations.
                 let new = format!(" {} ", self.choose.pick(&RELATIONS));
+                // After a division, the relation may be the one that keeps its divisor from zero.
+                let ahead = condition.text.split(&old).next().unwrap_or_default();
+                if ahead.contains(" / (") || ahead.contains(" % (") {
+                    return condition;
+                }
                 Expr { text: condition.text.replacen(&old, &new, 1), ..condition }
             }
         }
