@@ -1,8 +1,8 @@
 //! `dce`: removes the instructions, constructs, results, loop parameters and functions that no effect depends on.
 //!
-//! Legality: effects, volatile accesses, returns and pending roots of `precise` are live. A live instruction needs its operands and
-//! every construct around it, and a live construct needs each jump that names it. A store to a variable is live
-//! only if the variable is.
+//! Legality: effects, volatile accesses, returns and pending roots of `precise` are live. A live instruction needs
+//! its operands and every construct around it, and a live construct needs each jump that names it. A store to a
+//! variable is live only if the variable is.
 
 use smallvec::SmallVec;
 use wavecheck_ir::{Function, Inst, Marks, Module, Op, Props, Region, SecondaryMap, Value};

@@ -31,7 +31,7 @@ impl Generator<'_, '_> {
         (self.state.repeats * trips <= MAX_REPEATS).then_some(())
     }
 
-    fn is_steady(&self) -> bool {
+    pub(super) fn is_steady(&self) -> bool {
         self.state.operands == Operands::Steady
     }
 

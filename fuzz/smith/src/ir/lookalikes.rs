@@ -59,7 +59,7 @@ impl Generator<'_, '_> {
 
     /// A loop around a branch that is decided before it, and something that lanes do together.
     pub(super) fn invariant_loop(&mut self) -> Option<()> {
-        let latest = self.state.pool.last().copied().filter(|_| self.state.operands == Operands::Steady);
+        let latest = self.state.pool.last().copied().filter(|_| self.is_steady());
         let condition = match latest.filter(|known| matches!(known.ty, Type::Num(_, 1)) && !known.ty.is_float()) {
             Some(known) => {
                 let word = self.word(known);

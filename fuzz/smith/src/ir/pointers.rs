@@ -1,6 +1,6 @@
 //! Pointers that are chosen at run time, which no analysis can trace to one variable or resource.
 
-use wavecheck_ir::{Imm, Marks, Op, Space, Type, Value};
+use wavecheck_ir::{Imm, Marks, Op, Type, Value};
 
 use super::Generator;
 use crate::Features;
@@ -70,9 +70,8 @@ impl Generator<'_, '_> {
         let product = self.build().op(Op::FMul, &[word, factor]);
         self.build().store(to, product);
 
-        let local = self.module.types.pointer(Space::Local, Type::F32);
         let from = if self.choose.percent(30) {
-            let copy = self.build().typed(Op::Var, Imm::None, &[], local);
+            let copy = self.build().var(Type::F32);
             self.build().effect(Op::CopyMemory, Imm::None, &[copy, from]);
             copy
         } else {
